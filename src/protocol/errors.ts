@@ -1,0 +1,70 @@
+import type { ErrorObject, ErrorReason, JsonObject } from "./generated/types.js";
+import { asNumber, asObject, asString } from "./json.js";
+
+export const ErrorCode = {
+  refused: -32000,
+  connectionLost: -32001,
+  unknownMethod: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  requestCancelled: -32800,
+} as const;
+
+/** A failed call: refused by the runtime, or answered with an error by an agent. */
+export class RuntimeError extends Error {
+  override readonly name = "RuntimeError";
+  readonly code: number;
+  readonly data: unknown;
+  readonly source: ErrorObject["source"];
+
+  constructor({ code, message, data, source }: ErrorObject) {
+    super(message);
+    this.code = code;
+    this.data = data ?? null;
+    this.source = source;
+  }
+
+  /** The stable word that says why the runtime refused, if it did. */
+  get reason(): ErrorReason | undefined {
+    return this.source === "runtime" ? (asString(asObject(this.data).reason) as ErrorReason | undefined) : undefined;
+  }
+
+  toJSON(): ErrorObject {
+    return { code: this.code, message: this.message, data: this.data, source: this.source };
+  }
+}
+
+export const refusal = (reason: ErrorReason, message: string, details?: JsonObject): RuntimeError =>
+  new RuntimeError({ code: ErrorCode.refused, message, data: { reason, ...details }, source: "runtime" });
+
+export const invalidParams = (problem: string): RuntimeError =>
+  new RuntimeError({
+    code: ErrorCode.invalidParams,
+    message: `invalid params: ${problem}`,
+    data: null,
+    source: "runtime",
+  });
+
+export const unknownMethod = (name: string): RuntimeError =>
+  new RuntimeError({
+    code: ErrorCode.unknownMethod,
+    message: `unknown runtime method ${name}`,
+    data: null,
+    source: "runtime",
+  });
+
+export const unknownSession = (sessionId: string): RuntimeError =>
+  refusal("unknown_session", `unknown session ${sessionId}; listSessions gives the stored ones`);
+
+/** An agent's error, passed through as it was. */
+export function agentError(error: unknown): RuntimeError {
+  const { code, message, data } = asObject(error);
+  return new RuntimeError({
+    code: asNumber(code) ?? ErrorCode.internal,
+    message: asString(message) ?? asString(error) ?? "the agent answered with an error",
+    data,
+    source: "agent",
+  });
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

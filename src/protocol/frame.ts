@@ -1,0 +1,34 @@
+import type { Direction, JsonObject, SessionFrame } from "./generated/types.js";
+
+/** `note` is a notification of the runtime's own; `other` is an object that a host sent and that is no message. */
+export type FrameKind = "notification" | "request" | "response" | "note" | "other";
+
+/** One journaled frame. */
+export interface Frame {
+  sequence: number;
+  recordedAt: number;
+  direction: Direction;
+  kind: FrameKind;
+  line: string;
+  /** History told again. */
+  replay: boolean;
+  /** Exchanged with an agent that the session is not on, a fork request for one. It moves no state. */
+  aside: boolean;
+  /** On an outbound frame: the owner that sent it, or `runtime`. */
+  actor: string | undefined;
+}
+
+export const RUNTIME_ACTOR = "runtime";
+export const NOTE_PREFIX = "_runtime/";
+
+export function kindOf(message: JsonObject): Exclude<FrameKind, "note"> {
+  if (typeof message.method === "string") {
+    return typeof message.id === "string" || typeof message.id === "number" ? "request" : "notification";
+  }
+  return "id" in message && ("result" in message || "error" in message) ? "response" : "other";
+}
+
+/** A frame as hosts and exports see it. */
+export function toSessionFrame({ sequence, recordedAt, direction, line, replay, actor }: Frame): SessionFrame {
+  return { sequence, recordedAt, direction, line, ...(replay && { replay }), ...(actor !== undefined && { actor }) };
+}

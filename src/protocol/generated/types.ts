@@ -1,0 +1,1655 @@
+// Generated from schema/ by `npm run generate`. Do not edit.
+export interface JsonObject {
+  [k: string]: unknown;
+}
+
+export type RequestId = string | number;
+
+export type State = "idle" | "running" | "requires_action" | "done";
+
+/**
+ * `in` is from the agent, `out` is to it.
+ */
+export type Direction = "in" | "out";
+
+/**
+ * Strings by name.
+ */
+export interface Labels {
+  [k: string]: string;
+}
+
+/**
+ * Why a call could not be done (code -32000).
+ */
+export type ErrorReason =
+  | "not_owner"
+  | "read_only"
+  | "agent_running"
+  | "agent_exited"
+  | "unknown_engine"
+  | "command_not_found"
+  | "spawn_failed"
+  | "unsupported"
+  | "unknown_session"
+  | "session_elsewhere"
+  | "session_live"
+  | "request_not_open"
+  | "invalid_response"
+  | "cursor_ahead"
+  | "journal_mismatch"
+  | "journal_unavailable"
+  | "journal_damaged"
+  | "queue_full"
+  | "budget_exceeded"
+  | "quiescing"
+  | "shutting_down"
+  | "cannot_resume"
+  | "launch_required"
+  | "crash_loop"
+  | "too_many_requests"
+  | "internal";
+
+export interface ErrorObject {
+  code: number;
+  message: string;
+  /**
+   * `null` when there is none. A refusal has `reason`.
+   */
+  data: unknown;
+  source: "runtime" | "agent";
+}
+
+export interface AcpError {
+  code: number;
+  message: string;
+  /**
+   * Any JSON value.
+   */
+  data?: unknown;
+  [k: string]: unknown;
+}
+
+export interface Request {
+  id: RequestId;
+  method: string;
+  params?: JsonObject | null;
+}
+
+export interface Response {
+  id: RequestId;
+  /**
+   * Any JSON value.
+   */
+  result: unknown;
+  error: ErrorObject | null;
+}
+
+/**
+ * An ACP content block.
+ */
+export interface ContentBlock {
+  type: string;
+  text?: string;
+  [k: string]: unknown;
+}
+
+export type Prompt = ContentBlock[];
+
+/**
+ * A named way to launch an agent.
+ */
+export interface Engine {
+  command: string;
+  args?: string[];
+  env?: {
+    [k: string]: string;
+  };
+}
+
+export interface EngineTable {
+  [k: string]: Engine;
+}
+
+/**
+ * What happens while the agent has no owner.
+ */
+export interface Unattended {
+  /**
+   * Answer `fs/*` and `terminal/*` requests with an error.
+   */
+  refuseClientRequests?: boolean;
+  /**
+   * As `idleTimeoutSeconds` of the launch.
+   */
+  idleTimeoutSeconds?: number;
+}
+
+export interface Launch {
+  engine: string;
+  cwd?: string;
+  /**
+   * Appended to the engine's arguments.
+   */
+  args?: string[];
+  /**
+   * Laid over the environment. Never stored.
+   */
+  env?: {
+    [k: string]: string;
+  };
+  /**
+   * Variables to leave out.
+   */
+  envRemove?: string[];
+  /**
+   * `false` starts from an empty environment instead of the runtime's.
+   */
+  inheritEnv?: boolean;
+  provider?: string;
+  providerRevision?: number;
+  /**
+   * A label, shown by `agents`.
+   */
+  model?: string;
+  /**
+   * A label, shown by `agents`.
+   */
+  connection?: unknown;
+  /**
+   * Stop the agent after this long with nothing to do, if its sessions can resume.
+   */
+  idleTimeoutSeconds?: number;
+  unattended?: Unattended;
+}
+
+export interface LaunchOverrides {
+  engine?: string;
+  cwd?: string;
+  /**
+   * Appended to the engine's arguments.
+   */
+  args?: string[];
+  /**
+   * Laid over the environment. Never stored.
+   */
+  env?: {
+    [k: string]: string;
+  };
+  /**
+   * Variables to leave out.
+   */
+  envRemove?: string[];
+  /**
+   * `false` starts from an empty environment instead of the runtime's.
+   */
+  inheritEnv?: boolean;
+  provider?: string;
+  providerRevision?: number;
+  /**
+   * A label, shown by `agents`.
+   */
+  model?: string;
+  /**
+   * A label, shown by `agents`.
+   */
+  connection?: unknown;
+  /**
+   * Stop the agent after this long with nothing to do, if its sessions can resume.
+   */
+  idleTimeoutSeconds?: number;
+  unattended?: Unattended;
+}
+
+export interface Task {
+  id: string;
+  title: string;
+  background: boolean;
+  /**
+   * Epoch milliseconds.
+   */
+  since: number;
+}
+
+export interface RunState {
+  sessionId: string;
+  state: State;
+  /**
+   * Made by `session/new` and never prompted.
+   */
+  reusableDraft: boolean;
+  /**
+   * The owner of its agent, or `""`.
+   */
+  owner: string;
+  cwd: string;
+  title: string;
+  /**
+   * When `state` last changed.
+   */
+  since: number;
+  tasks: Task[];
+  listeningPorts: number[];
+  executionId: string | null;
+  executionRole: string | null;
+  /**
+   * When its last frame was recorded.
+   */
+  lastActivityAt: number;
+  /**
+   * Rises exactly when `state` or `interruption` changes.
+   */
+  version: number;
+  /**
+   * Why the last turn was cut short.
+   */
+  interruption: string | null;
+  agentId: string | null;
+  lastStopReason: string | null;
+  parentSessionId: string | null;
+  /**
+   * Open requests of its agent.
+   */
+  pendingRequests: number;
+  /**
+   * Deliveries and prompts waiting in line.
+   */
+  queued: number;
+}
+
+export interface SessionRow {
+  sessionId: string;
+  state: State;
+  /**
+   * Made by `session/new` and never prompted.
+   */
+  reusableDraft: boolean;
+  /**
+   * The owner of its agent, or `""`.
+   */
+  owner: string;
+  cwd: string;
+  title: string;
+  /**
+   * When `state` last changed.
+   */
+  since: number;
+  tasks: Task[];
+  listeningPorts: number[];
+  executionId: string | null;
+  executionRole: string | null;
+  /**
+   * When its last frame was recorded.
+   */
+  lastActivityAt: number;
+  /**
+   * Rises exactly when `state` or `interruption` changes.
+   */
+  version: number;
+  /**
+   * Why the last turn was cut short.
+   */
+  interruption: string | null;
+  agentId: string | null;
+  lastStopReason: string | null;
+  parentSessionId: string | null;
+  /**
+   * Open requests of its agent.
+   */
+  pendingRequests: number;
+  /**
+   * Deliveries and prompts waiting in line.
+   */
+  queued: number;
+  engine: string;
+  labels: Labels;
+  /**
+   * Epoch milliseconds.
+   */
+  createdAt: number;
+  lastSequence: number;
+  /**
+   * With `viewer`: turns ended since that viewer's mark.
+   */
+  unread?: number;
+}
+
+/**
+ * `null` where the agent never reported the figure.
+ */
+export interface Usage {
+  tokens: number | null;
+  cost: number | null;
+  currency: string | null;
+  contextUsed: number | null;
+  contextSize: number | null;
+  /**
+   * Time in turns, less waits for a person.
+   */
+  activeSeconds: number;
+}
+
+export interface Metrics {
+  turnsStarted: number;
+  /**
+   * Turns that ended other than as `interrupted`.
+   */
+  turnsCompleted: number;
+  toolCallsStarted: number;
+  toolCallsFinished: number;
+  /**
+   * Error responses, and turns that the agent ended with an error.
+   */
+  errors: number;
+}
+
+export type BudgetLimit = "maxCost" | "maxTokens" | "maxSeconds" | "maxSilenceSeconds";
+
+export interface Budget {
+  maxCost?: number;
+  maxTokens?: number;
+  maxSeconds?: number;
+  maxSilenceSeconds?: number;
+}
+
+export interface BudgetStatus {
+  maxCost?: number;
+  maxTokens?: number;
+  maxSeconds?: number;
+  maxSilenceSeconds?: number;
+  /**
+   * Limits whose figure the agent has not reported.
+   */
+  unenforced: BudgetLimit[];
+}
+
+export interface PermissionRule {
+  /**
+   * An ACP tool kind, such as `read`, `edit` or `execute`.
+   */
+  kind?: string;
+  /**
+   * A glob: `*` is any text, `?` one character. Refused in `allow`.
+   */
+  title?: string;
+}
+
+export interface Permissions {
+  /**
+   * @maxItems 256
+   */
+  deny?: PermissionRule[];
+  /**
+   * @maxItems 256
+   */
+  ask?: PermissionRule[];
+  /**
+   * @maxItems 256
+   */
+  allow?: PermissionRule[];
+}
+
+export interface SessionDetail {
+  sessionId: string;
+  state: State;
+  /**
+   * Made by `session/new` and never prompted.
+   */
+  reusableDraft: boolean;
+  /**
+   * The owner of its agent, or `""`.
+   */
+  owner: string;
+  cwd: string;
+  title: string;
+  /**
+   * When `state` last changed.
+   */
+  since: number;
+  tasks: Task[];
+  listeningPorts: number[];
+  executionId: string | null;
+  executionRole: string | null;
+  /**
+   * When its last frame was recorded.
+   */
+  lastActivityAt: number;
+  /**
+   * Rises exactly when `state` or `interruption` changes.
+   */
+  version: number;
+  /**
+   * Why the last turn was cut short.
+   */
+  interruption: string | null;
+  agentId: string | null;
+  lastStopReason: string | null;
+  parentSessionId: string | null;
+  /**
+   * Open requests of its agent.
+   */
+  pendingRequests: number;
+  /**
+   * Deliveries and prompts waiting in line.
+   */
+  queued: number;
+  engine: string;
+  labels: Labels;
+  /**
+   * Epoch milliseconds.
+   */
+  createdAt: number;
+  lastSequence: number;
+  /**
+   * With `viewer`: turns ended since that viewer's mark.
+   */
+  unread?: number;
+  protocolVersion: number | null;
+  usage: Usage;
+  metrics: Metrics;
+  /**
+   * Items: Any JSON value.
+   */
+  commands: unknown[];
+  /**
+   * Items: Any JSON value.
+   */
+  configOptions: unknown[];
+  /**
+   * On ACP version 1: the modes offered, and the current one.
+   */
+  modes: JsonObject | null;
+  /**
+   * Owner ids.
+   */
+  followers: string[];
+  budget: BudgetStatus;
+  permissions: Permissions;
+  /**
+   * The session that this one took over from.
+   */
+  continues: string | null;
+  /**
+   * The session that took over from this one.
+   */
+  continuedBy: string | null;
+}
+
+export interface PendingRequest {
+  id: RequestId;
+  method: string;
+  /**
+   * Any JSON value.
+   */
+  params: unknown;
+  sessionId?: string;
+  sequence?: number;
+}
+
+export interface Attachment {
+  agentId: string;
+  engine: string;
+  provider: string;
+  providerRevision: number | null;
+  pendingAgentRequests: PendingRequest[];
+}
+
+export interface AgentInfo {
+  agentId: string;
+  pid: number;
+  provider: string;
+  model: string | null;
+  /**
+   * Any JSON value.
+   */
+  connection: unknown;
+  /**
+   * Percent of one core, over the process tree.
+   */
+  cpu: number;
+  /**
+   * Resident memory of the process tree.
+   */
+  memMb: number;
+  uptimeSecs: number;
+  engine: string;
+  owner: string;
+}
+
+export interface SessionFrame {
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  direction: Direction;
+  /**
+   * The frame's exact text, but for secrets.
+   */
+  line: string;
+  /**
+   * History told again.
+   */
+  replay?: true;
+  /**
+   * On an outbound frame: the owner that sent it, or `runtime`.
+   */
+  actor?: string;
+}
+
+export interface FollowedFrame {
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  direction: Direction;
+  message: JsonObject;
+  /**
+   * History told again.
+   */
+  replay?: true;
+  /**
+   * On an outbound frame: the owner that sent it, or `runtime`.
+   */
+  actor?: string;
+}
+
+/**
+ * The agent's result.
+ */
+export interface SessionResult {
+  sessionId: string;
+  [k: string]: unknown;
+}
+
+/**
+ * The agent's result, or its closing `state_update`.
+ */
+export interface PromptResult {
+  stopReason: string;
+  /**
+   * That of the turn's `_runtime/turnEnded` note.
+   */
+  lastSequence: number;
+  [k: string]: unknown;
+}
+
+export type DeliveryMode = "followUp" | "steer" | "passive";
+
+export type TurnState = "started" | "queued" | "steered" | "none" | "ended";
+
+/**
+ * How a permission request was settled.
+ */
+export interface Decision {
+  /**
+   * `selected`, `cancelled`, or how the request closed unanswered.
+   */
+  outcome: string;
+  optionId?: string;
+  optionKind?: string;
+  /**
+   * Who answered: an owner id, or `runtime`.
+   */
+  actor?: string;
+}
+
+export interface MessageItem {
+  kind: "message";
+  id: string;
+  /**
+   * Of its first frame.
+   */
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  role: "user" | "agent" | "thought";
+  content: ContentBlock[];
+}
+
+export interface ToolCallItem {
+  kind: "toolCall";
+  id: string;
+  /**
+   * Of its first frame.
+   */
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  toolCall: {
+    toolCallId: string;
+    [k: string]: unknown;
+  };
+  terminalOutput?: string;
+  decision?: Decision;
+}
+
+export interface PlanItem {
+  kind: "plan";
+  id: string;
+  /**
+   * Of its first frame.
+   */
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  entries: JsonObject[];
+}
+
+export interface TurnEndItem {
+  kind: "turnEnd";
+  id: string;
+  /**
+   * Of its first frame.
+   */
+  sequence: number;
+  /**
+   * Epoch milliseconds.
+   */
+  recordedAt: number;
+  stopReason: string;
+  /**
+   * Any JSON value.
+   */
+  error?: unknown;
+}
+
+export type TranscriptItem = MessageItem | ToolCallItem | PlanItem | TurnEndItem;
+
+export type StopCause = "host" | "shutdown" | "cancel_timeout" | "budget" | "idle" | "recovery_failed" | "fault";
+
+export type RecoveryMode = "live" | "native" | "handoff";
+
+export interface Methods {
+  /**
+   * Checks that the runtime answers.
+   */
+  ping: {
+    params: {
+      owner?: string;
+    };
+    result: "pong";
+  };
+  /**
+   * The runtime's version.
+   */
+  version: {
+    params: {
+      owner?: string;
+    };
+    result: string;
+  };
+  /**
+   * The runtime's identity, and the caller's owner id.
+   */
+  info: {
+    params: {
+      owner?: string;
+    };
+    result: {
+      version: string;
+      protocol: string;
+      journalId: string;
+      pid: number;
+      connection: string;
+      /**
+       * The connection has the read token.
+       */
+      readOnly: boolean;
+    };
+  };
+  /**
+   * Always empty: modules are not offered.
+   */
+  modules: {
+    params: {
+      owner?: string;
+    };
+    /**
+     * @maxItems 0
+     */
+    result: unknown[];
+  };
+  /**
+   * Stops every agent, commits and exits.
+   */
+  shutdown: {
+    params: {
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Takes the session's agent over; `null` with no live agent.
+   */
+  attachSession: {
+    params: {
+      sessionId: string;
+      /**
+       * Refuse unless the owner is this id or `""`.
+       */
+      ifOwner?: string;
+      owner?: string;
+    };
+    result: Attachment | null;
+  };
+  /**
+   * Takes an agent over; `null` when it is not running.
+   */
+  attachAgent: {
+    params: {
+      agentId: string;
+      /**
+       * Refuse unless the owner is this id or `""`.
+       */
+      ifOwner?: string;
+      owner?: string;
+    };
+    result: Attachment | null;
+  };
+  /**
+   * Leaves the session's agent with no owner.
+   */
+  releaseSession: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Leaves all of a label's agents with no owner.
+   */
+  detachOwner: {
+    params: {
+      /**
+       * The label.
+       */
+      owner: string;
+    };
+    result: null;
+  };
+  /**
+   * The id of the agent that the session is on.
+   */
+  agentForSession: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: string | null;
+  };
+  /**
+   * Spawns an agent.
+   */
+  start: {
+    params: {
+      agentId: string;
+      launch: Launch;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Stops an agent and its descendants; answers after its `exit` event.
+   */
+  stop: {
+    params: {
+      agentId: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Stops the session's agent. With none, dismisses an interruption.
+   */
+  stopSession: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * The running agents.
+   */
+  agents: {
+    params: {
+      owner?: string;
+    };
+    result: AgentInfo[];
+  };
+  /**
+   * Writes one raw ACP frame.
+   */
+  send: {
+    params: {
+      agentId: string;
+      line: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Shakes hands, once for each process.
+   */
+  initialize: {
+    params: {
+      agentId: string;
+      info?: JsonObject;
+      capabilities?: JsonObject;
+      owner?: string;
+    };
+    result: JsonObject;
+  };
+  /**
+   * Opens a new session.
+   */
+  sessionNew: {
+    params: {
+      agentId: string;
+      cwd: string;
+      mcpServers?: JsonObject[];
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Further ACP params.
+       */
+      extra?: JsonObject;
+      owner?: string;
+    };
+    result: SessionResult;
+  };
+  /**
+   * Reopens a session and replays its history.
+   */
+  sessionLoad: {
+    params: {
+      agentId: string;
+      sessionId: string;
+      cwd: string;
+      mcpServers?: JsonObject[];
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Further ACP params.
+       */
+      extra?: JsonObject;
+      owner?: string;
+    };
+    result: SessionResult;
+  };
+  /**
+   * Reopens a session.
+   */
+  sessionResume: {
+    params: {
+      agentId: string;
+      sessionId: string;
+      cwd: string;
+      mcpServers?: JsonObject[];
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Further ACP params.
+       */
+      extra?: JsonObject;
+      replayFrom?: JsonObject;
+      owner?: string;
+    };
+    result: SessionResult;
+  };
+  /**
+   * Opens a copy of a session.
+   */
+  sessionFork: {
+    params: {
+      agentId: string;
+      sessionId: string;
+      cwd: string;
+      mcpServers?: JsonObject[];
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Further ACP params.
+       */
+      extra?: JsonObject;
+      owner?: string;
+    };
+    result: SessionResult;
+  };
+  /**
+   * Runs a turn, after those in line; answers when it ends.
+   */
+  prompt: {
+    params: {
+      agentId: string;
+      sessionId: string;
+      prompt: Prompt;
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Further ACP params.
+       */
+      extra?: JsonObject;
+      owner?: string;
+    };
+    result: PromptResult;
+  };
+  /**
+   * Cancels the turn and its open questions.
+   */
+  cancel: {
+    params: {
+      agentId: string;
+      sessionId: string;
+      /**
+       * Stop the agent if the turn has not ended by then.
+       */
+      killAfterMs?: number;
+      /**
+       * Sent as `_meta.reason`.
+       */
+      reason?: string;
+      /**
+       * What becomes of queued deliveries.
+       */
+      queue?: "keep" | "pause" | "clear";
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Sends any ACP request.
+   */
+  acpRequest: {
+    params: {
+      agentId: string;
+      method: string;
+      /**
+       * Any JSON value.
+       */
+      params?: unknown;
+      /**
+       * Goes on the wire as given.
+       */
+      id?: RequestId;
+      owner?: string;
+    };
+    /**
+     * The agent's result.
+     */
+    result: unknown;
+  };
+  /**
+   * Sends any ACP notification.
+   */
+  acpNotify: {
+    params: {
+      agentId: string;
+      method: string;
+      /**
+       * Any JSON value.
+       */
+      params?: unknown;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Answers an open request of an agent.
+   */
+  acpRespond: {
+    params: {
+      agentId: string;
+      id: RequestId;
+      /**
+       * Any JSON value.
+       */
+      result?: unknown;
+      error?: AcpError;
+      /**
+       * Refuse unless the request is this very frame.
+       */
+      sequence?: number;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * A page of a session's frames.
+   */
+  sessionEvents: {
+    params: {
+      sessionId: string;
+      afterSequence?: number;
+      /**
+       * 2,000 at most and by default.
+       */
+      limit?: number;
+      /**
+       * Start before the base, and show settled requests as they were.
+       */
+      full?: boolean;
+      owner?: string;
+    };
+    result: SessionFrame[];
+  };
+  /**
+   * The default view's lines.
+   */
+  sessionReplay: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: string[];
+  };
+  /**
+   * Prompts, permission requests and tool-call updates.
+   */
+  sessionLifecycle: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: {
+      sequence: number;
+      /**
+       * Epoch milliseconds.
+       */
+      recordedAt: number;
+      line: string;
+    }[];
+  };
+  /**
+   * Every session that is on a live agent or not idle.
+   */
+  runStates: {
+    params: {
+      owner?: string;
+    };
+    result: RunState[];
+  };
+  /**
+   * Moves `done` to `idle`.
+   */
+  markRead: {
+    params: {
+      sessionId: string;
+      /**
+       * Do nothing unless this is the current version.
+       */
+      version?: number;
+      /**
+       * Also move this viewer's own mark.
+       */
+      viewer?: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Sets a session's title.
+   */
+  setSessionTitle: {
+    params: {
+      sessionId: string;
+      title: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Clears an execution id; says whether any session had it.
+   */
+  releaseExecution: {
+    params: {
+      executionId: string;
+      owner?: string;
+    };
+    result: boolean;
+  };
+  /**
+   * Replaces this connection's choice of events.
+   */
+  subscribe: {
+    params: {
+      events: (
+        | "ready"
+        | "inbound"
+        | "outbound"
+        | "wire"
+        | "acpNotification"
+        | "acpAgentRequest"
+        | "stderr"
+        | "exit"
+        | "runStates"
+        | "runState"
+        | "lagged"
+        | "frames"
+        | "gap"
+        | "journalError"
+      )[];
+      /**
+       * Leave out what belongs to other sessions.
+       */
+      sessions?: string[];
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Sends a session's frames after the cursor and then live, as `frames` events.
+   */
+  follow: {
+    params: {
+      sessionId: string;
+      afterSequence?: number;
+      /**
+       * Refuse unless the journal is this one.
+       */
+      journalId?: string;
+      owner?: string;
+    };
+    result: {
+      lastSequence: number;
+    };
+  };
+  /**
+   * Ends a `follow`.
+   */
+  unfollow: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * A page of stored sessions, latest activity first.
+   */
+  listSessions: {
+    params: {
+      state?: State;
+      /**
+       * All must match.
+       */
+      labels?: Labels;
+      viewer?: string;
+      cursor?: string;
+      /**
+       * 100 by default, 1,000 at most.
+       */
+      limit?: number;
+      owner?: string;
+    };
+    result: {
+      sessions: SessionRow[];
+      nextCursor: string | null;
+    };
+  };
+  /**
+   * One session in detail.
+   */
+  getSession: {
+    params: {
+      sessionId: string;
+      viewer?: string;
+      owner?: string;
+    };
+    result: SessionDetail;
+  };
+  /**
+   * The last items of the conversation.
+   */
+  transcript: {
+    params: {
+      sessionId: string;
+      /**
+       * Only items that start before this sequence.
+       */
+      before?: number;
+      /**
+       * 100 by default, 2,000 at most.
+       */
+      limit?: number;
+      owner?: string;
+    };
+    result: {
+      items: TranscriptItem[];
+      lastSequence: number;
+    };
+  };
+  /**
+   * Replaces each of the settings given.
+   */
+  configureSession: {
+    params: {
+      sessionId: string;
+      labels?: Labels;
+      budget?: Budget;
+      permissions?: Permissions;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Removes a session that is on no agent.
+   */
+  deleteSession: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Stores a prompt durably and runs it in its turn.
+   */
+  deliver: {
+    params: {
+      sessionId: string;
+      prompt: Prompt;
+      mode?: DeliveryMode;
+      /**
+       * Makes a retry safe.
+       */
+      deliveryId?: string;
+      /**
+       * Sent as ACP's `_meta`.
+       */
+      meta?: JsonObject;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
+      owner?: string;
+    };
+    result: {
+      deliveryId: string;
+      turnState: TurnState;
+      duplicate?: true;
+      stopReason?: string;
+    };
+  };
+  /**
+   * The queued deliveries.
+   */
+  queue: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: {
+      paused: boolean;
+      capacity: number;
+      items: {
+        deliveryId: string;
+        mode: DeliveryMode;
+        prompt: Prompt;
+      }[];
+    };
+  };
+  /**
+   * Takes a delivery back; says whether it was still queued.
+   */
+  withdraw: {
+    params: {
+      sessionId: string;
+      deliveryId: string;
+      owner?: string;
+    };
+    result: boolean;
+  };
+  /**
+   * Holds or releases the line. The running turn goes on.
+   */
+  pause: {
+    params: {
+      sessionId: string;
+      paused: boolean;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Puts a session on an agent again.
+   */
+  recover: {
+    params: {
+      sessionId: string;
+      /**
+       * By default its last, if free.
+       */
+      agentId?: string;
+      /**
+       * Laid over the stored launch.
+       */
+      launch?: LaunchOverrides;
+      mcpServers?: JsonObject[];
+      /**
+       * Allow a new session that is told the story.
+       */
+      handoff?: boolean;
+      owner?: string;
+    };
+    result: {
+      mode: RecoveryMode;
+      agentId: string;
+      sessionId: string;
+      note: string;
+    };
+  };
+  /**
+   * Confirms that the session is on disk, and says how it would come back.
+   */
+  checkpoint: {
+    params: {
+      sessionId: string;
+      owner?: string;
+    };
+    result: {
+      sessionId: string;
+      engine: string;
+      cwd: string;
+      lastSequence: number;
+      guarantee: "native" | "handoff";
+    };
+  };
+  /**
+   * Refuses new turns, waits for running ones and cancels the rest.
+   */
+  quiesce: {
+    params: {
+      timeoutMs: number;
+      owner?: string;
+    };
+    result: {
+      interrupted: string[];
+    };
+  };
+  /**
+   * The engines, with their last handshake.
+   */
+  engines: {
+    params: {
+      owner?: string;
+    };
+    result: {
+      engine: string;
+      available: boolean;
+      capabilities: JsonObject | null;
+    }[];
+  };
+}
+
+export interface Events {
+  /**
+   * A listener is ready.
+   */
+  ready: {
+    type: "ready";
+    transport: "stdio" | "ws" | "unix";
+    protocol: string;
+    version: string;
+    journalId: string;
+    url?: string;
+    port?: number;
+    path?: string;
+  };
+  /**
+   * An agent's frames, batched. Each line has the key `_alwithRuntime`.
+   */
+  inbound: {
+    type: "inbound";
+    agentId: string;
+    lines: string[];
+  };
+  /**
+   * A frame sent to an agent.
+   */
+  outbound: {
+    type: "outbound";
+    agentId: string;
+    line: string;
+    sessionId?: string;
+    sequence?: number;
+  };
+  /**
+   * Frames as written, batched, for diagnosis.
+   */
+  wire: {
+    type: "wire";
+    agentId: string;
+    outbound: boolean;
+    lines: string[];
+  };
+  /**
+   * An agent's notification or response, or a note of the runtime.
+   */
+  acpNotification: {
+    type: "acpNotification";
+    agentId: string;
+    method: string;
+    /**
+     * Any JSON value.
+     */
+    params: unknown;
+    sessionId?: string;
+    sequence?: number;
+    replay?: true;
+  };
+  /**
+   * A request of an agent; answer it with `acpRespond`.
+   */
+  acpAgentRequest: {
+    type: "acpAgentRequest";
+    agentId: string;
+    id: RequestId;
+    method: string;
+    /**
+     * Any JSON value.
+     */
+    params: unknown;
+    sessionId?: string;
+    sequence?: number;
+  };
+  /**
+   * A line of stderr, or one of stdout that is no message.
+   */
+  stderr: {
+    type: "stderr";
+    agentId: string;
+    line: string;
+    stream?: "stdout";
+  };
+  /**
+   * An agent and all its descendants are gone.
+   */
+  exit: {
+    type: "exit";
+    agentId: string;
+    code: number | null;
+    signal: string | null;
+    stderrTail: string;
+  };
+  /**
+   * Every session that is on a live agent or not idle.
+   */
+  runStates: {
+    type: "runStates";
+    sessions: RunState[];
+  };
+  /**
+   * One changed session. Only by `subscribe`.
+   */
+  runState: {
+    type: "runState";
+    session: RunState;
+  };
+  /**
+   * Events were dropped because this connection did not read.
+   */
+  lagged: {
+    type: "lagged";
+    dropped: number;
+  };
+  /**
+   * Frames of a followed session.
+   */
+  frames: {
+    type: "frames";
+    sessionId: string;
+    frames: FollowedFrame[];
+  };
+  /**
+   * Frames `from` to `to` of a followed session, inclusive, were removed.
+   */
+  gap: {
+    type: "gap";
+    sessionId: string;
+    from: number;
+    to: number;
+  };
+  /**
+   * The journal cannot be written. Agents are paused until it can.
+   */
+  journalError: {
+    type: "journalError";
+    message: string;
+  };
+}
+
+export interface Notes {
+  /**
+   * A turn ended. Exactly one for each turn.
+   */
+  turnEnded: {
+    sessionId: string;
+    /**
+     * The agent's, or `error`, or `interrupted`.
+     */
+    stopReason: string;
+    /**
+     * The first 500 characters of the turn's last message.
+     */
+    output: string;
+    /**
+     * Any JSON value.
+     */
+    error?: unknown;
+    deliveryId?: string;
+  };
+  /**
+   * An agent's request is no longer open.
+   */
+  requestClosed: {
+    sessionId: string;
+    /**
+     * Of the request.
+     */
+    sequence: number;
+    cause: "answered" | "withdrawn" | "abandoned";
+  };
+  /**
+   * The agent is about to be stopped in a turn.
+   */
+  stopping: {
+    sessionId: string;
+    cause: StopCause;
+  };
+  /**
+   * The session went past a limit.
+   */
+  budgetExceeded: {
+    sessionId: string;
+    limit: BudgetLimit;
+    used: number;
+    max: number;
+  };
+  /**
+   * A rule answered a permission request.
+   */
+  permissionDecided: {
+    sessionId: string;
+    /**
+     * Of the request.
+     */
+    sequence: number;
+    decision: "allow" | "deny";
+    /**
+     * `null` when a denied request offered no `reject_once` and was cancelled.
+     */
+    optionId: string | null;
+    rule: PermissionRule;
+  };
+  /**
+   * The session is on an agent again.
+   */
+  recovered: {
+    sessionId: string;
+    mode: RecoveryMode;
+    note: string;
+  };
+  /**
+   * Announces an agent's response. The journal holds the response itself.
+   */
+  response: {
+    /**
+     * Any JSON value.
+     */
+    id: unknown;
+    method: string | null;
+    /**
+     * Any JSON value.
+     */
+    result?: unknown;
+    /**
+     * Any JSON value.
+     */
+    error?: unknown;
+  };
+  /**
+   * Stands for a request that needs no answer. The journal holds the request itself.
+   */
+  settledRequest: {
+    id: RequestId;
+    method: string;
+    /**
+     * Any JSON value.
+     */
+    params: unknown;
+  };
+}
+
+export type MethodName = keyof Methods;
+export type ParamsOf<Name extends MethodName> = Methods[Name]["params"];
+export type ResultOf<Name extends MethodName> = Methods[Name]["result"];
+export type EventType = keyof Events;
+export type RuntimeEvent = Events[EventType];

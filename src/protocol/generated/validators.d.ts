@@ -1,0 +1,60 @@
+// Generated from schema/ by `npm run generate`. Do not edit.
+export interface Violation {
+  instancePath: string;
+  keyword: string;
+  message: string;
+  params: { missingProperty?: string; additionalProperty?: string; allowedValues?: unknown[] };
+}
+export interface Validator {
+  (value: unknown): boolean;
+  errors?: Violation[] | null;
+}
+export const ping: Validator;
+export const version: Validator;
+export const info: Validator;
+export const modules: Validator;
+export const shutdown: Validator;
+export const attachSession: Validator;
+export const attachAgent: Validator;
+export const releaseSession: Validator;
+export const detachOwner: Validator;
+export const agentForSession: Validator;
+export const start: Validator;
+export const stop: Validator;
+export const stopSession: Validator;
+export const agents: Validator;
+export const send: Validator;
+export const initialize: Validator;
+export const sessionNew: Validator;
+export const sessionLoad: Validator;
+export const sessionResume: Validator;
+export const sessionFork: Validator;
+export const prompt: Validator;
+export const cancel: Validator;
+export const acpRequest: Validator;
+export const acpNotify: Validator;
+export const acpRespond: Validator;
+export const sessionEvents: Validator;
+export const sessionReplay: Validator;
+export const sessionLifecycle: Validator;
+export const runStates: Validator;
+export const markRead: Validator;
+export const setSessionTitle: Validator;
+export const releaseExecution: Validator;
+export const subscribe: Validator;
+export const follow: Validator;
+export const unfollow: Validator;
+export const listSessions: Validator;
+export const getSession: Validator;
+export const transcript: Validator;
+export const configureSession: Validator;
+export const deleteSession: Validator;
+export const deliver: Validator;
+export const queue: Validator;
+export const withdraw: Validator;
+export const pause: Validator;
+export const recover: Validator;
+export const checkpoint: Validator;
+export const quiesce: Validator;
+export const engines: Validator;
+export const engineTable: Validator;

@@ -1,0 +1,7 @@
+import { version } from "../../package.json";
+
+export const NAME = "acp-runtime";
+export const VERSION: string = version;
+export const PROTOCOL = "alwith-runtime-v1";
+/** Browsers cannot set headers on a WebSocket, so the token may travel as a subprotocol with this prefix. */
+export const AUTH_SUBPROTOCOL_PREFIX = "alwith-auth.";

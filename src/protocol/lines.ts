@@ -1,0 +1,69 @@
+const NEWLINE = 0x0a;
+const DEFAULT_HEAD_BYTES = 4096;
+
+export interface LineHandlers {
+  /** A line without its ending and byte-order mark. Blank lines are skipped. */
+  onLine(line: string): void;
+  /** The start of a line that passed the limit. The rest of it is discarded. */
+  onOverflow(head: string): void;
+}
+
+/** Cuts bytes into lines in linear time, so a character may be split across chunks. */
+export class LineSplitter {
+  #pieces: Buffer[] = [];
+  #heldBytes = 0;
+  #discarding = false;
+
+  constructor(
+    private readonly handlers: LineHandlers,
+    private readonly maxLineBytes: number,
+    private readonly headBytes: number = Math.min(DEFAULT_HEAD_BYTES, maxLineBytes),
+  ) {}
+
+  push(chunk: Buffer): void {
+    // Lines that lie wholly within a slice are then within the limit, and need no check of their own.
+    for (let start = 0; start < chunk.length; start += this.maxLineBytes) {
+      this.#pushSlice(chunk.subarray(start, start + this.maxLineBytes));
+    }
+  }
+
+  /** Hands over a last line that has no ending. */
+  end(): void {
+    const line = Buffer.concat(this.#pieces, this.#heldBytes).toString();
+    this.#pieces = [];
+    this.#heldBytes = 0;
+    this.#discarding = false;
+    this.#emit(line);
+  }
+
+  #pushSlice(slice: Buffer): void {
+    const first = slice.indexOf(NEWLINE);
+    if (first === -1) {
+      this.#hold(slice);
+      return;
+    }
+    const last = slice.lastIndexOf(NEWLINE);
+    this.#hold(slice.subarray(0, first));
+    this.end();
+    if (last > first) for (const line of slice.toString("utf8", first + 1, last).split("\n")) this.#emit(line);
+    this.#hold(slice.subarray(last + 1));
+  }
+
+  #hold(piece: Buffer): void {
+    if (this.#discarding || piece.length === 0) return;
+    this.#pieces.push(piece);
+    this.#heldBytes += piece.length;
+    if (this.#heldBytes <= this.maxLineBytes) return;
+    const head = Buffer.concat(this.#pieces, this.headBytes).toString();
+    this.#pieces = [];
+    this.#heldBytes = 0;
+    this.#discarding = true;
+    this.handlers.onOverflow(head);
+  }
+
+  #emit(text: string): void {
+    let line = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+    if (line.charCodeAt(line.length - 1) === 0x0d) line = line.slice(0, -1);
+    if (line.trimStart() !== "") this.handlers.onLine(line);
+  }
+}
