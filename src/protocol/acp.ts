@@ -1,0 +1,123 @@
+// What ACP's messages mean, on version 1 and on version 2.
+import type { JsonObject, RequestId } from "./generated/types.js";
+import { NAME, VERSION } from "./identity.js";
+import { asNumber, asObject, asString, isObject } from "./json.js";
+
+export const Acp = {
+  initialize: "initialize",
+  setProvider: "providers/set",
+  newSession: "session/new",
+  load: "session/load",
+  resume: "session/resume",
+  fork: "session/fork",
+  close: "session/close",
+  delete: "session/delete",
+  prompt: "session/prompt",
+  cancel: "session/cancel",
+  update: "session/update",
+  setMode: "session/set_mode",
+  setConfigOption: "session/set_config_option",
+  steer: "_session/steering",
+  requestPermission: "session/request_permission",
+  elicit: "elicitation/create",
+  createTerminal: "terminal/create",
+  cancelRequest: "$/cancel_request",
+} as const;
+
+export const acpRequest = (id: RequestId, method: string, params: unknown): JsonObject => ({
+  jsonrpc: "2.0",
+  id,
+  method,
+  params,
+});
+export const acpNotification = (method: string, params: unknown): JsonObject => ({ jsonrpc: "2.0", method, params });
+export const acpResult = (id: unknown, result: unknown): JsonObject => ({ jsonrpc: "2.0", id, result });
+export const acpFailure = (id: unknown, error: unknown): JsonObject => ({ jsonrpc: "2.0", id, error });
+
+/** Some peers send both keys, with the unused one `null`. */
+export const hasFailed = (response: JsonObject): boolean => response.error !== undefined && response.error !== null;
+
+export const sessionIdOf = (paramsOrResult: unknown): string | undefined =>
+  asString(asObject(paramsOrResult).sessionId) || undefined;
+
+/** The `update` of a `session/update`; empty for any other message. */
+export const updateOf = (message: JsonObject): JsonObject =>
+  asObject(message.method === Acp.update ? asObject(message.params).update : undefined);
+
+export const makesSession = (method: string): boolean => method === Acp.newSession || method === Acp.fork;
+export const reopensSession = (method: string): boolean => method === Acp.load || method === Acp.resume;
+export const endsSession = (method: string): boolean => method === Acp.close || method === Acp.delete;
+
+const CATALOG_METHODS = new Set(["session/archive", "session/unarchive", "session/status", "session/set_title"]);
+
+/** Requests that name a session without needing it to be open on the agent. */
+export const isAboutSession = (method: string): boolean =>
+  method === Acp.fork || endsSession(method) || CATALOG_METHODS.has(method);
+
+export const replaysFromStart = (method: string, params: unknown): boolean =>
+  method === Acp.load || (method === Acp.resume && asObject(asObject(params).replayFrom).type === "start");
+
+/** Requests that wait for a person. */
+export const isQuestion = (method: string): boolean => method === Acp.requestPermission || method === Acp.elicit;
+
+export const cancelledAnswer = (method: string): JsonObject =>
+  method === Acp.elicit ? { action: "cancel" } : { outcome: { outcome: "cancelled" } };
+
+/** Requests that only an attached editor can serve. */
+export const needsClient = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
+
+export const isToolCallUpdate = (update: JsonObject): boolean =>
+  update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
+
+export const isFinalToolStatus = (status: unknown): boolean =>
+  status === "completed" || status === "failed" || status === "cancelled";
+
+/** The tool call that a permission request is about, as far as the request itself tells. */
+export function permissionSubject(params: unknown): JsonObject {
+  const { toolCall, subject } = asObject(params);
+  const { type, toolCall: named, toolCallId, command } = asObject(subject);
+  return type === "command" ? { toolCallId, kind: "execute", command } : asObject(named ?? toolCall);
+}
+
+/** One handshake for every agent: version 2 is refused with only version 1's fields, and version 1 ignores the new ones. */
+export function handshakeParams(
+  info: JsonObject = { name: NAME, version: VERSION },
+  capabilities: JsonObject = {},
+): JsonObject {
+  return { protocolVersion: 2, info, capabilities, clientInfo: info, clientCapabilities: capabilities };
+}
+
+export interface AgentAbilities {
+  protocolVersion: number;
+  canLoad: boolean;
+  canResume: boolean;
+  canSteer: boolean;
+}
+
+export function abilitiesOf(handshake: unknown): AgentAbilities {
+  const { protocolVersion: reported, capabilities, agentCapabilities, _meta } = asObject(handshake);
+  const protocolVersion = asNumber(reported) ?? 1;
+  const { loadSession, sessionCapabilities } = asObject(agentCapabilities);
+  const advertisesSteering = (meta: unknown): boolean => asObject(asObject(meta).steering).supported === true;
+  return {
+    protocolVersion,
+    canLoad: protocolVersion < 2 && loadSession === true,
+    canResume: protocolVersion >= 2 || isObject(asObject(sessionCapabilities).resume),
+    // On version 1 a steer can start a turn that never reports its end.
+    canSteer: protocolVersion >= 2 && (advertisesSteering(_meta) || advertisesSteering(asObject(capabilities)._meta)),
+  };
+}
+
+export const canReopen = (abilities: AgentAbilities | null): boolean =>
+  abilities !== null && (abilities.canLoad || abilities.canResume);
+
+/** The request that reopens a session on this agent, with its history told again or without. */
+export function reopenRequest(
+  abilities: AgentAbilities,
+  wantsHistory: boolean,
+): { method: string; params: JsonObject } {
+  if (abilities.protocolVersion >= 2)
+    return { method: Acp.resume, params: wantsHistory ? { replayFrom: { type: "start" } } : {} };
+  const useLoad = wantsHistory || (abilities.canLoad && !abilities.canResume);
+  return { method: useLoad ? Acp.load : Acp.resume, params: {} };
+}

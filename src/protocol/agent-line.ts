@@ -1,0 +1,57 @@
+import { kindOf } from "./frame.js";
+import type { JsonObject } from "./generated/types.js";
+import { isObject, tryParse } from "./json.js";
+import { isTooDeep, startOfLastObject } from "./scan.js";
+import { stripEscapes } from "./text.js";
+
+/** The key under which `inbound` lines carry their place in the journal. */
+export const ENVELOPE_KEY = "_alwithRuntime";
+
+export interface AgentMessage {
+  kind: "notification" | "request" | "response";
+  line: string;
+  message: JsonObject;
+}
+
+export type AgentOutput = AgentMessage | { kind: "noise"; line: string } | { kind: "too_deep" };
+
+/** Text that may be spliced into one line of ours: hosts' line readers also break at a carriage return. */
+export const onOneLine = (json: string): string => (json.includes("\r") ? json.replaceAll("\r", " ") : json);
+
+function readMessage(line: string): AgentMessage | undefined {
+  const message = tryParse(line);
+  if (!isObject(message)) return undefined;
+  const kind = kindOf(message);
+  if (kind === "other") return undefined;
+  if (!(ENVELOPE_KEY in message)) return { kind, line: onOneLine(line), message };
+  delete message[ENVELOPE_KEY];
+  return { kind, line: JSON.stringify(message), message };
+}
+
+/** Sorts one line of an agent's stdout into messages and noise. */
+export function readAgentLine(text: string): AgentOutput[] {
+  const line = text.trim();
+  const isBraced = line.startsWith("{") && line.endsWith("}");
+  if (isBraced && isTooDeep(line)) return [{ kind: "too_deep" }];
+  const whole = isBraced ? readMessage(line) : undefined;
+  return whole ? [whole] : salvage(text);
+}
+
+/** Something printed without a newline ends up in front of the next frame. */
+function salvage(text: string): AgentOutput[] {
+  const found: AgentOutput[] = [];
+  let rest = text.trimEnd();
+  for (let start = startOfLastObject(rest); start !== -1; start = startOfLastObject(rest)) {
+    const candidate = rest.slice(start);
+    if (isTooDeep(candidate)) return [{ kind: "too_deep" }];
+    const message = readMessage(candidate);
+    const prefix = rest.slice(0, start).trimEnd();
+    // A log line may end in any object with a `method`; after real text, only a full JSON-RPC frame counts.
+    if (!message || (message.message.jsonrpc !== "2.0" && stripEscapes(prefix).trim() !== "")) break;
+    found.push(message);
+    rest = prefix;
+  }
+  if (found.length === 0) return [{ kind: "noise", line: text }];
+  if (stripEscapes(rest).trim() !== "") found.push({ kind: "noise", line: rest });
+  return found.reverse();
+}

@@ -1,0 +1,19 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are what this file is about
+
+// Strings (a title, a link, clipboard data), control sequences, and the short escapes.
+const ESCAPE_SEQUENCE =
+  /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90-\x9f\n]*(?:\x07|\x1b\\|\x9c)?|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?/g;
+// Other controls, and the marks that reorder text on the screen.
+const CONTROL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Plain text: terminal escape sequences and control characters, other than tab and newline, are removed. */
+export const stripEscapes = (text: string): string => text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL_CHARACTER, "");
+
+/** The first `count` characters, never half of one. */
+export function firstCharacters(text: string, count: number): string {
+  return text.length <= count
+    ? text
+    : Array.from(text.slice(0, 2 * count))
+        .slice(0, count)
+        .join("");
+}
