@@ -1,0 +1,71 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { open, type RootDatabase, type RootDatabaseOptionsWithPath } from "lmdb";
+import { messageOf } from "../protocol/errors.js";
+import { JournalError } from "./errors.js";
+import { checkLmdbFile, notOurs } from "./file-check.js";
+import { META_KEY } from "./keys.js";
+import { decodeJson } from "./records.js";
+
+export const FORMAT_VERSION = 1;
+export const FORMAT_NAME = "acp-runtime journal";
+
+export type Database = RootDatabase<Buffer, Buffer>;
+
+/** The one record whose key and encoding every format version keeps. */
+export interface JournalMeta {
+  format: string;
+  version: number;
+  journalId: string;
+}
+
+export const journalFile = (directory: string): string => join(directory, "data.mdb");
+
+export const hasContent = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
+
+export function openDatabase(
+  path: string,
+  options: { noSubdir: boolean; readOnly?: boolean; noSync?: boolean },
+): Database {
+  const settings: RootDatabaseOptionsWithPath & { permissionsMode: number } = {
+    path,
+    encoding: "binary",
+    keyEncoding: "binary",
+    permissionsMode: 0o600,
+    // With either of these on, a full disk kills or hangs the process instead of failing the commit.
+    overlappingSync: false,
+    eventTurnBatching: false,
+    ...options,
+  };
+  try {
+    return open<Buffer, Buffer>(settings);
+  } catch (error) {
+    throw new JournalError("unavailable", `cannot open ${path}: ${messageOf(error)}`);
+  }
+}
+
+export function checkJournalFile(directory: string): void {
+  if (hasContent(journalFile(directory))) checkLmdbFile(journalFile(directory));
+}
+
+/** `undefined` for a database that is still empty. */
+export function readMeta(database: Database, directory: string): JournalMeta | undefined {
+  const path = journalFile(directory);
+  const stored = database.getBinary(META_KEY);
+  if (stored === undefined) {
+    if ((database.getStats() as { entryCount: number }).entryCount === 0) return undefined;
+    throw notOurs(path);
+  }
+  let meta: JournalMeta;
+  try {
+    meta = decodeJson<JournalMeta>(META_KEY, stored);
+  } catch {
+    throw notOurs(path);
+  }
+  if (meta.format !== FORMAT_NAME) throw notOurs(path);
+  if (meta.version > FORMAT_VERSION) {
+    const versions = `format version ${meta.version}, and this acp-runtime reads up to ${FORMAT_VERSION}`;
+    throw new JournalError("newer", `${path} has the newer ${versions}; it was left as it is. Upgrade acp-runtime`);
+  }
+  return meta;
+}

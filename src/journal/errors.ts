@@ -1,0 +1,14 @@
+/** The journal cannot be used as it is. The message names the file or record, and the way out. */
+export class JournalError extends Error {
+  override readonly name = "JournalError";
+
+  constructor(
+    readonly kind: "missing" | "locked" | "foreign" | "newer" | "truncated" | "damaged" | "unavailable",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const damaged = (what: string): JournalError =>
+  new JournalError("damaged", `the journal is damaged: ${what}; \`acp-runtime verify\` lists what is affected`);

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { messageOf } from "../protocol/errors.js";
+import {
+  checkJournalFile,
+  type Database,
+  FORMAT_NAME,
+  FORMAT_VERSION,
+  type JournalMeta,
+  journalFile,
+  openDatabase,
+  readMeta,
+} from "./database.js";
+import { JournalError } from "./errors.js";
+import { HEAD_RANGE, JOURNAL_WIDE, type LogKey, logOf, META_KEY } from "./keys.js";
+import { acquireLock, lockFile } from "./lock.js";
+import { JournalReader } from "./reader.js";
+import { encodeJson } from "./records.js";
+import { Transaction } from "./transaction.js";
+
+const READER_CHECK_EVERY_MS = 1000;
+
+export function makePrivateDirectory(directory: string): void {
+  mkdirSync(directory, { recursive: true, mode: 0o700 });
+  // One that already holds something may be shared on purpose, like a project folder. The files are private anyway.
+  if (readdirSync(directory).length === 0) chmodSync(directory, 0o700);
+}
+
+function createMeta(database: Database): JournalMeta {
+  const meta = { format: FORMAT_NAME, version: FORMAT_VERSION, journalId: randomUUID() };
+  database.putSync(META_KEY, encodeJson(META_KEY, meta));
+  return meta;
+}
+
+/** The journal, for the one process that may write to it. */
+export class Journal extends JournalReader {
+  /** Takes the directory's lock, and makes an empty journal if there is none. `noSync` is for simulations. */
+  static openForWriting(directory: string, { noSync = false }: { noSync?: boolean } = {}): Journal {
+    let releaseLock: (() => Promise<void>) | undefined;
+    let database: Database | undefined;
+    try {
+      makePrivateDirectory(directory);
+      checkJournalFile(directory);
+      releaseLock = acquireLock(directory);
+      database = openDatabase(directory, { noSubdir: false, noSync });
+      const { journalId } = readMeta(database, directory) ?? createMeta(database);
+      return new Journal(database, journalId, directory, releaseLock);
+    } catch (error) {
+      void database?.close();
+      void releaseLock?.();
+      if (error instanceof JournalError) throw error;
+      throw new JournalError("unavailable", `cannot write to the data directory ${directory}: ${messageOf(error)}`);
+    }
+  }
+
+  /** LMDB leaves these open across a spawn; no child may inherit them. */
+  readonly openFiles: string[];
+  #lastLog: LogKey;
+  #readersCheckedAt = 0;
+
+  private constructor(
+    database: Database,
+    journalId: string,
+    directory: string,
+    private readonly releaseLock: () => Promise<void>,
+  ) {
+    super(database, journalId);
+    this.openFiles = [journalFile(directory), lockFile(directory)];
+    const newest = database.getKeys({ start: HEAD_RANGE.end, end: HEAD_RANGE.start, reverse: true, limit: 1 });
+    this.#lastLog = Array.from(newest, logOf)[0] ?? JOURNAL_WIDE;
+  }
+
+  /** A key for a log that a later commit creates. */
+  allocateLog(): LogKey {
+    return ++this.#lastLog;
+  }
+
+  /** Runs `work` as one atomic commit, and returns once it is on disk. If it throws, nothing was written. */
+  commit<Result>(work: (transaction: Transaction) => Result): Result {
+    // A reader that was killed pins every page freed since, until someone notices.
+    if (performance.now() - this.#readersCheckedAt > READER_CHECK_EVERY_MS) {
+      this.#readersCheckedAt = performance.now();
+      this.database.readerCheck();
+    }
+    return this.database.transactionSync(() => work(new Transaction(this.database, this)));
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    await this.releaseLock();
+  }
+}

@@ -1,0 +1,146 @@
+import type { Frame } from "../protocol/frame.js";
+import { checkJournalFile, type Database, hasContent, journalFile, openDatabase, readMeta } from "./database.js";
+import { damaged, JournalError } from "./errors.js";
+import {
+  entryKey,
+  HEAD_RANGE,
+  headKey,
+  type IndexPosition,
+  indexKey,
+  type LogKey,
+  logOf,
+  MAX_NUMBER,
+  nameKey,
+  positionOf,
+  runKey,
+} from "./keys.js";
+import { decodeJson, decodeRun } from "./records.js";
+
+/** Where a log stands. It outlives the log's removal, so that sequences are never reused. */
+export interface Head {
+  /** Frames before it were removed. */
+  firstSequence: number;
+  nextSequence: number;
+  lastActivityAt: number;
+  /** The size of its runs on disk. */
+  storedBytes: number;
+  /** Runs from this sequence on are small and uncompressed, and wait to be packed into one. */
+  looseFrom: number;
+  looseBytes: number;
+  /** The indexes that list the log, and under which time. */
+  facets: string[];
+  indexedAt: number;
+}
+
+const INDEX_PAGE_KEYS = 256;
+
+/**
+ * Reads logs of frames, the entries stored beside them, and indexes. Reads within one turn of the event loop see
+ * one snapshot. None holds a cursor while its caller runs: a reader that lingers makes the file grow.
+ */
+export class JournalReader {
+  /** Opens an existing journal without its lock, beside a live runtime or without one. */
+  static open(directory: string): JournalReader {
+    const missing = new JournalError(
+      "missing",
+      `there is no journal in ${directory}; --data chooses another directory`,
+    );
+    if (!hasContent(journalFile(directory))) throw missing;
+    checkJournalFile(directory);
+    const database = openDatabase(directory, { noSubdir: false, readOnly: true });
+    try {
+      const meta = readMeta(database, directory);
+      if (!meta) throw missing;
+      return new JournalReader(database, meta.journalId);
+    } catch (error) {
+      void database.close();
+      throw error;
+    }
+  }
+
+  protected constructor(
+    protected readonly database: Database,
+    readonly journalId: string,
+  ) {}
+
+  /** Moves on to the newest commit. A long synchronous job should call this often. */
+  refresh(): void {
+    this.database.resetReadTxn();
+  }
+
+  close(): Promise<void> {
+    return this.database.close();
+  }
+
+  logNamed(name: string): LogKey | undefined {
+    return this.#get<LogKey>(nameKey(name));
+  }
+
+  /** Every log that there has been, oldest first. */
+  logs(): LogKey[] {
+    return Array.from(this.database.getKeys(HEAD_RANGE), logOf);
+  }
+
+  head(log: LogKey): Head | undefined {
+    return this.#get<Head>(headKey(log));
+  }
+
+  entry<Value>(log: LogKey, kind: number, name?: string): Value | undefined {
+    return this.#get<Value>(entryKey(log, kind, name));
+  }
+
+  entries<Value>(log: LogKey, kind: number): Value[] {
+    const range = this.database.getRange({ start: entryKey(log, kind), end: entryKey(log, kind + 1) });
+    return Array.from(range, ({ key, value }) => decodeJson<Value>(key, value));
+  }
+
+  /** The stored run of frames that holds `sequence`, which must lie within the log. Reading backward starts here. */
+  runAt(log: LogKey, sequence: number): Frame[] {
+    const range = { start: runKey(log, sequence), end: runKey(log - 1, MAX_NUMBER), reverse: true, limit: 1 };
+    const [frames] = Array.from(this.database.getRange(range), ({ key, value }) => decodeRun(key, value));
+    // Damaged pages can make a scan silently short, so a hole is never passed over.
+    if (!frames || (frames.at(-1) as Frame).sequence < sequence)
+      throw damaged(`frame ${sequence} of log ${log} is missing`);
+    return frames;
+  }
+
+  /** The frames from `from` up to, not including, `to`, a run at a time. Removed frames are passed over. */
+  *runs(log: LogKey, from = 0, to = MAX_NUMBER): Generator<Frame[]> {
+    const head = this.head(log);
+    if (!head) return;
+    const end = Math.min(to, head.nextSequence);
+    for (let next = Math.max(from, head.firstSequence); next < end; ) {
+      const run = this.runAt(log, next);
+      const first = (run[0] as Frame).sequence;
+      const wanted = run.slice(next - first, end - first);
+      next += wanted.length;
+      yield wanted;
+    }
+  }
+
+  *frames(log: LogKey, from?: number, to?: number): Generator<Frame> {
+    for (const run of this.runs(log, from, to)) yield* run;
+  }
+
+  /** The logs that have a facet, latest activity first, starting after a position. */
+  *index(facet: string, after: IndexPosition = { time: MAX_NUMBER, log: 0 }): Generator<IndexPosition> {
+    const end = indexKey(facet, { time: 0, log: 0 });
+    for (let cursor: IndexPosition | undefined = after; cursor; ) {
+      const range = {
+        start: indexKey(facet, cursor),
+        end,
+        reverse: true,
+        exclusiveStart: true,
+        limit: INDEX_PAGE_KEYS,
+      };
+      const page: IndexPosition[] = Array.from(this.database.getKeys(range), positionOf);
+      yield* page;
+      cursor = page[INDEX_PAGE_KEYS - 1];
+    }
+  }
+
+  #get<Value>(key: Buffer): Value | undefined {
+    const value = this.database.getBinary(key);
+    return value === undefined ? undefined : decodeJson<Value>(key, value);
+  }
+}
