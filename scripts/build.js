@@ -17,7 +17,7 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20.20",
-  external: ["lmdb", "ws", "commander", "@agentclientprotocol/sdk"],
+  external: ["lmdb", "ws", "@agentclientprotocol/sdk"],
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

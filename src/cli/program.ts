@@ -1,0 +1,14 @@
+// Files under declare/ only describe commands. Each action imports its file under commands/ when it runs.
+import { Command } from "commander";
+import { NAME, VERSION } from "../protocol/identity.js";
+import { declareServe } from "./declare/serve.js";
+
+export function buildProgram(): Command {
+  const program = new Command(NAME)
+    .description("Runs ACP coding agents, journals every frame and knows which sessions need you.")
+    .version(`${NAME} ${VERSION}`)
+    .showHelpAfterError("(add --help for usage)")
+    .exitOverride();
+  declareServe(program);
+  return program;
+}

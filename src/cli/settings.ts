@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import envPaths from "env-paths";
+import { NAME } from "../protocol/identity.js";
+import { UsageError } from "./usage-error.js";
+
+/** The variables of each setting; the first that is set counts. */
+const VARIABLES = {
+  engines: ["ACP_RUNTIME_ENGINES", "ALWITH_RUNTIME_ENGINES"],
+  data: ["ACP_RUNTIME_DATA", "ALWITH_RUNTIME_JOURNAL"],
+  parentPid: ["ACP_RUNTIME_PARENT_PID", "ALWITH_RUNTIME_PARENT_PID"],
+  token: ["ACP_RUNTIME_TOKEN", "ALWITH_RUNTIME_TOKEN"],
+  readToken: ["ACP_RUNTIME_READ_TOKEN"],
+  address: ["ALWITH_RUNTIME_ADDR"],
+} as const;
+
+export interface Setting {
+  variable: string;
+  value: string;
+}
+
+export function setting(name: keyof typeof VARIABLES): Setting | undefined {
+  const variable = VARIABLES[name].find((candidate) => process.env[candidate]);
+  return variable && { variable, value: process.env[variable] as string };
+}
+
+export function dataDirectory(flag: string | undefined): string {
+  if (flag === "") throw new UsageError("--data needs a directory");
+  return resolve(flag ?? setting("data")?.value ?? envPaths(NAME, { suffix: "" }).data);
+}
+
+/** This process's environment without the runtime's own settings, which no agent may see. */
+export function environmentForAgents(): Record<string, string> {
+  const own = new Set<string>(Object.values(VARIABLES).flat());
+  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !own.has(name));
+  return Object.fromEntries(inherited) as Record<string, string>;
+}
