@@ -10,6 +10,7 @@ rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: {
     cli: "src/cli/main.ts",
+    "demo-agent": "src/demo/main.ts",
   },
   outdir: "dist",
   bundle: true,
