@@ -10,6 +10,7 @@ rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: {
     cli: "src/cli/main.ts",
+    watchdog: "src/supervisor/watchdog/main.ts",
     "demo-agent": "src/demo/main.ts",
   },
   outdir: "dist",
@@ -19,6 +20,8 @@ await build({
   platform: "node",
   target: "node20.20",
   external: ["lmdb", "ws", "@agentclientprotocol/sdk"],
+  // Its default build loads its parts in a way that a bundler cannot follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -1,0 +1,156 @@
+import type { Readable } from "node:stream";
+import type { Log } from "../protocol/log.js";
+import { setDeadline } from "./deadline.js";
+import { endTree, KILL_AFTER_MS } from "./end-tree.js";
+import type { Monitor } from "./monitor.js";
+import type { Child } from "./spawn.js";
+import { StdinWriter } from "./stdin-writer.js";
+import { ProcessTree } from "./tree.js";
+import type { AgentProcess, ExitStatus, ProcessEvents } from "./types.js";
+import { UsageMeter } from "./usage.js";
+
+/** A process that exits closes its pipes a moment before its exit is reported. */
+const CLOSED_PIPE_GRACE_MS = 500;
+/** How long the pipes are read once the tree is gone. Only a process that was never seen can hold them then. */
+const DRAIN_MS = 200;
+
+const closed = (pipe: Readable): Promise<void> =>
+  new Promise((resolve) => pipe.on("error", () => {}).on("close", resolve));
+
+function within<Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> {
+  return new Promise((resolve) => {
+    const cancel = setDeadline(limitMs, () => resolve(undefined));
+    void work.then(resolve).then(cancel);
+  });
+}
+
+/** One agent, from its spawn until its whole tree is gone. */
+export class SupervisedProcess implements AgentProcess {
+  readonly spawned: Promise<number>;
+  ports: readonly number[] = [];
+  readonly #stdin = new StdinWriter({
+    onClosed: () => this.#onPipeClosed("stdin"),
+    onUnread: (problem) => this.#fault(problem),
+  });
+  #running: { child: Child; tree: ProcessTree; meter: UsageMeter } | undefined;
+  readonly #ending = new AbortController();
+  #hasFaulted = false;
+  #isPaused = false;
+  #isDraining = false;
+
+  constructor(
+    readonly env: Readonly<Record<string, string>>,
+    spawn: (onSpawn: (child: Child) => void) => Promise<number>,
+    private readonly events: ProcessEvents & { onPorts(): void },
+    private readonly monitor: Monitor,
+    private readonly log: Log,
+  ) {
+    this.spawned = spawn((child) => void this.#supervise(child));
+    this.spawned.catch(() => this.#stdin.discard());
+  }
+
+  write(text: string): void {
+    this.#stdin.write(text);
+    this.monitor.noteTraffic();
+  }
+
+  pause(): void {
+    this.#setPaused(true);
+  }
+
+  resume(): void {
+    this.#setPaused(false);
+  }
+
+  stop(): void {
+    this.#ending.abort();
+  }
+
+  async measure(): Promise<{ cpu: number; memMb: number }> {
+    if (!this.#running) return { cpu: 0, memMb: 0 };
+    const { tree, meter } = this.#running;
+    await this.monitor.look(tree);
+    return meter.read(tree.living);
+  }
+
+  async #supervise(child: Child): Promise<void> {
+    const tree = ProcessTree.ofChild(child.pid);
+    const meter = new UsageMeter();
+    this.#running = { child, tree, meter };
+    this.monitor.add(tree, (ports) => {
+      meter.sample(tree.living);
+      this.#stdin.probe();
+      if (!ports || String(ports) === String(this.ports)) return;
+      this.ports = ports;
+      this.events.onPorts();
+    });
+    const drained = this.#connect(child);
+    const exited = new Promise<ExitStatus>((resolve) => child.on("exit", (code, signal) => resolve({ code, signal })));
+    void exited.then(() => this.stop());
+
+    const { signal } = this.#ending;
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    await this.#endTree(child, tree);
+
+    this.#isDraining = true;
+    this.#setPaused(false);
+    const [status] = await Promise.all([within(KILL_AFTER_MS, exited), within(DRAIN_MS, drained)]);
+    this.#stdin.discard();
+    for (const pipe of [
+      child.stdin,
+      child.stdout.removeAllListeners("data"),
+      child.stderr.removeAllListeners("data"),
+    ]) {
+      pipe.destroy();
+    }
+    this.monitor.remove(tree);
+    this.ports = [];
+    this.events.onExit(status ?? { code: null, signal: null });
+  }
+
+  /** Settles when both its outputs have closed. */
+  #connect(child: Child): Promise<unknown> {
+    child.on("error", () => {});
+    child.stderr.on("data", (chunk: Buffer) => this.events.onStderr(chunk));
+    child.stdout.on("close", () => this.#onPipeClosed("stdout"));
+    child.stdout.on("data", (chunk: Buffer) => {
+      // Node resumes the pipes at an exit, when descendants may still be writing.
+      if (this.#isPaused) child.stdout.pause();
+      this.monitor.noteTraffic();
+      this.events.onStdout(chunk);
+    });
+    this.#setPaused(this.#isPaused);
+    this.#stdin.attach(child.stdin);
+    return Promise.all([closed(child.stdout), closed(child.stderr)]);
+  }
+
+  async #endTree(child: Child, tree: ProcessTree): Promise<void> {
+    // Before anything dies, since a parent's death cuts the links to its children.
+    await this.monitor.look("all");
+    this.#stdin.end();
+    // The agent itself can be ended even when the system gives no listing.
+    const lastResort = setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS + CLOSED_PIPE_GRACE_MS);
+    const survivors = await endTree(tree, () => this.monitor.look(tree), this.monitor.system);
+    clearTimeout(lastResort);
+    if (survivors.length > 0) this.log.warn({ pids: survivors }, "cannot end some of an agent's processes");
+  }
+
+  #setPaused(isPaused: boolean): void {
+    this.#isPaused = isPaused && !this.#isDraining;
+    this.#stdin.excuse(this.#isPaused);
+    if (this.#isPaused) this.#running?.child.stdout.pause();
+    else this.#running?.child.stdout.resume();
+  }
+
+  #onPipeClosed(pipe: "stdin" | "stdout"): void {
+    if (this.#ending.signal.aborted) return;
+    const cancel = setDeadline(CLOSED_PIPE_GRACE_MS, () => this.#fault(`it closed its ${pipe}`));
+    this.#ending.signal.addEventListener("abort", cancel);
+  }
+
+  #fault(problem: string): void {
+    if (this.#hasFaulted || this.#ending.signal.aborted) return;
+    this.#hasFaulted = true;
+    this.events.onFault(problem);
+  }
+}

@@ -1,0 +1,87 @@
+// From an engine and a launch to what is spawned.
+import { statSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import which from "which";
+import { refusal } from "../protocol/errors.js";
+import type { Launch } from "../protocol/generated/types.js";
+import type { Engines, KnownEngine } from "./engines.js";
+
+export type Environment = Readonly<Record<string, string>>;
+
+export interface Command {
+  file: string;
+  args: readonly string[];
+  cwd: string | undefined;
+  env: Environment;
+}
+
+/** Where an engine's command is, or else what is wrong and how to mend it. */
+export type Location = { path: string; problem?: undefined } | { path?: undefined; problem: string };
+
+/** What exec searches when there is no PATH. */
+const DEFAULT_PATH = "/usr/bin:/bin";
+
+/** On Windows, `Path` and `PATH` are one variable. */
+const variableKey = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
+
+function environmentOf(engine: KnownEngine, baseEnv: Environment, launch: Partial<Launch> = {}): Environment {
+  const removed = new Set(launch.envRemove?.map(variableKey));
+  const inherited = [
+    ...Object.entries(launch.inheritEnv === false ? {} : baseEnv),
+    ...Object.entries(engine.env ?? {}),
+  ];
+  const entries = [
+    ...inherited.filter(([name]) => !removed.has(variableKey(name))),
+    ...Object.entries(launch.env ?? {}),
+  ];
+  return Object.fromEntries(new Map(entries.map((entry) => [variableKey(entry[0]), entry])).values());
+}
+
+function locate(name: string, { command, npmPackage }: KnownEngine, env: Environment): Location {
+  const path = Object.entries(env).find(([variable]) => variableKey(variable) === "PATH")?.[1] || DEFAULT_PATH;
+  const found = which.sync(command, { path, nothrow: true });
+  // Against the runtime's directory: the agent's own is a project, whose files must not stand in for an engine.
+  if (found) return { path: resolve(found) };
+  const where =
+    basename(command) === command ? "was not found on the PATH" : "is not an executable file, whatever the PATH";
+  const wayOut = npmPackage
+    ? `Install it with: npm install -g ${npmPackage}`
+    : "Install it, or correct the engine's command";
+  return { problem: `the command ${command} of the engine ${name} ${where} (${path}). ${wayOut}` };
+}
+
+/** As a launch that changes no variable would find it. */
+export const locateEngine = (name: string, engine: KnownEngine, baseEnv: Environment): Location =>
+  locate(name, engine, environmentOf(engine, baseEnv));
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+export function commandFor(launch: Launch, engines: Engines, baseEnv: Environment): Command {
+  const engine = engines.get(launch.engine);
+  if (!engine) {
+    const known = [...engines.keys()].join(", ");
+    throw refusal("unknown_engine", `unknown engine ${launch.engine}; the known engines are ${known}`);
+  }
+  const env = environmentOf(engine, baseEnv, launch);
+  const { path, problem } = locate(launch.engine, engine, env);
+  if (path === undefined) throw refusal("command_not_found", problem);
+
+  const cannotStart = (cause: string): Error => refusal("spawn_failed", `cannot start ${launch.engine}: ${cause}`);
+  const cwd = launch.cwd || undefined;
+  if (cwd && !isDirectory(cwd)) throw cannotStart(`the working directory ${cwd} does not exist or is not a directory`);
+  const args = [...(engine.args ?? []), ...(launch.args ?? [])];
+  if (args.some((arg) => arg.includes("\0"))) throw cannotStart("one of args holds a NUL character");
+  if (
+    Object.entries(env)
+      .flat()
+      .some((text) => text.includes("\0"))
+  )
+    throw cannotStart("env holds a NUL character");
+  return { file: path, args, cwd, env };
+}

@@ -1,0 +1,66 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { OperatingSystem } from "./system/types.js";
+import { Census, type Lease, ProcessTree } from "./tree.js";
+
+/** From the closing of stdin to SIGTERM. Agents save their history in this step and the next. */
+const STDIN_GRACE_MS = 1000;
+/** From SIGTERM to SIGKILL. */
+const TERM_GRACE_MS = 1500;
+export const KILL_AFTER_MS = STDIN_GRACE_MS + TERM_GRACE_MS;
+/** Only a process stuck in the kernel outlasts SIGKILL, and it must not hold up everything else. */
+const GIVE_UP_AFTER_MS = 10_000;
+const POLL_MS = 10;
+
+/**
+ * Takes a tree whose stdin has just been closed through SIGTERM to SIGKILL, and gives the pids that could not be
+ * ended. `look` updates the tree, and is false if it could not: a signal only ever follows a fresh look.
+ */
+export async function endTree(
+  tree: ProcessTree,
+  look: () => Promise<boolean>,
+  system: Pick<OperatingSystem, "signal">,
+): Promise<number[]> {
+  const startedAt = performance.now();
+  const asked = new Set<number>();
+  const forbidden = new Set<number>();
+  let askedAt: number | undefined;
+  for (; performance.now() - startedAt < GIVE_UP_AFTER_MS; await delay(POLL_MS)) {
+    if (!(await look())) continue;
+    const living = tree.living.filter(({ pid }) => !forbidden.has(pid));
+    if (living.length === 0) break;
+    const pids = new Set(living.map(({ pid }) => pid));
+    const now = performance.now();
+    if (pids.has(tree.lease.rootPid) && now - startedAt < STDIN_GRACE_MS) continue;
+
+    const isFirstRound = askedAt === undefined;
+    askedAt ??= now;
+    const signal = now - askedAt < TERM_GRACE_MS ? "SIGTERM" : "SIGKILL";
+    for (const { pid, parentPid } of living) {
+      // What a process starts after SIGTERM is its way of cleaning up, and is left to it while it lives.
+      const isDue = signal === "SIGKILL" || (!asked.has(pid) && (isFirstRound || !pids.has(parentPid)));
+      if (!isDue) continue;
+      asked.add(pid);
+      if (!system.signal(pid, signal)) forbidden.add(pid);
+    }
+  }
+  return tree.pids;
+}
+
+/** Ends the trees of a runtime that has died, and gives the pids that could not be ended. */
+export async function endAbandonedTrees(leases: readonly Lease[], system: OperatingSystem): Promise<number[]> {
+  const trees = leases.map((lease) => new ProcessTree(lease));
+  let pending: Promise<boolean> | undefined;
+  const lookForAll = async (): Promise<boolean> => {
+    try {
+      const census = new Census(await system.processes(trees.flatMap((tree) => tree.pids)));
+      for (const tree of trees) tree.update(census);
+      return true;
+    } catch {
+      return false;
+    } finally {
+      pending = undefined;
+    }
+  };
+  const look = (): Promise<boolean> => (pending ??= lookForAll());
+  return (await Promise.all(trees.map((tree) => endTree(tree, look, system)))).flat();
+}

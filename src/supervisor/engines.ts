@@ -1,0 +1,74 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { messageOf } from "../protocol/errors.js";
+import type { Engine, EngineTable } from "../protocol/generated/types.js";
+import { engineTable } from "../protocol/generated/validators.js";
+import { describeViolation } from "../protocol/validate.js";
+
+export interface KnownEngine extends Engine {
+  /** The npm package that brings the command of a built-in engine. */
+  npmPackage?: string;
+}
+
+export type Engines = ReadonlyMap<string, KnownEngine>;
+
+const builtInEngines = (): Record<string, KnownEngine> => ({
+  claude: { command: "claude-agent-acp", npmPackage: "@agentclientprotocol/claude-agent-acp" },
+  codex: { command: "codex-acp", npmPackage: "@agentclientprotocol/codex-acp" },
+  gemini: { command: "gemini", args: ["--acp"], npmPackage: "@google/gemini-cli" },
+  opencode: { command: "opencode", args: ["acp"], npmPackage: "opencode-ai" },
+  demo: { command: process.execPath, args: [fileURLToPath(new URL("./demo-agent.js", import.meta.url))] },
+});
+
+/** Says where and what, and quotes nothing: a table may hold keys. */
+function describeSyntaxError(text: string, { error, offset }: ParseError): string {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  const problem = printParseErrorCode(error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+  return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${problem}`;
+}
+
+function parseTable(text: string, source: string): EngineTable {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
+  if (errors[0]) throw new Error(`${source} is not valid JSON: ${describeSyntaxError(text, errors[0])}`);
+  // Unlike jsonc-parser's `parse`, this makes objects without a prototype, in which `__proto__` is a name like any other.
+  const table: unknown = tree && getNodeValue(tree);
+  if (!engineTable(table)) throw new Error(`${source} is not a valid engine table: ${describeViolation(engineTable)}`);
+  return table as EngineTable;
+}
+
+function readTable(file: string): EngineTable {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    throw new Error(`cannot read the engines file ${file}: ${messageOf(error)}`);
+  }
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`the engines file ${file} is not UTF-8 text; save it as UTF-8`);
+  }
+  return parseTable(text, `the engines file ${file}`);
+}
+
+export interface EngineSources {
+  file?: string | undefined;
+  json?: string | undefined;
+  /** The variable that `json` came from, for messages. */
+  jsonSource?: string | undefined;
+}
+
+/** The built-in engines, then those of `json`, then those of `file`. A later entry replaces an earlier one whole. */
+export function loadEngines({ file, json, jsonSource = "the engines setting" }: EngineSources = {}): Engines {
+  const tables = [
+    builtInEngines(),
+    json === undefined ? {} : parseTable(json.replace(/^\uFEFF/, ""), jsonSource),
+    file === undefined ? {} : readTable(file),
+  ];
+  return new Map(tables.flatMap((table) => Object.entries(table)));
+}

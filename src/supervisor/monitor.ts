@@ -1,0 +1,121 @@
+// Looks at the system on behalf of all agents at once, and keeps the leases of their trees current.
+import { messageOf } from "../protocol/errors.js";
+import type { Log } from "../protocol/log.js";
+import type { LeaseFile } from "./leases.js";
+import type { OperatingSystem } from "./system/types.js";
+import { Census, type ProcessTree } from "./tree.js";
+import type { Watchdog } from "./watchdog/watchdog.js";
+
+const SURVEY_EVERY_MS = 2000;
+
+/** Called every `SURVEY_EVERY_MS`, with the tree just read again. Its ports are ascending, if they could be found. */
+export type OnSurvey = (ports: number[] | undefined) => void;
+
+export class Monitor {
+  readonly #trees = new Map<ProcessTree, OnSurvey>();
+  #intervals: NodeJS.Timeout[] = [];
+  #soon: NodeJS.Timeout | undefined;
+  #lastLook: Promise<unknown> = Promise.resolve();
+  #nextLook: { fresh: Set<ProcessTree | "all">; done: Promise<boolean> } | undefined;
+  #census = new Census(new Map());
+  #published = { toWatchdog: "[]", toFile: "[]" };
+  #isSurveying = false;
+  readonly #complaints = new Set<string>();
+
+  constructor(
+    readonly system: OperatingSystem,
+    private readonly watchdog: Watchdog,
+    private readonly leaseFile: LeaseFile,
+    private readonly log: Log,
+  ) {}
+
+  add(tree: ProcessTree, onSurvey: OnSurvey): void {
+    const isFirst = this.#trees.size === 0;
+    this.#trees.set(tree, onSurvey);
+    // What was read before a spell without agents is too old to use.
+    void this.look(isFirst ? "all" : tree);
+    if (!isFirst) return;
+    this.#intervals = [
+      setInterval(() => void this.look(), this.system.lookMs.idle),
+      setInterval(() => void this.#survey(), SURVEY_EVERY_MS),
+    ];
+  }
+
+  remove(tree: ProcessTree): void {
+    this.#trees.delete(tree);
+    this.#publish();
+    if (this.#trees.size > 0) return;
+    for (const timer of [...this.#intervals, this.#soon]) clearTimeout(timer);
+    this.#soon = undefined;
+  }
+
+  /** Agents start commands while they talk, and a command must be seen before its parent dies. */
+  noteTraffic(): void {
+    if (this.#soon || this.#trees.size === 0) return;
+    this.#soon = setTimeout(() => {
+      this.#soon = undefined;
+      void this.look();
+    }, this.system.lookMs.afterTraffic);
+  }
+
+  /**
+   * Updates every tree from a listing that starts after this call, reading the processes of `fresh` again.
+   * Calls made meanwhile share it. False if the system gave no listing.
+   */
+  look(fresh?: ProcessTree | "all"): Promise<boolean> {
+    if (!this.#nextLook) {
+      const wanted = new Set<ProcessTree | "all">();
+      this.#nextLook = { fresh: wanted, done: this.#lastLook.then(() => this.#lookNow(wanted)) };
+      this.#lastLook = this.#nextLook.done;
+    }
+    if (fresh) this.#nextLook.fresh.add(fresh);
+    return this.#nextLook.done;
+  }
+
+  async #lookNow(fresh: ReadonlySet<ProcessTree | "all">): Promise<boolean> {
+    this.#nextLook = undefined;
+    // A tree added while the system answers may be missing from the answer.
+    const trees = [...this.#trees.keys()];
+    const pids = trees.flatMap((tree) => (fresh.has(tree) ? tree.pids : []));
+    try {
+      this.#census = new Census(await this.system.processes(fresh.has("all") ? "all" : pids));
+    } catch (error) {
+      this.#complain("cannot list processes", error);
+      return false;
+    }
+    for (const tree of trees) tree.update(this.#census);
+    this.#publish();
+    return true;
+  }
+
+  #publish(): void {
+    const leases = Array.from(this.#trees.keys(), (tree) => tree.lease);
+    const text = JSON.stringify(leases);
+    const self = this.#census.table.get(process.pid);
+    const holder = self && { pid: self.pid, startTime: self.startTime };
+    if (text !== this.#published.toFile && this.leaseFile.store(holder, leases)) this.#published.toFile = text;
+    if (text !== this.#published.toWatchdog) this.watchdog.guard(leases);
+    this.#published.toWatchdog = text;
+  }
+
+  async #survey(): Promise<void> {
+    if (this.#isSurveying) return;
+    this.#isSurveying = true;
+    const trees = [...this.#trees.keys()];
+    await Promise.all(trees.map((tree) => this.look(tree)));
+    const portsByPid = await this.system
+      .listeningPorts(trees.flatMap((tree) => tree.pids))
+      .catch((error) => this.#complain("cannot list listening ports", error));
+    this.#isSurveying = false;
+    for (const tree of trees) {
+      const ports = portsByPid && new Set(tree.pids.flatMap((pid) => portsByPid.get(pid) ?? []));
+      this.#trees.get(tree)?.(ports && [...ports].sort((a, b) => a - b));
+    }
+  }
+
+  /** Once only, since it would otherwise repeat with every look. */
+  #complain(problem: string, error: unknown): undefined {
+    if (!this.#complaints.has(problem)) this.log.warn({ cause: messageOf(error) }, problem);
+    this.#complaints.add(problem);
+  }
+}

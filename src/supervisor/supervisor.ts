@@ -1,0 +1,63 @@
+import { fileURLToPath } from "node:url";
+import type { Launch } from "../protocol/generated/types.js";
+import type { Log } from "../protocol/log.js";
+import { SupervisedProcess } from "./agent-process.js";
+import { commandFor, type Environment, locateEngine } from "./command.js";
+import type { Engines } from "./engines.js";
+import { LeaseFile } from "./leases.js";
+import { Monitor } from "./monitor.js";
+import { type Child, spawnAgent } from "./spawn.js";
+import { operatingSystem } from "./system/index.js";
+import type { AgentProcess, Launcher, ProcessEvents } from "./types.js";
+import { Watchdog } from "./watchdog/watchdog.js";
+
+export interface SupervisorOptions {
+  engines: Engines;
+  /** What agents inherit. */
+  baseEnv: Environment;
+  /** Whoever passes it holds the lock on its directory. */
+  leaseFile: string;
+  /** Open files that no child may inherit. */
+  privateFiles: readonly string[];
+  log: Log;
+  /** By default the one beside this bundle. */
+  watchdogProgram?: string;
+}
+
+/** Launches agents as real processes, and sees to it that none outlives the runtime. */
+export class Supervisor implements Launcher {
+  readonly #watchdog: Watchdog;
+  readonly #monitor: Monitor;
+  readonly #swept: Promise<void>;
+
+  constructor(private readonly options: SupervisorOptions) {
+    const { privateFiles, log, watchdogProgram = fileURLToPath(new URL("./watchdog.js", import.meta.url)) } = options;
+    const system = operatingSystem(privateFiles);
+    const leaseFile = new LeaseFile(options.leaseFile, system, log);
+    this.#watchdog = new Watchdog(watchdogProgram, privateFiles, log);
+    this.#monitor = new Monitor(system, this.#watchdog, leaseFile, log);
+    this.#swept = leaseFile.sweep();
+  }
+
+  launch(launch: Launch, events: ProcessEvents & { onPorts(): void }): AgentProcess {
+    const { engines, baseEnv, privateFiles, log } = this.options;
+    const command = commandFor(launch, engines, baseEnv);
+    // A session must not be reopened while its former agent lives.
+    const spawn = (onSpawn: (child: Child) => void): Promise<number> =>
+      this.#swept.then(() => spawnAgent(command, privateFiles, onSpawn));
+    return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);
+  }
+
+  engines(): { engine: string; available: boolean }[] {
+    return Array.from(this.options.engines, ([name, engine]) => ({
+      engine: name,
+      available: locateEngine(name, engine, this.options.baseEnv).path !== undefined,
+    }));
+  }
+
+  async close(): Promise<void> {
+    await this.#swept;
+    this.#watchdog.guard([]);
+    await this.#watchdog.ended;
+  }
+}

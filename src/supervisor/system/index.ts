@@ -1,0 +1,34 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { withPrivateFilesHidden } from "../private-files.js";
+import { Linux } from "./linux.js";
+import { macOs } from "./macos.js";
+import type { OperatingSystem, RunTool } from "./types.js";
+import { windows } from "./windows.js";
+
+const TOOL_TIMEOUT_MS = 10_000;
+
+/** For the system's tools and the watchdog: nothing of the user's, such as NODE_OPTIONS or a locale, changes them. */
+export function plainEnvironment(): NodeJS.ProcessEnv {
+  const { PATH, SystemRoot, LD_LIBRARY_PATH, ELECTRON_RUN_AS_NODE } = process.env;
+  const path = process.platform === "win32" ? PATH : "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/usr/local/sbin";
+  return { PATH: path, SystemRoot, LD_LIBRARY_PATH, ELECTRON_RUN_AS_NODE, LC_ALL: "C", TZ: "UTC" };
+}
+
+export const toolRunner =
+  (privateFiles: readonly string[]): RunTool =>
+  async (command, args) => {
+    const options = { env: plainEnvironment(), timeout: TOOL_TIMEOUT_MS, windowsHide: true };
+    const tool = withPrivateFilesHidden(privateFiles, (rest) =>
+      spawn(command, args, { ...options, stdio: ["ignore", "pipe", "ignore", ...rest] }),
+    );
+    const [output, [, signal]] = await Promise.all([tool.stdout ? text(tool.stdout) : "", once(tool, "close")]);
+    if (signal) throw new Error(`${command} was ended by ${signal}`);
+    return output;
+  };
+
+export function operatingSystem(privateFiles: readonly string[]): OperatingSystem {
+  if (process.platform === "linux") return new Linux();
+  return (process.platform === "win32" ? windows : macOs)(toolRunner(privateFiles));
+}

@@ -1,0 +1,35 @@
+/** A pid is reused; a pid with its start time is not. */
+export interface ProcessIdentity {
+  pid: number;
+  /** In the system's own unit. Comparable within one boot. */
+  startTime: number;
+}
+
+export interface ProcessInfo extends ProcessIdentity {
+  parentPid: number;
+  /** The pid of whoever made its session (Linux) or process group (macOS), which an orphan keeps; else 0. */
+  leaderPid: number;
+  cpuMs: number;
+  residentBytes: number;
+}
+
+/** The living processes by pid. A zombie is not among them. */
+export type ProcessTable = ReadonlyMap<number, ProcessInfo>;
+
+export type StopSignal = "SIGTERM" | "SIGKILL";
+
+/** All that differs between platforms. */
+export interface OperatingSystem {
+  /** How soon after an agent's traffic, and how often without any, a look at the processes is affordable. */
+  readonly lookMs: { afterTraffic: number; idle: number };
+  /** Identities from where this differed mean nothing here. */
+  bootId(): string;
+  /** Every process is listed, but only those in `fresh` and new ones need be read again. */
+  processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
+  listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>>;
+  /** False if the process is not ours to signal. */
+  signal(pid: number, signal: StopSignal): boolean;
+}
+
+/** Runs one of the system's tools, and gives what it printed, whatever its exit code. */
+export type RunTool = (command: string, args: readonly string[]) => Promise<string>;
