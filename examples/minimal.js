@@ -1,0 +1,9 @@
+import { spawnRuntime } from "acp-runtime/client";
+
+const runtime = await spawnRuntime();
+const onPermission = ({ options }) => options.find(({ kind }) => kind === "allow_once").optionId;
+const session = await runtime.startSession({ engine: "demo", cwd: process.cwd(), onPermission });
+for await (const update of session.prompt("What is in this directory?")) {
+  if (update.sessionUpdate === "agent_message_chunk") process.stdout.write(update.content.text);
+}
+await runtime.close();

@@ -1,0 +1,97 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { Events, MethodName, ParamsOf, ResultOf } from "../protocol/generated/types.js";
+import { Following } from "./follow/following.js";
+import type { Connection } from "./link/connection.js";
+import { watchRunStates } from "./run-state-watch.js";
+import { SessionOpener } from "./session/open.js";
+import type { Session } from "./session/session.js";
+import type {
+  ClientEvents,
+  FollowOptions,
+  LinkStatus,
+  OpenSessionOptions,
+  RunStateChange,
+  RunStateWatch,
+  RuntimeInfo,
+  StartSessionOptions,
+} from "./types.js";
+
+/** The params may be left out when none is required. */
+type Arguments<Name extends MethodName> =
+  Partial<ParamsOf<Name>> extends ParamsOf<Name> ? [params?: ParamsOf<Name>] : [params: ParamsOf<Name>];
+
+/** A host's handle on one runtime. Made by `connect` and `spawnRuntime`. */
+export class Client implements AsyncDisposable {
+  readonly #connection: Connection;
+  readonly #following: Following;
+  readonly #sessions: SessionOpener;
+
+  /** @internal */
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#following = new Following(connection);
+    this.#sessions = new SessionOpener(connection, this.#following);
+  }
+
+  /** As of the latest link: `connection`, this client's owner id, changes with each. */
+  get info(): RuntimeInfo {
+    return this.#connection.info;
+  }
+
+  /** The `link` event tells of each change. */
+  get link(): LinkStatus {
+    return this.#connection.status;
+  }
+
+  /** Any method but `subscribe`, which `on` looks after. Fails with -32001 if the link is down or goes down. */
+  call<Name extends Exclude<MethodName, "subscribe">>(
+    method: Name,
+    ...[params]: Arguments<Name>
+  ): Promise<ResultOf<Name>> {
+    return this.#connection.call(method, params ?? ({} as ParamsOf<Name>));
+  }
+
+  /** Listens, on this link and later ones. Returns the function that ends it. */
+  on<Type extends keyof ClientEvents>(type: Type, listener: (event: ClientEvents[Type]) => void): () => void {
+    return this.#connection.on<keyof ClientEvents>(type, listener as (event: unknown) => void);
+  }
+
+  /** Resolves when the link is up, and fails if the client closes first. */
+  whenConnected(): Promise<void> {
+    return this.#connection.whenConnected();
+  }
+
+  /** Starts an agent and opens a new session on it. */
+  startSession(options: StartSessionOptions): Promise<Session> {
+    return this.#sessions.start(options);
+  }
+
+  /** Opens a stored session, and takes over its agent if it has one, unless `shared`. */
+  openSession(sessionId: string, options: OpenSessionOptions = {}): Promise<Session> {
+    return this.#sessions.open(sessionId, options);
+  }
+
+  /** A session's frames in batches, stored and then live: each once and in order, at the pace of the loop. */
+  follow(sessionId: string, options: FollowOptions = {}): AsyncGenerator<Events["frames" | "gap"], void> {
+    return this.#following.follow(sessionId, options);
+  }
+
+  /** `onChange` is told of the sessions there now, before this resolves, and then of each change. */
+  watchRunStates(onChange: (change: RunStateChange) => void = () => {}): Promise<RunStateWatch> {
+    return watchRunStates(this.#connection, onChange);
+  }
+
+  /** Refuses new turns, waits for running ones and cancels those left at the deadline. Not over a WebSocket. */
+  quiesce(timeoutMs: number): Promise<ResultOf<"quiesce">> {
+    return this.call("quiesce", { timeoutMs });
+  }
+
+  /** A sidecar stops its agents and exits before this resolves. On a socket, agents run on with no owner. */
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

@@ -1,0 +1,70 @@
+import type { Connection } from "../link/connection.js";
+import { ignore, isConnectionLost } from "../link/transport.js";
+import { type Feed, type FollowEvent, rangeOf } from "./feed.js";
+
+/** The runtime keeps one cursor for a session and a connection. This keeps it at the earliest feed that has room. */
+export class Stream {
+  /** Each with the id of the journal that its cursor is in. */
+  readonly feeds = new Map<Feed, string>();
+  /** The runtime has yet to send everything from this sequence on. Absent while it is not following. */
+  #position: number | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly sessionId: string,
+  ) {}
+
+  add(feed: Feed, journalId: string): void {
+    this.feeds.set(feed, journalId);
+    // Even when another feed is at the same place, the runtime has to check this one's cursor.
+    this.#followFor(feed);
+    this.steer();
+  }
+
+  remove(feed: Feed): void {
+    this.feeds.delete(feed);
+    this.steer();
+  }
+
+  onConnected(): void {
+    this.#position = undefined;
+    for (const feed of this.feeds.keys()) if (feed.wantsFrames) this.#followFor(feed);
+    this.steer();
+  }
+
+  onEvent(event: FollowEvent, characters: number): void {
+    const { first, last } = rangeOf(event);
+    // An event from before the cursor was last moved may lie anywhere.
+    if (this.#position !== undefined && first <= this.#position && this.#position <= last) this.#position = last + 1;
+    const { journalId } = this.connection.info;
+    for (const [feed, journal] of this.feeds) if (journal === journalId) feed.offer(event, characters);
+    this.steer();
+  }
+
+  steer(): void {
+    const [earliest] = [...this.feeds.keys()]
+      .filter((feed) => feed.wantsFrames)
+      .sort((one, other) => one.nextSequence - other.nextSequence);
+    if (earliest?.nextSequence === this.#position) return;
+    if (earliest) this.#followFor(earliest);
+    else {
+      this.#position = undefined;
+      this.connection.call("unfollow", { sessionId: this.sessionId }).catch(ignore);
+    }
+  }
+
+  #followFor(feed: Feed): void {
+    const { nextSequence } = feed;
+    this.#position = nextSequence;
+    const afterSequence = nextSequence === 0 ? undefined : nextSequence - 1;
+    this.connection
+      .call("follow", { sessionId: this.sessionId, afterSequence, journalId: this.feeds.get(feed) })
+      .catch((error: unknown) => {
+        if (isConnectionLost(error)) return;
+        feed.fail(error);
+        // The refused call did not move the runtime's cursor to where it is taken to be.
+        this.#position = Number.NaN;
+        this.steer();
+      });
+  }
+}

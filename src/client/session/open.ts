@@ -1,0 +1,53 @@
+import type { Following } from "../follow/following.js";
+import type { Connection } from "../link/connection.js";
+import { ignore, isConnectionLost } from "../link/transport.js";
+import type { OpenSessionOptions, StartSessionOptions } from "../types.js";
+import { Answerer } from "./answerer.js";
+import { randomId } from "./ids.js";
+import { Ownership } from "./ownership.js";
+import { Session } from "./session.js";
+import { Tracker } from "./tracker.js";
+
+/** Makes session objects. */
+export class SessionOpener {
+  constructor(
+    private readonly connection: Connection,
+    private readonly following: Following,
+  ) {}
+
+  async start(options: StartSessionOptions): Promise<Session> {
+    const { engine, launch, cwd, mcpServers, meta, extra, info, capabilities, owner, agentId = randomId() } = options;
+    const { call, persist } = this.connection;
+    let mayBeRunning = false;
+    try {
+      await call("start", { agentId, owner, launch: { cwd, ...launch, engine } });
+      mayBeRunning = true;
+      if (info || capabilities) await call("initialize", { agentId, owner, info, capabilities });
+      const { sessionId } = await call("sessionNew", { agentId, owner, cwd, mcpServers, meta, extra });
+      return await this.#track(sessionId, options, true);
+    } catch (error) {
+      // Nobody else knows of this agent, so nobody else would stop it.
+      if (isConnectionLost(error) && (mayBeRunning || !options.agentId)) {
+        persist("attachAgent", { agentId, owner })
+          .then(() => persist("stop", { agentId, owner }))
+          .catch(ignore);
+      } else if (mayBeRunning) await call("stop", { agentId, owner }).catch(ignore);
+      throw error;
+    }
+  }
+
+  async open(sessionId: string, options: OpenSessionOptions): Promise<Session> {
+    const { owner, ifOwner } = options;
+    const shared = options.shared || this.connection.info.readOnly;
+    if (!shared) await this.connection.call("attachSession", { sessionId, owner, ifOwner });
+    return this.#track(sessionId, { ...options, shared }, false);
+  }
+
+  async #track(sessionId: string, options: OpenSessionOptions, startedAgent: boolean): Promise<Session> {
+    const detail = await this.connection.call("getSession", { sessionId });
+    const actor = { owner: options.owner, shared: options.shared ?? false };
+    const tracker = new Tracker(this.connection, this.following, actor, detail);
+    new Answerer(tracker, options).start(detail);
+    return new Session(tracker, new Ownership(tracker, detail.owner), startedAgent);
+  }
+}

@@ -1,0 +1,124 @@
+import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
+import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
+import { hasReason, isConnectionLost } from "../link/transport.js";
+import type { PromptOptions, Turn } from "../types.js";
+import type { Ownership } from "./ownership.js";
+import type { Tracker } from "./tracker.js";
+import { startTurn } from "./turn.js";
+
+/** A method's params, less those that a session object fills in. */
+type Rest<Name extends MethodName> = Omit<ParamsOf<Name>, "sessionId" | "agentId" | "owner" | "shared" | "prompt">;
+
+const blocksOf = (prompt: string | Prompt): Prompt =>
+  typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt;
+
+/** One session, across agents and reconnects. Made by `startSession` and `openSession`. */
+export class Session implements AsyncDisposable {
+  readonly sessionId: string;
+  readonly #tracker: Tracker;
+  readonly #ownership: Ownership;
+  readonly #startedAgent: boolean;
+
+  /** @internal */
+  constructor(tracker: Tracker, ownership: Ownership, startedAgent: boolean) {
+    this.sessionId = tracker.sessionId;
+    this.#tracker = tracker;
+    this.#ownership = ownership;
+    this.#startedAgent = startedAgent;
+  }
+
+  /** Runs a turn, after those in line. It goes on across reconnects. */
+  prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
+    return startTurn(this.#tracker, blocksOf(prompt), options);
+  }
+
+  /** Stores a follow-up, a steer or passive context, without waiting for its turn. */
+  deliver(prompt: string | Prompt, options: Rest<"deliver"> = {}): Promise<ResultOf<"deliver">> {
+    return this.#call("deliver", { ...options, prompt: blocksOf(prompt) });
+  }
+
+  queue(): Promise<ResultOf<"queue">> {
+    return this.#call("queue", {});
+  }
+
+  /** Says whether the delivery was still queued. */
+  withdraw(deliveryId: string): Promise<boolean> {
+    return this.#call("withdraw", { deliveryId });
+  }
+
+  /** Holds the line, or with `false` releases it. */
+  async pause(paused = true): Promise<void> {
+    await this.#call("pause", { paused });
+  }
+
+  /** Cancels the running turn, whoever started it. */
+  async cancel(options: Rest<"cancel"> = {}): Promise<void> {
+    const agentId = await this.#call("agentForSession", {});
+    if (agentId !== null) await this.#call("cancel", { ...options, agentId });
+  }
+
+  /** Puts the session on an agent again. A handoff gives a new `sessionId`, to open with `openSession`. */
+  recover(options: Omit<ParamsOf<"recover">, "sessionId" | "owner"> = {}): Promise<ResultOf<"recover">> {
+    return this.#call("recover", options);
+  }
+
+  checkpoint(): Promise<ResultOf<"checkpoint">> {
+    return this.#call("checkpoint", {});
+  }
+
+  /** Replaces each of `labels`, `budget` and `permissions` that is given. */
+  async configure(settings: Rest<"configureSession">): Promise<void> {
+    await this.#call("configureSession", settings);
+  }
+
+  /** The run state, usage and settings. */
+  get(options: Rest<"getSession"> = {}): Promise<ResultOf<"getSession">> {
+    return this.#call("getSession", options);
+  }
+
+  async markRead(options: Rest<"markRead"> = {}): Promise<void> {
+    await this.#call("markRead", options);
+  }
+
+  /** Stops the agent. The next prompt recovers the session, where the agent can resume. */
+  async stop(): Promise<void> {
+    await this.#call("stopSession", {});
+  }
+
+  /** Closes this object, and leaves the agent running for anyone to attach. */
+  release(): Promise<void> {
+    return this.#leave("releaseSession");
+  }
+
+  /** Closes this object. An agent that it still owns is stopped if it came from `startSession`, else released. */
+  close(): Promise<void> {
+    return this.#leave(this.#startedAgent ? "stopSession" : "releaseSession");
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #leave(method: "stopSession" | "releaseSession"): Promise<void> {
+    const { sessionId, connection, actor, signal } = this.#tracker;
+    if (signal.aborted) return;
+    const message = `the object for session ${sessionId} was closed`;
+    this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
+    try {
+      const { owner } = await connection.call("getSession", { sessionId });
+      if (this.#ownership.isUs(owner)) await connection.call(method, { sessionId, owner: actor.owner });
+    } catch (error) {
+      if (!isConnectionLost(error) && !hasReason(error, "not_owner") && !hasReason(error, "unknown_session"))
+        throw error;
+    }
+  }
+
+  async #call<Name extends MethodName>(
+    method: Name,
+    params: Omit<ParamsOf<Name>, "sessionId">,
+  ): Promise<ResultOf<Name>> {
+    const { sessionId, connection, actor, signal } = this.#tracker;
+    signal.throwIfAborted();
+    return connection.call(method, { ...params, sessionId, ...actor } as ParamsOf<Name>);
+  }
+}

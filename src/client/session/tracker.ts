@@ -1,0 +1,105 @@
+import { refusal } from "../../protocol/errors.js";
+import { NOTE_PREFIX } from "../../protocol/frame.js";
+import type { FollowedFrame, Notes, RunState, SessionDetail } from "../../protocol/generated/types.js";
+import type { Following } from "../follow/following.js";
+import type { Connection } from "../link/connection.js";
+import { Emitter } from "../link/emitter.js";
+import { ignore } from "../link/transport.js";
+import { Progress } from "./progress.js";
+
+interface TrackerEvents {
+  frame: FollowedFrame;
+  runState: RunState;
+  /** Events may have been missed. */
+  stale: undefined;
+  closed: unknown;
+}
+
+/** Who a session object acts as. */
+export interface Actor {
+  owner: string | undefined;
+  shared: boolean;
+}
+
+export function noteOf<Name extends keyof Notes>(frame: FollowedFrame, name: Name): Notes[Name] | undefined {
+  const { direction, message } = frame;
+  return direction === "in" && message.method === NOTE_PREFIX + name ? (message.params as Notes[Name]) : undefined;
+}
+
+/** Reads one session's frames as they come, waiting for no user, on behalf of its turns and open requests. */
+export class Tracker {
+  readonly events = new Emitter<TrackerEvents>();
+  readonly sessionId: string;
+  readonly progress: Progress;
+  /** The user's loops over turns. */
+  readonly readers = new Set<Progress>();
+  readonly #journalId: string;
+  readonly #closer = new AbortController();
+  readonly signal = this.#closer.signal;
+
+  constructor(
+    readonly connection: Connection,
+    private readonly following: Following,
+    readonly actor: Actor,
+    { sessionId, lastSequence }: SessionDetail,
+  ) {
+    this.sessionId = sessionId;
+    this.progress = new Progress(lastSequence);
+    this.#journalId = connection.info.journalId;
+    const stale = (): void => this.events.emit("stale", undefined);
+    const disposers = [
+      connection.on(
+        "runState",
+        ({ session }) => session.sessionId === sessionId && this.events.emit("runState", session),
+      ),
+      connection.on("lagged", stale),
+      connection.on("link", ({ state }) => state === "connected" && stale()),
+      connection.on("journalReplaced", () =>
+        this.close(refusal("journal_mismatch", `the journal that held session ${sessionId} was replaced`)),
+      ),
+    ];
+    for (const dispose of disposers) this.events.on("closed", dispose);
+    this.#track().catch((error: unknown) => this.close(error));
+  }
+
+  async *batches(afterSequence: number, signal: AbortSignal): AsyncGenerator<FollowedFrame[], void> {
+    const { sessionId } = this;
+    for await (const event of this.following.follow(sessionId, { afterSequence, journalId: this.#journalId, signal })) {
+      if (event.type === "frames") yield event.frames;
+      else {
+        const { from, to } = event;
+        throw refusal("unknown_session", `frames ${from} to ${to} of session ${sessionId} were removed`, { from, to });
+      }
+    }
+  }
+
+  /** The session as it is now, once every frame up to then has been seen. */
+  async catchUp(): Promise<SessionDetail> {
+    const detail = await this.connection.persist("getSession", { sessionId: this.sessionId });
+    await this.progress.reached(detail.lastSequence);
+    this.signal.throwIfAborted();
+    return detail;
+  }
+
+  /** Resolves once the user's loops have taken every frame up to `sequence`. */
+  handedOver(sequence: number): Promise<void> {
+    return Promise.all([...this.readers].map((reader) => reader.reached(sequence))).then(ignore);
+  }
+
+  close(reason: unknown): void {
+    if (this.signal.aborted) return;
+    this.#closer.abort(reason);
+    this.events.emit("closed", reason);
+    this.progress.finish();
+  }
+
+  async #track(): Promise<void> {
+    for await (const frames of this.batches(this.progress.sequence, this.signal)) {
+      for (const frame of frames) {
+        if (this.signal.aborted) return;
+        this.events.emit("frame", frame);
+        this.progress.advance(frame.sequence);
+      }
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import type { RuntimeError } from "../protocol/errors.js";
+import type {
+  Events,
+  FollowedFrame,
+  JsonObject,
+  Launch,
+  Notes,
+  ParamsOf,
+  PendingRequest,
+  ResultOf,
+  RunState,
+} from "../protocol/generated/types.js";
+import type { ReconnectOptions } from "./link/backoff.js";
+
+export type RuntimeInfo = ResultOf<"info">;
+
+export type LinkStatus =
+  | { state: "connected" }
+  | { state: "reconnecting"; attempt: number; delayMs: number; error: RuntimeError }
+  | { state: "closed"; error: RuntimeError };
+
+/** The runtime's events, and the client's own. */
+export interface ClientEvents extends Events {
+  link: LinkStatus;
+  /** The runtime came back with another journal, so no cursor or session id from before holds. */
+  journalReplaced: { previous: string; current: string };
+}
+
+export interface LinkOptions {
+  /** On by default for a socket. Off by default for a sidecar, where it means spawning another. */
+  reconnect?: boolean | ReconnectOptions;
+  /** How long a new link, or any WebSocket, may be silent before it counts as lost. 30,000 by default. */
+  timeoutMs?: number;
+}
+
+export interface ConnectOptions extends LinkOptions {
+  /** For a WebSocket: the full token or the read token. */
+  token?: string;
+  /** For `wss://` in Node: the PEM certificates to trust in place of the usual ones. */
+  ca?: string;
+}
+
+export interface FollowOptions {
+  /** The last sequence already seen. By default the session is read from its start. */
+  afterSequence?: number;
+  /** The journal that `afterSequence` came from. By default the one that the client is on. */
+  journalId?: string;
+  /** Ends the loop, without an error. */
+  signal?: AbortSignal;
+}
+
+export interface RunStateChange {
+  sessionId: string;
+  /** Absent when the session left the set: it is idle and on no agent, or was deleted. */
+  current: RunState | undefined;
+  previous: RunState | undefined;
+}
+
+export interface RunStateWatch extends Disposable {
+  /** Every session that is on a live agent or not idle, by id. */
+  readonly sessions: ReadonlyMap<string, RunState>;
+  close(): void;
+}
+
+/** An open request of an agent. */
+export interface AgentRequest extends PendingRequest {
+  sessionId: string;
+  sequence: number;
+  /** Aborted once no answer is wanted: someone else gave one, the agent withdrew or died, or the session closed. */
+  signal: AbortSignal;
+}
+
+export interface PermissionOption {
+  optionId: string;
+  name: string;
+  /** `allow_once`, `allow_always`, `reject_once` or `reject_always`. */
+  kind: string;
+}
+
+export interface PermissionRequest extends AgentRequest {
+  /** What the request itself says of its tool call, on either ACP version. */
+  toolCall: JsonObject;
+  options: PermissionOption[];
+}
+
+type Awaitable<Value> = Value | Promise<Value>;
+
+export interface SessionOptions {
+  /** A label, such as a window's, to act under. */
+  owner?: string;
+  /** Gives the chosen `optionId`, `null` to answer as cancelled, or `undefined` to leave it to someone else. */
+  onPermission?(request: PermissionRequest): Awaitable<string | null | undefined>;
+  /** Gives the result for any other request, or `undefined` to leave it to someone else. */
+  onRequest?(request: AgentRequest): Awaitable<unknown>;
+  /** Told of a handler that threw, or an answer that was refused. `console.error` by default. */
+  onError?(error: unknown): void;
+}
+
+export interface StartSessionOptions
+  extends SessionOptions,
+    Pick<ParamsOf<"sessionNew">, "cwd" | "mcpServers" | "meta" | "extra">,
+    Pick<ParamsOf<"initialize">, "info" | "capabilities"> {
+  engine: string;
+  /** The rest of the launch: `args`, `env`, `idleTimeoutSeconds` and so on. */
+  launch?: Omit<Launch, "engine">;
+  /** A random one by default. */
+  agentId?: string;
+}
+
+export interface OpenSessionOptions extends SessionOptions {
+  /** Prompt, cancel and answer without taking the agent over. Always so with the read token. */
+  shared?: boolean;
+  /** Refuse to take the agent over unless its owner is this id or nobody. */
+  ifOwner?: string;
+}
+
+export interface PromptOptions {
+  /** Cancels the turn, or withdraws it while it waits in line. */
+  signal?: AbortSignal;
+  /** After that cancel, stop an agent that has not ended the turn in this time. */
+  killAfterMs?: number;
+  /** Sent as ACP's `_meta`. */
+  meta?: JsonObject;
+}
+
+/** The `update` of an ACP `session/update`, as the agent sent it. */
+export interface SessionUpdate extends JsonObject {
+  sessionUpdate: string;
+}
+
+export interface TurnResult extends Pick<Notes["turnEnded"], "stopReason" | "output"> {
+  /** That of the turn's last frame; `null` if it was withdrawn before it began. */
+  lastSequence: number | null;
+}
+
+/** Await it for how the turn ended; iterate over it for the updates. */
+export interface Turn extends Promise<TurnResult>, AsyncIterable<SessionUpdate> {
+  readonly deliveryId: string;
+  /** Every frame of the turn, from its prompt to its `_runtime/turnEnded` note. */
+  frames(): AsyncIterable<FollowedFrame>;
+}
