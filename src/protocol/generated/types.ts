@@ -626,6 +626,14 @@ export interface ToolCallItem {
     [k: string]: unknown;
   };
   terminalOutput?: string;
+  /**
+   * A permission request about it that waits for its answer.
+   */
+  openRequest?: {
+    id: RequestId;
+    sequence: number;
+    options: JsonObject[];
+  };
   decision?: Decision;
 }
 

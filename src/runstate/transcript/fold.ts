@@ -1,0 +1,173 @@
+import type { JsonObject, PlanItem, TranscriptItem } from "../../protocol/generated/types.js";
+import { asObject, asString } from "../../protocol/json.js";
+import { Decisions } from "./decisions.js";
+import { type Edit, editOf, type FoldedFrame } from "./edits.js";
+import { MAX_COMPARED_FRAMES } from "./limits.js";
+import { Messages } from "./messages.js";
+import { Retelling } from "./retelling.js";
+import { isInReach, ownId, type Place, type Slot, Slots } from "./slots.js";
+import { Terminals } from "./terminals.js";
+import { ToolCalls } from "./tool-calls.js";
+
+/**
+ * Folds a session's frames into its transcript, the same on both ACP versions. A frame begins one item at most, so
+ * `sequence` identifies an item; `id` is the agent's, and some reuse theirs. A changed item is a new object.
+ */
+export class TranscriptFold {
+  protected readonly slots = new Slots();
+  readonly #terminals = new Terminals(this.slots);
+  protected readonly toolCalls = new ToolCalls(this.slots, this.#terminals);
+  readonly #messages = new Messages(this.slots);
+  readonly #decisions = new Decisions(this.slots);
+  readonly #plans = new Map<string | undefined, Slot<PlanItem>>();
+  readonly #terminalsAsked = new Map<unknown, { id: string; touchedAt: number }>();
+  /** The latest of each: ids from before may be given anew. */
+  readonly #floors = { prompt: -1, reopen: -1, turnEnd: -1 };
+  /** A fold that lacks the session's beginning cannot tell what is new in history told again, and passes over it. */
+  protected isMidway: boolean;
+  #firstSequence: number | undefined;
+  #retelling: Retelling | undefined;
+  /** Whether the next frame is the first after the items that were handed in. */
+  #isResuming: boolean;
+
+  /** With the items of a `transcript` result, the frames that follow it continue them. */
+  constructor(items: readonly TranscriptItem[] = []) {
+    this.isMidway = this.#isResuming = items.length > 0;
+    for (const item of items) this.#adopt(item);
+  }
+
+  get items(): readonly TranscriptItem[] {
+    return this.slots.items;
+  }
+
+  push(frame: FoldedFrame): void {
+    this.#firstSequence ??= frame.sequence;
+    if (this.#isResuming) this.#resume(frame.sequence);
+    const edit = editOf(frame);
+    if (edit && frame.replay) this.#retell(frame, edit, frame.sequence - this.#firstSequence);
+    else if (edit) this.#apply(frame, edit);
+  }
+
+  #adopt(item: TranscriptItem): void {
+    if (item.kind === "message") {
+      if (item.role === "user") this.#floors.prompt = item.sequence - 1;
+      this.#messages.adopt(this.slots.add(item));
+      return;
+    }
+    this.#messages.interrupt();
+    if (item.kind === "plan")
+      this.#plans.set(item.id === ownId(item.sequence) ? undefined : item.id, this.slots.add(item));
+    else if (item.kind === "turnEnd") this.#endTurn(this.slots.add(item).item.sequence);
+    else {
+      const slot = this.slots.add(item);
+      this.toolCalls.adopt(slot);
+      this.#decisions.adopt(slot);
+    }
+  }
+
+  /** Items do not say when they last changed; any of the latest prompt's may have just now. */
+  #resume(sequence: number): void {
+    this.#isResuming = false;
+    for (const slot of this.slots.all) if (slot.touchedAt > this.#floors.prompt) slot.touchedAt = sequence;
+  }
+
+  #retell(frame: FoldedFrame, edit: Edit, framesBefore: number): void {
+    if (edit.type !== "message" && edit.type !== "tool" && edit.type !== "plan" && edit.type !== "terminal") {
+      this.#apply(frame, edit);
+      return;
+    }
+    if (!this.#retelling && (this.isMidway || framesBefore >= MAX_COMPARED_FRAMES)) return;
+    this.#retelling ??= new Retelling(frame.sequence, this.slots.all);
+    const retelling = this.#retelling;
+    if (edit.type === "message") {
+      if (retelling.admitsMessage(edit)) this.#messages.apply(frame, edit, -1, retelling.scope);
+    } else if (edit.type === "terminal") this.#terminals.apply(frame.sequence, edit, retelling.startedAt);
+    else if (edit.type === "plan") {
+      if (retelling.admitsPlan()) this.#apply(frame, edit);
+    } else if (retelling.admitsToolCall(this.toolCalls.startOf(edit.id))) this.#apply(frame, edit);
+  }
+
+  #apply(frame: FoldedFrame, edit: Edit): void {
+    const { sequence, recordedAt } = frame;
+    const floors = this.#floors;
+    const turnFloor = Math.max(floors.prompt, floors.reopen);
+    switch (edit.type) {
+      case "message":
+        this.#messages.apply(frame, edit, edit.isChunk && edit.role !== "user" ? turnFloor : floors.reopen);
+        break;
+      case "tool": {
+        if (edit.announces || edit.permission || edit.fields.title) this.#messages.interrupt();
+        const slot = this.toolCalls.apply(frame, edit, edit.announces ? turnFloor : floors.reopen);
+        if (edit.permission) this.#decisions.ask(slot, sequence, edit.permission);
+        break;
+      }
+      case "terminal":
+        this.#terminals.apply(sequence, edit);
+        break;
+      case "plan":
+        this.#plan(frame, edit.id, edit.entries, turnFloor);
+        break;
+      case "prompt":
+        if (!edit.isSteer) floors.prompt = sequence;
+        this.#messages.interrupt();
+        this.#messages.prompt(frame, edit.requestId, edit.blocks);
+        break;
+      case "accepted":
+        this.#messages.accepted(sequence, edit.requestId, edit.messageId);
+        break;
+      case "terminalAsked":
+        this.#terminalsAsked.set(edit.requestId, { id: edit.id, touchedAt: sequence });
+        break;
+      case "answer":
+        this.#decisions.answer(edit.requestId, edit.result, frame.actor);
+        this.#takeTerminalAnswer(sequence, edit.requestId, asString(asObject(edit.result).output));
+        break;
+      case "closed":
+        this.#decisions.close(edit.sequence, edit.cause);
+        break;
+      case "turnEnd": {
+        const { stopReason, error } = edit;
+        this.toolCalls.endTurn(stopReason, floors.turnEnd);
+        const details = { stopReason, ...(error !== undefined && error !== null && { error }) };
+        this.slots.add({ kind: "turnEnd", id: ownId(sequence), sequence, recordedAt, ...details });
+        this.#endTurn(sequence);
+        break;
+      }
+      case "reopen":
+        floors.reopen = sequence;
+        this.#retelling = undefined;
+        this.#messages.forgetPrompts();
+        break;
+    }
+  }
+
+  #endTurn(sequence: number): void {
+    this.#floors.turnEnd = sequence;
+    this.#messages.interrupt();
+    this.#messages.endTurn();
+  }
+
+  /** Each turn shows the plan as it last stood in that turn. With no `entries`, the plan was removed. */
+  #plan(
+    { sequence, recordedAt }: Place,
+    id: string | undefined,
+    entries: JsonObject[] | undefined,
+    floor: number,
+  ): void {
+    const slot = this.#plans.get(id);
+    if (slot && isInReach(slot, sequence, floor)) {
+      if (entries) slot.touchedAt = sequence;
+      this.slots.replace(slot, { ...slot.item, entries: entries ?? [] });
+    } else if (entries) {
+      this.#plans.set(id, this.slots.add({ kind: "plan", id: id ?? ownId(sequence), sequence, recordedAt, entries }));
+    }
+    this.#messages.interrupt();
+  }
+
+  #takeTerminalAnswer(sequence: number, requestId: unknown, text: string | undefined): void {
+    const asked = this.#terminalsAsked.get(requestId);
+    this.#terminalsAsked.delete(requestId);
+    if (!asked || text === undefined || !isInReach(asked, sequence)) return;
+    this.#terminals.apply(sequence, { type: "terminal", id: asked.id, replaces: true, output: { text } });
+  }
+}

@@ -1,0 +1,3 @@
+export { contentText } from "./content.js";
+export type { FoldedFrame } from "./edits.js";
+export { TranscriptFold } from "./fold.js";

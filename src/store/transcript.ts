@@ -1,0 +1,143 @@
+// A page of the transcript, without folding all that came before it. The fold continues an item only within
+// REACH_FRAMES, so starting well ahead of a page is as good as starting at the beginning, with two exceptions
+// that are looked up: history told again, and an update for a tool call that may have begun much earlier.
+import type { LogKey } from "../journal/keys.js";
+import type { Head, JournalReader } from "../journal/reader.js";
+import type { Frame } from "../protocol/frame.js";
+import type { TranscriptItem } from "../protocol/generated/types.js";
+import { asObject, tryParse } from "../protocol/json.js";
+import { type Edit, editOf, type FoldedFrame } from "../runstate/transcript/edits.js";
+import { TranscriptFold } from "../runstate/transcript/index.js";
+import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../runstate/transcript/limits.js";
+
+const FIRST_WINDOW_FRAMES = REACH_FRAMES / 5;
+/** Twice, because a frame in reach of the page may itself answer a prompt that is in reach of it. */
+const LEAD_IN_FRAMES = 2 * REACH_FRAMES;
+const WINDOW_GROWTH = 4;
+
+export interface TranscriptPage {
+  items: TranscriptItem[];
+  lastSequence: number;
+}
+
+class WindowFold extends TranscriptFold {
+  constructor(isMidway: boolean) {
+    super();
+    this.isMidway = isMidway;
+  }
+
+  get unannouncedCalls(): TranscriptItem[] {
+    return this.toolCalls.unannounced.map((slot) => slot.item);
+  }
+
+  /** The last frame that could continue one of these items, other than by naming a tool call. */
+  reachOf(indexes: number[]): number {
+    return indexes.reduce((last, index) => Math.max(last, this.slots.all[index]?.touchedAt ?? 0), 0) + REACH_FRAMES;
+  }
+}
+
+function folded({ sequence, recordedAt, direction, line, replay, aside, actor }: Frame): FoldedFrame {
+  return { sequence, recordedAt, direction, message: asObject(tryParse(line)), replay, aside, actor };
+}
+
+const editIn = (frame: Frame): Edit | undefined => editOf(folded(frame));
+
+/** Matches at least the lines that name one of these calls. An id with odd characters can be spelled in several ways. */
+function mentionOf(ids: string[]): string {
+  return ids.every((id) => /^[\w#:-]+$/.test(id)) ? ids.map((id) => `"${id}"`).join("|") : "toolCallId";
+}
+
+class Pager {
+  constructor(
+    private readonly journal: JournalReader,
+    private readonly log: LogKey,
+    private readonly head: Head,
+  ) {}
+
+  read(before: number, limit: number): TranscriptItem[] {
+    const { firstSequence } = this.head;
+    for (let span = limit === Infinity ? limit : FIRST_WINDOW_FRAMES; ; span *= WINDOW_GROWTH) {
+      const from = Math.max(firstSequence, before - span - LEAD_IN_FRAMES);
+      const isMidway = from > firstSequence;
+      const start = isMidway ? from + LEAD_IN_FRAMES : from;
+      const fold = new WindowFold(isMidway);
+      let firstRetold: number | undefined;
+      for (const frame of this.journal.frames(this.log, from, before)) {
+        if (frame.replay) firstRetold ??= frame.sequence;
+        fold.push(folded(frame));
+      }
+      if (isMidway && firstRetold !== undefined && this.#isCompared(firstRetold)) continue;
+      const doubtful = isMidway ? fold.unannouncedCalls.filter((call) => call.sequence >= start) : [];
+      const begunEarlier = this.#begunBefore(from, doubtful);
+      if (!begunEarlier) continue;
+      const indexes = fold.items.flatMap((item, index) =>
+        item.sequence < start || begunEarlier.has(item) ? [] : index,
+      );
+      if (isMidway && indexes.length < limit) continue;
+      const page = indexes.slice(-limit);
+      this.#finish(fold, page, before);
+      return page.map((index) => fold.items[index] as TranscriptItem);
+    }
+  }
+
+  *#framesBefore(end: number): Generator<Frame> {
+    for (let next = end; next > this.head.firstSequence; ) {
+      const run = this.journal.runAt(this.log, next - 1).filter((frame) => frame.sequence < next);
+      next -= run.length;
+      yield* run.reverse();
+    }
+  }
+
+  /** Whether the retelling that this frame is part of may be one that is compared with the history before it. */
+  #isCompared(sequence: number): boolean {
+    const limit = this.head.firstSequence + MAX_COMPARED_FRAMES;
+    for (const frame of this.#framesBefore(sequence + 1)) {
+      if (frame.sequence < limit) break;
+      if (frame.direction === "out" && editIn(frame)?.type === "reopen") return false;
+    }
+    return true;
+  }
+
+  /** Those of the calls that have a frame before `end`; `undefined` if only the whole fold can tell. */
+  #begunBefore(end: number, calls: TranscriptItem[]): Set<TranscriptItem> | undefined {
+    const begun = new Set<TranscriptItem>();
+    if (calls.length === 0) return begun;
+    const sought = new Map(calls.map((call) => [call.id, call]));
+    const retold = new Set<string>();
+    const mention = new RegExp(mentionOf([...sought.keys()]));
+    for (const frame of this.#framesBefore(end)) {
+      const edit = mention.test(frame.line) ? editIn(frame) : undefined;
+      const call = edit?.type === "tool" ? sought.get(edit.id) : undefined;
+      if (!call || begun.has(call)) continue;
+      if (frame.replay) retold.add(call.id);
+      else retold.delete(call.id);
+      if (!frame.replay && begun.add(call).size === sought.size) break;
+    }
+    return retold.size === 0 ? begun : undefined;
+  }
+
+  /** Applies what the frames after a page have to add to it. */
+  #finish(fold: WindowFold, page: number[], from: number): void {
+    const calls = page.flatMap((index) => (fold.items[index]?.kind === "toolCall" ? fold.items[index].id : []));
+    const mention = new RegExp(`terminal|${mentionOf(calls)}`);
+    let reach = fold.reachOf(page);
+    for (const frame of this.journal.frames(this.log, from)) {
+      if (frame.sequence === reach + 1) reach = fold.reachOf(page);
+      const isInReach = frame.sequence <= reach;
+      if (!isInReach && calls.length === 0) return;
+      if (isInReach || frame.kind !== "notification" || mention.test(frame.line)) fold.push(folded(frame));
+    }
+  }
+}
+
+/** The last `limit` items that began before the sequence `before`, as they stand now. By default, all of them. */
+export function readTranscript(
+  journal: JournalReader,
+  log: LogKey,
+  { before = Infinity, limit = Infinity }: { before?: number; limit?: number } = {},
+): TranscriptPage {
+  const head = journal.head(log);
+  if (!head) return { items: [], lastSequence: -1 };
+  const items = limit < 1 ? [] : new Pager(journal, log, head).read(Math.min(before, head.nextSequence), limit);
+  return { items, lastSequence: head.nextSequence - 1 };
+}

@@ -1,0 +1,230 @@
+import { describe, expect, test } from "vitest";
+import { contentText, TranscriptFold } from "../../src/runstate/transcript/index.js";
+import {
+  answers,
+  asks,
+  inbound,
+  load,
+  note,
+  numbered,
+  outbound,
+  prompt,
+  retold,
+  says,
+  text,
+  tool,
+  turnEnded,
+  update,
+  userSays,
+} from "../support/recording.js";
+
+function fold(...frames) {
+  const transcript = new TranscriptFold();
+  for (const frame of numbered(frames)) transcript.push(frame);
+  return transcript.items;
+}
+
+function summary(item) {
+  if (item.kind === "message") return `${item.role}: ${contentText(item.content)}`;
+  return item.kind === "toolCall" ? `${item.id} ${item.toolCall.status}` : (item.stopReason ?? item.kind);
+}
+
+const story = (...frames) => fold(...frames).map(summary);
+const start = (id, fields) => tool(id, { title: "Run", kind: "execute", status: "pending", ...fields });
+const output = (terminalId, bytes) =>
+  update("terminal_output_chunk", { terminalId, data: Buffer.from(bytes).toString("base64") });
+const showing = (terminalId) => ({ content: [{ type: "terminal", terminalId }] });
+
+describe("messages", () => {
+  test("a turn reads the same on both versions", () => {
+    const first = story(prompt(1, "hi"), says("Hel"), says("lo"), inbound({ id: 1, result: {} }), turnEnded());
+    const echo = update("user_message", { messageId: "u", content: [text("hi")] });
+    const accepted = inbound({ id: 1, result: { messageId: "u" } });
+    expect(first).toEqual(["user: hi", "agent: Hello", "end_turn"]);
+    for (const opening of [
+      [echo, accepted],
+      [accepted, echo],
+      [userSays("h", "u"), userSays("i", "u")],
+    ]) {
+      expect(story(prompt(1, "hi"), opening, says("Hel", "m"), says("lo", "m"), turnEnded())).toEqual(first);
+    }
+  });
+
+  test("chunks with an id interleave; those without end at whatever comes between", () => {
+    expect(story(says("a", "1"), says("x", "2"), says("b", "1"))).toEqual(["agent: ab", "agent: x"]);
+    expect(story(says("a"), start("t"), says("b"))).toEqual(["agent: a", "t pending", "agent: b"]);
+  });
+
+  test("an id that comes again after the next prompt is another message, but a late chunk is not", () => {
+    const frames = [says("a", "m"), turnEnded(), says("!", "m"), prompt(2, "more"), says("b", "m")];
+    expect(story(frames)).toEqual(["agent: a!", "end_turn", "user: more", "agent: b"]);
+  });
+
+  test("a whole message replaces, leaves or clears the content, in a later turn too", () => {
+    const whole = (fields) => update("agent_message", { messageId: "m", ...fields });
+    expect(story(says("a", "m"), whole({ content: [text("b"), text("c")] }), says("d", "m"))).toEqual(["agent: bcd"]);
+    expect(story(says("a", "m"), whole({}))).toEqual(["agent: a"]);
+    expect(fold(says("a", "m"), prompt(1, "next"), whole({ content: null }))[0].content).toEqual([]);
+  });
+
+  test("a steer is a user message, and a user message from elsewhere is no echo", () => {
+    const steer = outbound({ id: 2, method: "_session/steering", params: { prompt: [text("left")] } });
+    const frames = [prompt(1, "context", "go"), steer, userSays("left", "a"), userSays("other", "b")];
+    expect(story(frames)).toEqual(["user: context\n\ngo", "user: left", "user: other"]);
+  });
+
+  test("frames aside and frames that stray from the schema leave no mark", () => {
+    const strays = [update("tool_call"), update("terminal_output_chunk"), inbound({ method: "session/update" })];
+    expect(fold({ ...says("a"), aside: true }, strays)).toEqual([]);
+  });
+});
+
+describe("tool calls", () => {
+  test("patches replace, null clears, and _meta merges by key", () => {
+    const piece = { type: "content", content: text("x") };
+    const [{ toolCall }] = fold(
+      start("t", { rawInput: { a: 1 }, _meta: { a: 1, b: 2 } }),
+      tool("t", { title: null, rawInput: null, status: "completed", _meta: { b: null, c: 3 } }),
+      update("tool_call_content_chunk", { toolCallId: "t", content: piece }),
+    );
+    expect(toolCall).toEqual({
+      toolCallId: "t",
+      kind: "execute",
+      status: "completed",
+      _meta: { a: 1, c: 3 },
+      content: [piece],
+    });
+  });
+
+  test("on version 1 a null title means unchanged", () => {
+    const [item] = fold(update("tool_call", { toolCallId: "t", title: "Run" }), tool("t", { title: null }));
+    expect(item.toolCall.title).toBe("Run");
+  });
+
+  test("an id used again by the next process is another call", () => {
+    const frames = [start("t"), tool("t", { status: "completed" }), load(1), start("t")];
+    expect(story(frames)).toEqual(["t completed", "t pending"]);
+  });
+
+  test("terminal output is decoded across chunks, also if it came before the call", () => {
+    const bytes = Buffer.from("né");
+    const frames = [output("x", bytes.subarray(0, 2)), start("t", showing("x")), output("x", bytes.subarray(2))];
+    const snapshot = (value) => update("terminal_update", { terminalId: "x", output: value });
+    expect(fold(frames)[0].terminalOutput).toBe("né");
+    expect(fold(frames, snapshot({ data: btoa("new") }))[0].terminalOutput).toBe("new");
+    expect(fold(frames, snapshot(null))[0].terminalOutput).toBe("");
+  });
+
+  test("version 1 has terminal output in _meta, or in the client's answer", () => {
+    const meta = (data) => tool("t", { _meta: { terminal_output: { terminal_id: "x", data } } });
+    expect(fold(start("t"), meta("a"), meta("b"))[0].terminalOutput).toBe("ab");
+    const asked = inbound({ id: 4, method: "terminal/output", params: { terminalId: "x" } });
+    expect(fold(start("t", showing("x")), asked, outbound({ id: 4, result: { output: "c" } }))[0].terminalOutput).toBe(
+      "c",
+    );
+  });
+
+  test("a crash interrupts what was open, background work included; a cancel spares that", () => {
+    const background = start("b", { _meta: { alwith: { runInBackground: true } } });
+    const cancelled = [background, start("c"), turnEnded("cancelled")];
+    expect(story(cancelled)).toEqual(["b pending", "c cancelled", "cancelled"]);
+    expect(story(cancelled, start("d", { status: "completed" }), start("e"), turnEnded("interrupted"))).toEqual([
+      "b interrupted",
+      "c cancelled",
+      "cancelled",
+      "d completed",
+      "e interrupted",
+      "interrupted",
+    ]);
+  });
+
+  test("the decision says who answered what, on both versions", () => {
+    const toolCall = { toolCallId: "t", title: "Edit" };
+    for (const about of [{ toolCall }, { subject: { type: "tool_call", toolCall } }]) {
+      const closed = note("requestClosed", { sequence: 0, cause: "answered" });
+      const [item] = fold(asks(0, about), closed, answers(0, "allow", "web-1"));
+      expect(item.decision).toEqual({
+        outcome: "selected",
+        optionId: "allow",
+        optionKind: "allow_once",
+        actor: "web-1",
+      });
+      expect(item).not.toHaveProperty("openRequest");
+    }
+  });
+
+  test("a request about a bare command gets an item, and may close unanswered", () => {
+    const asked = asks(0, { title: "Allow?", subject: { type: "command", command: "ls" } });
+    expect(fold(asked, note("requestClosed", { sequence: 0, cause: "withdrawn" }))).toMatchObject([
+      { toolCall: { title: "ls", kind: "execute" }, decision: { outcome: "withdrawn" } },
+    ]);
+  });
+});
+
+test("a plan is replaced within its turn", () => {
+  const first = (content) => update("plan", { entries: [{ content }] });
+  const second = (content) => update("plan_update", { plan: { type: "items", planId: "p", entries: [{ content }] } });
+  for (const plan of [first, second]) {
+    const plans = fold(plan("a"), plan("b"), prompt(1, "next"), plan("c")).flatMap((item) => item.entries ?? []);
+    expect(plans).toEqual([{ content: "b" }, { content: "c" }]);
+  }
+  expect(fold(second("a"), update("plan_removed", { planId: "p" }))[0].entries).toEqual([]);
+});
+
+describe("history told again", () => {
+  const original = [prompt(1, "one"), says("an"), says("swer"), start("t", { status: "completed" }), turnEnded()];
+  const again = retold(userSays("one", "u"), says("The answer", "x"), start("other", { status: "completed" }));
+
+  test("is passed over where the journal has the turn", () => {
+    expect(fold(original, load(2), again, load(3), again)).toEqual(fold(original));
+    expect(fold(original, load(2), retold(says("an"), says("swer"), start("t")))).toEqual(fold(original));
+  });
+
+  test("appears once where the journal lacks it, even if the first telling broke off", () => {
+    const told = ["user: one", "agent: The answer", "other completed"];
+    expect(story(load(1), again, load(2), again)).toEqual(told);
+    const later = retold(userSays("two", "u"), says("The answer", "y"), says("!", "z"));
+    expect(story(load(1), again, load(2), again, later).slice(3)).toEqual([
+      "user: two",
+      "agent: The answer",
+      "agent: !",
+    ]);
+    expect(story(load(1), again.slice(0, 1), load(2), again)).toEqual(told);
+  });
+
+  test("adds the turns that took place elsewhere", () => {
+    const elsewhere = retold(userSays("two"), says("new "), says("an"), start("n"), tool("n", { status: "failed" }));
+    expect(story(original, load(2), again, elsewhere).slice(4)).toEqual(["user: two", "agent: new an", "n failed"]);
+  });
+});
+
+test("a fold made from items goes on as the whole one does, and changes no item in place", () => {
+  const frames = numbered([
+    prompt(1, "hi"),
+    update("user_message", { messageId: "u", content: [text("hi")] }),
+    says("a", "m"),
+    says("b", "m"),
+    start("t", showing("x")),
+    output("x", "1"),
+    asks(0, { toolCall: { toolCallId: "t" } }),
+    answers(0, "reject"),
+    output("x", "2"),
+    says("c"),
+    says("d"),
+    update("plan", { entries: [] }),
+    update("plan", { entries: [{ content: "p" }] }),
+    turnEnded("interrupted"),
+    load(2),
+    retold(userSays("hi"), says("ab")),
+    prompt(3, "again"),
+    says("e", "m"),
+  ]);
+  for (let cut = 0; cut <= frames.length; cut++) {
+    const page = fold(frames.slice(0, cut));
+    const untouched = structuredClone(page);
+    const continued = new TranscriptFold(page);
+    for (const frame of frames.slice(cut)) continued.push(frame);
+    expect(continued.items).toEqual(fold(frames));
+    expect(page).toEqual(untouched);
+  }
+});
