@@ -6,4 +6,5 @@ const session = await runtime.startSession({ engine: "demo", cwd: process.cwd(),
 for await (const update of session.prompt("What is in this directory?")) {
   if (update.sessionUpdate === "agent_message_chunk") process.stdout.write(update.content.text);
 }
+console.log();
 await runtime.close();

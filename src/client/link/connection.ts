@@ -47,17 +47,20 @@ export class Connection {
   readonly call: Call = (method, params) =>
     this.status.state === "connected" ? (this.#link as Link).call(method, params) : Promise.reject(this.status.error);
 
-  /** A call that is safe to repeat, made again on each new link until it is answered. */
-  readonly persist: Call = async (method, params) => {
-    for (;;) {
-      if (this.status.state !== "connected") await this.whenConnected();
-      try {
-        return await this.call(method, params);
-      } catch (error) {
-        if (!isConnectionLost(error)) throw error;
+  /** For calls that are safe to repeat: each is made again on every new link, until it is answered or `signal` aborts. */
+  persistently(signal?: AbortSignal): Call {
+    return async (method, params) => {
+      for (;;) {
+        if (this.status.state !== "connected") await this.whenConnected();
+        signal?.throwIfAborted();
+        try {
+          return await this.call(method, params);
+        } catch (error) {
+          if (!isConnectionLost(error)) throw error;
+        }
       }
-    }
-  };
+    };
+  }
 
   on<Type extends keyof ConnectionEvents>(type: Type, listener: (event: ConnectionEvents[Type]) => void): () => void {
     const off = this.#events.on(type, listener);

@@ -6,6 +6,7 @@ import { asArray, asObject, isObject } from "../../protocol/json.js";
 import { hasReason, isConnectionLost } from "../link/transport.js";
 import type { AgentRequest, PermissionOption, SessionOptions } from "../types.js";
 import { findOpenRequests, isStillOpen } from "./open-requests.js";
+import { allReached } from "./progress.js";
 import { noteOf, type Tracker } from "./tracker.js";
 
 type Answer = Pick<ParamsOf<"acpRespond">, "result" | "error">;
@@ -21,12 +22,12 @@ export class Answerer {
 
   start(detail: SessionDetail): void {
     if (!this.handlers.onPermission && !this.handlers.onRequest) return;
-    const { events, connection } = this.tracker;
+    const { events, persist } = this.tracker;
     events.on("frame", (frame) => this.#onFrame(frame));
     events.on("closed", (reason) => {
       for (const request of this.#open.values()) request.abort(reason);
     });
-    findOpenRequests(connection.persist, detail).then(
+    findOpenRequests(persist, detail).then(
       (requests) => requests.map(([sequence, message]) => this.#take(sequence, message)),
       (error: unknown) => this.#report(error),
     );
@@ -53,18 +54,17 @@ export class Answerer {
 
   async #serve(request: AgentRequest): Promise<void> {
     const { id, sessionId, sequence, signal } = request;
-    const { connection, actor } = this.tracker;
+    const { persist, actor, turnReaders } = this.tracker;
     // A question makes sense only after the updates that led to it.
-    await this.tracker.handedOver(sequence - 1);
+    await allReached(turnReaders, sequence - 1);
     // Frames that are read late, or a request that a rule decided, must not reach a person.
-    if (!signal.aborted && !(await isStillOpen(connection.persist, sessionId, sequence)))
-      this.#open.get(sequence)?.abort();
+    if (!(await isStillOpen(persist, sessionId, sequence))) this.#open.get(sequence)?.abort();
     if (signal.aborted) return;
     const answer = await this.#ask(request);
     if (!answer || signal.aborted) return;
-    const agentId = await connection.persist("agentForSession", { sessionId });
+    const agentId = await persist("agentForSession", { sessionId });
     if (agentId === null || signal.aborted) return;
-    await connection.persist("acpRespond", { agentId, id, sequence, ...answer, ...actor });
+    await persist("acpRespond", { agentId, id, sequence, ...answer, ...actor });
   }
 
   async #ask(request: AgentRequest): Promise<Answer | undefined> {
@@ -96,6 +96,6 @@ export class Answerer {
   }
 
   #report(error: unknown): void {
-    if (!isConnectionLost(error)) (this.handlers.onError ?? console.error)(error);
+    if (!this.tracker.signal.aborted && !isConnectionLost(error)) (this.handlers.onError ?? console.error)(error);
   }
 }

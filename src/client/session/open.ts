@@ -17,7 +17,7 @@ export class SessionOpener {
 
   async start(options: StartSessionOptions): Promise<Session> {
     const { engine, launch, cwd, mcpServers, meta, extra, info, capabilities, owner, agentId = randomId() } = options;
-    const { call, persist } = this.connection;
+    const { call } = this.connection;
     let mayBeRunning = false;
     try {
       await call("start", { agentId, owner, launch: { cwd, ...launch, engine } });
@@ -27,13 +27,15 @@ export class SessionOpener {
       return await this.#track(sessionId, options, true);
     } catch (error) {
       // Nobody else knows of this agent, so nobody else would stop it.
-      if (isConnectionLost(error) && (mayBeRunning || !options.agentId)) {
-        persist("attachAgent", { agentId, owner })
-          .then(() => persist("stop", { agentId, owner }))
-          .catch(ignore);
-      } else if (mayBeRunning) await call("stop", { agentId, owner }).catch(ignore);
+      if (isConnectionLost(error) && (mayBeRunning || !options.agentId)) this.#stopLater(agentId).catch(ignore);
+      else if (mayBeRunning) await call("stop", { agentId, owner }).catch(ignore);
       throw error;
     }
+  }
+
+  async #stopLater(agentId: string): Promise<void> {
+    const persist = this.connection.persistently();
+    if (await persist("attachAgent", { agentId })) await persist("stop", { agentId });
   }
 
   async open(sessionId: string, options: OpenSessionOptions): Promise<Session> {

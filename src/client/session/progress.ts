@@ -20,3 +20,6 @@ export class Progress {
     if (sequence > this.sequence) await new Promise<void>((resolve) => this.#waiters.push({ sequence, resolve }));
   }
 }
+
+export const allReached = (readers: Iterable<Progress>, sequence: number): Promise<unknown> =>
+  Promise.all(Array.from(readers, (reader) => reader.reached(sequence)));

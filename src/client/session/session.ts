@@ -2,6 +2,7 @@ import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import { hasReason, isConnectionLost } from "../link/transport.js";
 import type { PromptOptions, Turn } from "../types.js";
+import { Line } from "./line.js";
 import type { Ownership } from "./ownership.js";
 import type { Tracker } from "./tracker.js";
 import { startTurn } from "./turn.js";
@@ -16,6 +17,7 @@ const blocksOf = (prompt: string | Prompt): Prompt =>
 export class Session implements AsyncDisposable {
   readonly sessionId: string;
   readonly #tracker: Tracker;
+  readonly #line: Line;
   readonly #ownership: Ownership;
   readonly #startedAgent: boolean;
 
@@ -23,13 +25,14 @@ export class Session implements AsyncDisposable {
   constructor(tracker: Tracker, ownership: Ownership, startedAgent: boolean) {
     this.sessionId = tracker.sessionId;
     this.#tracker = tracker;
+    this.#line = new Line(tracker);
     this.#ownership = ownership;
     this.#startedAgent = startedAgent;
   }
 
   /** Runs a turn, after those in line. It goes on across reconnects. */
   prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
-    return startTurn(this.#tracker, blocksOf(prompt), options);
+    return startTurn(this.#tracker, this.#line, blocksOf(prompt), options);
   }
 
   /** Stores a follow-up, a steer or passive context, without waiting for its turn. */

@@ -4,7 +4,7 @@ import type { FollowedFrame, Notes, RunState, SessionDetail } from "../../protoc
 import type { Following } from "../follow/following.js";
 import type { Connection } from "../link/connection.js";
 import { Emitter } from "../link/emitter.js";
-import { ignore } from "../link/transport.js";
+import type { Call } from "../link/link.js";
 import { Progress } from "./progress.js";
 
 interface TrackerEvents {
@@ -31,8 +31,10 @@ export class Tracker {
   readonly events = new Emitter<TrackerEvents>();
   readonly sessionId: string;
   readonly progress: Progress;
-  /** The user's loops over turns. */
-  readonly readers = new Set<Progress>();
+  /** Makes a call that is safe to repeat, across reconnects, while this is open. */
+  readonly persist: Call;
+  /** The user's loops over the turn that is running. */
+  turnReaders: ReadonlySet<Progress> = new Set();
   readonly #journalId: string;
   readonly #closer = new AbortController();
   readonly signal = this.#closer.signal;
@@ -45,6 +47,7 @@ export class Tracker {
   ) {
     this.sessionId = sessionId;
     this.progress = new Progress(lastSequence);
+    this.persist = connection.persistently(this.signal);
     this.#journalId = connection.info.journalId;
     const stale = (): void => this.events.emit("stale", undefined);
     const disposers = [
@@ -75,15 +78,10 @@ export class Tracker {
 
   /** The session as it is now, once every frame up to then has been seen. */
   async catchUp(): Promise<SessionDetail> {
-    const detail = await this.connection.persist("getSession", { sessionId: this.sessionId });
+    const detail = await this.persist("getSession", { sessionId: this.sessionId });
     await this.progress.reached(detail.lastSequence);
     this.signal.throwIfAborted();
     return detail;
-  }
-
-  /** Resolves once the user's loops have taken every frame up to `sequence`. */
-  handedOver(sequence: number): Promise<void> {
-    return Promise.all([...this.readers].map((reader) => reader.reached(sequence))).then(ignore);
   }
 
   close(reason: unknown): void {

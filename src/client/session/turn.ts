@@ -1,29 +1,29 @@
 import { Acp, updateOf } from "../../protocol/acp.js";
-import { agentError, refusal } from "../../protocol/errors.js";
+import { agentError } from "../../protocol/errors.js";
 import type { FollowedFrame, Prompt } from "../../protocol/generated/types.js";
 import { ignore } from "../link/transport.js";
-import type { PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
+import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
-import { Progress } from "./progress.js";
+import type { Line, Waiter } from "./line.js";
+import { allReached, Progress } from "./progress.js";
 import { noteOf, type Tracker } from "./tracker.js";
 
-const WITHDRAWN: TurnResult = Object.freeze({ stopReason: "cancelled", output: "", lastSequence: null });
-
 /** A prompt sent as a delivery, whose id makes it safe to send again and marks both ends of its turn in the journal. */
-class DeliveredTurn {
+class DeliveredTurn implements Waiter {
   readonly deliveryId = randomId();
   readonly outcome: Promise<TurnResult>;
   readonly #afterSequence: number;
+  readonly #readers = new Set<Progress>();
   /** Aborted when no closing frame will come, to end the loops that wait for one. */
   readonly #cutShort = new AbortController();
-  #stored: Promise<unknown> = Promise.resolve();
+  readonly #disposers: (() => void)[] = [];
   #phase: "waiting" | "running" | "ended" = "waiting";
   #resolve!: (result: TurnResult) => void;
   #reject!: (error: unknown) => void;
-  #disposers: (() => void)[] = [];
 
   constructor(
     private readonly tracker: Tracker,
+    private readonly line: Line,
     prompt: Prompt,
     private readonly options: PromptOptions,
   ) {
@@ -32,14 +32,13 @@ class DeliveredTurn {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    if (tracker.signal.aborted) this.#fail(tracker.signal.reason);
-    else if (options.signal?.aborted) this.#withdrawn();
+    if (options.signal?.aborted) this.onWithdrawn();
     else this.#deliver(prompt);
   }
 
   async *frames(): AsyncGenerator<FollowedFrame, void> {
     const reader = new Progress(this.#afterSequence);
-    this.tracker.readers.add(reader);
+    this.#readers.add(reader);
     try {
       let hasBegun = false;
       reading: for await (const frames of this.tracker.batches(this.#afterSequence, this.#cutShort.signal)) {
@@ -52,7 +51,7 @@ class DeliveredTurn {
         }
       }
     } finally {
-      this.tracker.readers.delete(reader);
+      this.#readers.delete(reader);
       reader.finish();
     }
     await this.outcome;
@@ -64,22 +63,31 @@ class DeliveredTurn {
     }
   }
 
+  onWithdrawn(): void {
+    this.#resolve({ stopReason: "cancelled", output: "", lastSequence: null });
+    this.#cutShort.abort();
+    this.#end();
+  }
+
+  readonly onFailed = (error: unknown): void => {
+    if (this.#phase !== "ended") this.#abandon(error);
+    this.#end();
+  };
+
   #deliver(prompt: Prompt): void {
-    const { connection, events, sessionId, actor } = this.tracker;
+    const { persist, events, sessionId, actor } = this.tracker;
     const { signal, meta } = this.options;
-    const fail = (error: unknown): void => this.#fail(error);
-    const checkLine = (): unknown => this.#checkLine().catch(fail);
-    const cancel = (): unknown => this.#cancel().catch(fail);
+    const stored = persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
+    stored.then(({ turnState }) => {
+      if (turnState !== "started" && this.#phase === "waiting") this.line.add(this);
+    }, this.onFailed);
+    const cancel = (): unknown => this.#cancel(stored).catch(this.onFailed);
     signal?.addEventListener("abort", cancel);
-    this.#disposers = [
+    this.#disposers.push(
       () => signal?.removeEventListener("abort", cancel),
       events.on("frame", (frame) => this.#onFrame(frame)),
-      events.on("runState", checkLine),
-      events.on("stale", checkLine),
-      events.on("closed", fail),
-    ];
-    this.#stored = connection.persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
-    this.#stored.catch(fail);
+      events.on("closed", this.onFailed),
+    );
   }
 
   #isPrompt({ direction, message }: FollowedFrame): boolean {
@@ -87,62 +95,33 @@ class DeliveredTurn {
   }
 
   #onFrame(frame: FollowedFrame): void {
-    if (this.#isPrompt(frame)) this.#phase = "running";
+    if (this.#isPrompt(frame)) {
+      this.#phase = "running";
+      this.line.delete(this);
+      this.tracker.turnReaders = this.#readers;
+    }
     const note = noteOf(frame, "turnEnded");
     if (note?.deliveryId !== this.deliveryId) return;
     const { stopReason, output, error } = note;
     this.#end();
-    this.tracker.handedOver(frame.sequence).then(() => {
+    allReached(this.#readers, frame.sequence).then(() => {
       if (stopReason === "error" && error) this.#reject(agentError(error));
       else this.#resolve({ stopReason, output, lastSequence: frame.sequence });
     });
   }
 
-  /** A delivery leaves no frame when someone withdraws it, and would wait for ever on a session that has lost its agent. */
-  async #checkLine(): Promise<void> {
-    const { connection, sessionId } = this.tracker;
-    await this.#stored;
-    if (this.#phase !== "waiting") return;
-    const { items } = await connection.persist("queue", { sessionId });
-    const { agentId } = await this.tracker.catchUp();
-    if (this.#phase !== "waiting") return;
-    if (!items.some(({ deliveryId }) => deliveryId === this.deliveryId)) this.#withdrawn();
-    else if (agentId === null) {
-      const error = refusal("agent_exited", `the agent of session ${sessionId} ended before this prompt's turn`);
-      this.#withdrawnBecause = error;
-      if (await this.#withdraw()) this.#withdrawn();
-    }
-  }
-
-  async #cancel(): Promise<void> {
-    const { connection, sessionId, actor } = this.tracker;
-    // The caller wants out now. The cancel still goes once the link is back.
-    if (connection.status.state !== "connected") this.#abandon(connection.status.error);
-    await this.#stored;
-    if (this.#phase === "waiting" && (await this.#withdraw())) return this.#withdrawn();
+  async #cancel(stored: Promise<unknown>): Promise<void> {
+    const { connection, persist, sessionId, actor } = this.tracker;
+    // The caller wants out, and should not wait for a link. The cancel still goes once there is one.
+    const giveUpIfDown = (link: LinkStatus): unknown => link.state !== "connected" && this.#abandon(link.error);
+    this.#disposers.push(connection.on("link", giveUpIfDown));
+    giveUpIfDown(connection.status);
+    await stored;
+    if (this.#phase === "waiting" && (await this.line.withdraw(this))) return this.onWithdrawn();
     // Without catching up, the cancel could hit the turn after this one.
     const { agentId } = await this.tracker.catchUp();
     if (this.#phase !== "running" || agentId === null) return;
-    await connection.persist("cancel", { agentId, sessionId, killAfterMs: this.options.killAfterMs, ...actor });
-  }
-
-  #withdraw(): Promise<boolean> {
-    const { connection, sessionId, actor } = this.tracker;
-    return connection.persist("withdraw", { sessionId, deliveryId: this.deliveryId, ...actor });
-  }
-
-  #withdrawnBecause: unknown;
-
-  #withdrawn(): void {
-    if (this.#withdrawnBecause) this.#reject(this.#withdrawnBecause);
-    else this.#resolve(WITHDRAWN);
-    this.#cutShort.abort();
-    this.#end();
-  }
-
-  #fail(error: unknown): void {
-    if (this.#phase !== "ended") this.#abandon(error);
-    this.#end();
+    await persist("cancel", { agentId, sessionId, killAfterMs: this.options.killAfterMs, ...actor });
   }
 
   #abandon(error: unknown): void {
@@ -152,12 +131,14 @@ class DeliveredTurn {
 
   #end(): void {
     this.#phase = "ended";
+    this.line.delete(this);
+    if (this.tracker.turnReaders === this.#readers) this.tracker.turnReaders = new Set();
     for (const dispose of this.#disposers.splice(0)) dispose();
   }
 }
 
-export function startTurn(tracker: Tracker, prompt: Prompt, options: PromptOptions): Turn {
-  const turn = new DeliveredTurn(tracker, prompt, options);
+export function startTurn(tracker: Tracker, line: Line, prompt: Prompt, options: PromptOptions): Turn {
+  const turn = new DeliveredTurn(tracker, line, prompt, options);
   // A caller who only iterates gets the failure from the loop.
   turn.outcome.catch(ignore);
   return Object.assign(turn.outcome, {
