@@ -46,11 +46,15 @@ describe.runIf(process.platform === "linux")("ending a tree", () => {
   });
 
   test("an agent that exits at once takes along the child that holds its pipes", async () => {
-    const agent = createSupervisor().launch("sh", "sleep 99 & echo $!; echo oops >&2; exit 3");
-    const exit = await agent.exit();
-    expect(exit).toMatchObject({ code: 3, stderr: "oops\n" });
-    expect(isRunning(Number(exit.stdout))).toBe(false);
-    expect(agent.seen.faults).toEqual([]);
+    const { launch } = createSupervisor();
+    // Many times, so that the exit also falls in the middle of a look.
+    for (let round = 0; round < 25; round++) {
+      const agent = launch("sh", "sleep 99 & echo $!; echo oops >&2; exit 3");
+      const exit = await agent.exit();
+      expect(exit).toMatchObject({ code: 3, stderr: "oops\n" });
+      expect(isRunning(Number(exit.stdout))).toBe(false);
+      expect(agent.seen.faults).toEqual([]);
+    }
   });
 
   test("a child in its own session, once seen, ends when its agent is killed", async () => {

@@ -2,6 +2,18 @@ import type { ProcessInfo, ProcessTable, StopSignal } from "./types.js";
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
+const OUT_OF_SIGHT = new Set(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
+
+/** Reads from /proc. Any other failure, such as running out of descriptors, says nothing about the process. */
+export function ifVisible<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (OUT_OF_SIGHT.has(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
 export function sendSignal(pid: number, signal: StopSignal): boolean {
   try {
     process.kill(pid, signal);

@@ -1,24 +1,14 @@
 // Reads /proc. A process is read when it first appears and then only on request, so a look costs one directory
 // listing however many processes the machine runs.
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { append, errorCode, sendSignal } from "./common.js";
+import { ifVisible, sendSignal } from "./common.js";
+import { LinuxPorts } from "./linux-ports.js";
 import type { OperatingSystem, ProcessInfo, ProcessTable } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
-const TCP_LISTEN = "0A";
-const OUT_OF_SIGHT = new Set(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
-
-/** Any other failure, such as running out of descriptors, says nothing about the process. */
-function ifVisible<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (OUT_OF_SIGHT.has(errorCode(error) ?? "")) return undefined;
-    throw error;
-  }
-}
+/** Bounds the chase after processes that fork and exit without end. */
+const MAX_LISTINGS = 5;
 
 /** A line of /proc/PID/stat, or `undefined` for a zombie. */
 export function parseStat(text: string, pageBytes: number): ProcessInfo | undefined {
@@ -39,13 +29,6 @@ export function parseStat(text: string, pageBytes: number): ProcessInfo | undefi
   };
 }
 
-/** The listening ports in /proc/net/tcp or tcp6, by what a descriptor of their socket links to. */
-export function parseListeners(text: string): Map<string, number> {
-  const rows = text.split("\n").map((line) => line.trim().split(/\s+/));
-  const listening = rows.filter((row) => row[3] === TCP_LISTEN);
-  return new Map(listening.map((row) => [`socket:[${row[9]}]`, Number.parseInt(row[1]?.slice(-4) ?? "", 16)]));
-}
-
 /** Node does not tell the size of a page, but tells in bytes what /proc tells in pages. */
 function measurePageBytes(): number {
   const pages = parseStat(readFileSync("/proc/self/stat", "utf8"), 1)?.residentBytes || 1;
@@ -53,11 +36,11 @@ function measurePageBytes(): number {
 }
 
 export class Linux implements OperatingSystem {
-  readonly lookMs = { afterTraffic: 20, idle: 500 };
+  readonly lookMs = { afterTraffic: 20, idle: 1000 };
   readonly signal = sendSignal;
   #pageBytes: number | undefined;
   #known: ProcessTable = new Map();
-  #lastPorts = { question: "", answer: new Map<number, number[]>() };
+  readonly #ports = new LinuxPorts();
 
   /** Containers share a boot, but not their pids. */
   bootId(): string {
@@ -66,19 +49,31 @@ export class Linux implements OperatingSystem {
   }
 
   async processes(fresh: readonly number[] | "all"): Promise<ProcessTable> {
+    const known: ProcessTable = fresh === "all" ? new Map() : this.#known;
     const table = new Map<number, ProcessInfo>();
     const outdated = new Set(fresh === "all" ? [] : fresh);
-    for (const pid of readdirSync("/proc").map(Number).filter(Boolean)) {
-      const known = fresh === "all" ? undefined : this.#known.get(pid);
-      if (known) table.set(pid, known);
-      else outdated.add(pid);
-    }
-    for (const pid of outdated) {
-      const listedBefore = table.delete(pid);
-      const info = this.#read(pid);
-      if (info) table.set(pid, info);
-      // A newcomer is judged by its parent and its leader, whose pids may have changed hands since they were read.
-      if (info && !listedBefore) outdated.add(info.parentPid).add(info.leaderPid);
+    const read = new Set<number>([0]);
+    // A process that ends between the listing and its reading may have left a child that the listing lacks.
+    for (let listing = 0, anyEnded = true; anyEnded && listing < MAX_LISTINGS; listing++) {
+      anyEnded = false;
+      for (const pid of readdirSync("/proc").map(Number).filter(Boolean)) {
+        const info = known.get(pid);
+        if (info && !outdated.has(pid)) table.set(pid, info);
+        else outdated.add(pid);
+      }
+      for (const pid of outdated) {
+        if (read.has(pid)) continue;
+        read.add(pid);
+        const info = this.#read(pid);
+        if (info) {
+          table.set(pid, info);
+          // It is judged by its parent and its leader, whose pids may have changed hands since they were read.
+          outdated.add(info.parentPid).add(info.leaderPid);
+        } else {
+          table.delete(pid);
+          anyEnded = true;
+        }
+      }
     }
     this.#known = table;
     return table;
@@ -86,28 +81,11 @@ export class Linux implements OperatingSystem {
 
   #read(pid: number): ProcessInfo | undefined {
     this.#pageBytes ??= measurePageBytes();
-    const stat = pid > 0 ? ifVisible(() => readFileSync(`/proc/${pid}/stat`, "utf8")) : undefined;
+    const stat = ifVisible(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
     return stat ? parseStat(stat, this.#pageBytes) : undefined;
   }
 
-  async listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>> {
-    // There is no tcp6 where IPv6 is off.
-    const texts = await Promise.all([
-      readFile("/proc/net/tcp", "utf8"),
-      readFile("/proc/net/tcp6", "utf8").catch(() => ""),
-    ]);
-    const listeners = parseListeners(texts.join("\n"));
-    // Going through every descriptor is the costly part, and while nothing changes it would find the same.
-    const question = `${pids} ${[...listeners.keys()]}`;
-    if (question === this.#lastPorts.question) return this.#lastPorts.answer;
-    const answer = new Map<number, number[]>();
-    for (const pid of listeners.size > 0 ? pids : []) {
-      for (const descriptor of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
-        const port = listeners.get(ifVisible(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? "");
-        if (port !== undefined) append(answer, pid, port);
-      }
-    }
-    this.#lastPorts = { question, answer };
-    return answer;
+  listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>> {
+    return this.#ports.of(pids.flatMap((pid) => this.#known.get(pid) ?? []));
   }
 }

@@ -1,0 +1,71 @@
+// The kernel takes milliseconds to print its TCP table however empty it is, and following every descriptor of every
+// agent takes as long. Idle agents must cost next to nothing, so each is done only after a sign of change.
+import { readdirSync, readlinkSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { ifVisible } from "./common.js";
+import type { ProcessInfo } from "./types.js";
+
+const TCP_LISTEN = "0A";
+/** A socket may start to listen long after it is opened, so this much work is a sign as well. */
+const TELLING_CPU_MS = 100;
+/** For changes that give no sign. */
+const FORGET_AFTER_MS = 30_000;
+
+/** The listening ports in /proc/net/tcp or tcp6, by what a descriptor of their socket links to. */
+export function parseListeners(text: string): Map<string, number> {
+  const rows = text.split("\n").map((line) => line.trim().split(/\s+/));
+  const listening = rows.filter((row) => row[3] === TCP_LISTEN);
+  return new Map(listening.map((row) => [`socket:[${row[9]}]`, Number.parseInt(row[1]?.slice(-4) ?? "", 16)]));
+}
+
+interface OpenFiles {
+  cpuMs: number;
+  /** What each descriptor links to. */
+  links: Map<string, string>;
+}
+
+const isSocket = (link: string): boolean => link.startsWith("socket:");
+
+function readOpenFiles({ pid, cpuMs }: ProcessInfo, before: OpenFiles | undefined): OpenFiles {
+  const links = new Map<string, string>();
+  for (const descriptor of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
+    const former = before?.cpuMs === cpuMs ? before.links.get(descriptor) : undefined;
+    // An agent's stdio is made of sockets too, but of ours.
+    const isSettled = former !== undefined && (!isSocket(former) || Number(descriptor) <= 2);
+    links.set(descriptor, isSettled ? former : (ifVisible(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? ""));
+  }
+  return { cpuMs, links };
+}
+
+export class LinuxPorts {
+  #files = new Map<number, OpenFiles>();
+  #listeners = new Map<string, number>();
+  #signs = "";
+  #forgottenAt = 0;
+
+  async of(processes: readonly ProcessInfo[]): Promise<Map<number, number[]>> {
+    if (performance.now() - this.#forgottenAt > FORGET_AFTER_MS) {
+      this.#forgottenAt = performance.now();
+      this.#files.clear();
+      this.#signs = "";
+    }
+    this.#files = new Map(processes.map((info) => [info.pid, readOpenFiles(info, this.#files.get(info.pid))]));
+    const socketsByPid = Array.from(this.#files, ([pid, { links }]) => ({
+      pid,
+      sockets: [...links.values()].filter(isSocket),
+    }));
+    const signs = JSON.stringify([socketsByPid, processes.map(({ cpuMs }) => Math.floor(cpuMs / TELLING_CPU_MS))]);
+    if (signs !== this.#signs) {
+      // There is no tcp6 where IPv6 is off.
+      const tables = [
+        await readFile("/proc/net/tcp", "utf8"),
+        await readFile("/proc/net/tcp6", "utf8").catch(() => ""),
+      ];
+      this.#listeners = parseListeners(tables.join("\n"));
+      this.#signs = signs;
+    }
+    return new Map(
+      socketsByPid.map(({ pid, sockets }) => [pid, sockets.flatMap((link) => this.#listeners.get(link) ?? [])]),
+    );
+  }
+}
