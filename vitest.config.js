@@ -1,11 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["tests/**/*.test.{js,ts}"],
-    // Real agents are installed on demand, by `npm run test:agents`.
-    exclude: ["tests/agents/**"],
+    // Real agents are installed on demand, by `npm run test:agents`, and the package by `npm run test:package`.
+    exclude: ["tests/agents/**", ...(mode === "package" ? [] : ["tests/package.test.js"])],
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },
-});
+}));

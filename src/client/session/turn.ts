@@ -1,6 +1,6 @@
 import { Acp, updateOf } from "../../protocol/acp.js";
 import { agentError } from "../../protocol/errors.js";
-import type { FollowedFrame, Prompt } from "../../protocol/generated/types.js";
+import type { FollowedFrame, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import { ignore } from "../link/transport.js";
 import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
@@ -32,7 +32,8 @@ class DeliveredTurn implements Waiter {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    if (options.signal?.aborted) this.onWithdrawn();
+    if (tracker.signal.aborted) this.onFailed(tracker.signal.reason);
+    else if (options.signal?.aborted) this.onWithdrawn();
     else this.#deliver(prompt);
   }
 
@@ -75,9 +76,15 @@ class DeliveredTurn implements Waiter {
   };
 
   #deliver(prompt: Prompt): void {
-    const { persist, events, sessionId, actor } = this.tracker;
+    const { connection, persist, events, sessionId, actor } = this.tracker;
     const { signal, meta } = this.options;
-    const stored = persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
+    const send = (): Promise<ResultOf<"deliver">> =>
+      persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
+    // A prompt that is given up before there was a link to send it on is never sent.
+    const stored =
+      connection.status.state === "connected"
+        ? send()
+        : connection.whenConnected().then(() => (signal?.aborted ? Promise.reject(signal.reason) : send()));
     stored.then(({ turnState }) => {
       if (turnState !== "started" && this.#phase === "waiting") this.line.add(this);
     }, this.onFailed);
