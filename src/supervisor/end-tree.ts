@@ -47,7 +47,11 @@ export async function endTree(
 }
 
 /** Ends the trees of a runtime that has died, and gives the pids that could not be ended. */
-export async function endAbandonedTrees(leases: readonly Lease[], system: OperatingSystem): Promise<number[]> {
+export async function endAbandonedTrees(
+  leases: readonly Lease[],
+  system: OperatingSystem,
+  afterLook?: () => void,
+): Promise<number[]> {
   const trees = leases.map((lease) => new ProcessTree(lease));
   let pending: Promise<boolean> | undefined;
   const lookForAll = async (): Promise<boolean> => {
@@ -59,6 +63,7 @@ export async function endAbandonedTrees(leases: readonly Lease[], system: Operat
       return false;
     } finally {
       pending = undefined;
+      afterLook?.();
     }
   };
   const look = (): Promise<boolean> => (pending ??= lookForAll());

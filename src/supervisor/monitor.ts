@@ -7,14 +7,16 @@ import { Census, type ProcessTree } from "./tree.js";
 import type { Watchdog } from "./watchdog/watchdog.js";
 
 const SURVEY_EVERY_MS = 2000;
+const LOOK_BACKOFF = 1.25;
 
 /** Called every `SURVEY_EVERY_MS`, with the tree just read again. Its ports are ascending, if they could be found. */
 export type OnSurvey = (ports: number[] | undefined) => void;
 
 export class Monitor {
   readonly #trees = new Map<ProcessTree, OnSurvey>();
-  #intervals: NodeJS.Timeout[] = [];
-  #soon: NodeJS.Timeout | undefined;
+  #surveys: NodeJS.Timeout | undefined;
+  #lookTimer: NodeJS.Timeout | undefined;
+  #lookDelayMs = Number.POSITIVE_INFINITY;
   #lastLook: Promise<unknown> = Promise.resolve();
   #nextLook: { fresh: Set<ProcessTree | "all">; done: Promise<boolean> } | undefined;
   #census = new Census(new Map());
@@ -34,28 +36,33 @@ export class Monitor {
     this.#trees.set(tree, onSurvey);
     // What was read before a spell without agents is too old to use.
     void this.look(isFirst ? "all" : tree);
-    if (!isFirst) return;
-    this.#intervals = [
-      setInterval(() => void this.look(), this.system.lookMs.idle),
-      setInterval(() => void this.#survey(), SURVEY_EVERY_MS),
-    ];
+    this.noteTraffic();
+    if (isFirst) this.#surveys = setInterval(() => void this.#survey(), SURVEY_EVERY_MS);
   }
 
   remove(tree: ProcessTree): void {
     this.#trees.delete(tree);
     this.#publish();
     if (this.#trees.size > 0) return;
-    for (const timer of [...this.#intervals, this.#soon]) clearTimeout(timer);
-    this.#soon = undefined;
+    clearInterval(this.#surveys);
+    clearTimeout(this.#lookTimer);
+    this.#lookDelayMs = Number.POSITIVE_INFINITY;
   }
 
   /** Agents start commands while they talk, and a command must be seen before its parent dies. */
   noteTraffic(): void {
-    if (this.#soon || this.#trees.size === 0) return;
-    this.#soon = setTimeout(() => {
-      this.#soon = undefined;
+    const { afterTraffic } = this.system.lookMs;
+    if (this.#lookDelayMs > afterTraffic && this.#trees.size > 0) this.#lookAfter(afterTraffic);
+  }
+
+  /** Looks grow rarer as the quiet lasts. */
+  #lookAfter(delayMs: number): void {
+    clearTimeout(this.#lookTimer);
+    this.#lookDelayMs = delayMs;
+    this.#lookTimer = setTimeout(() => {
+      this.#lookAfter(Math.min(delayMs * LOOK_BACKOFF, this.system.lookMs.idle));
       void this.look();
-    }, this.system.lookMs.afterTraffic);
+    }, delayMs);
   }
 
   /**

@@ -44,7 +44,12 @@ export class Supervisor implements Launcher {
     const command = commandFor(launch, engines, baseEnv);
     // A session must not be reopened while its former agent lives.
     const spawn = (onSpawn: (child: Child) => void): Promise<number> =>
-      this.#swept.then(() => spawnAgent(command, privateFiles, onSpawn));
+      this.#swept.then(() =>
+        spawnAgent(command, privateFiles, (child) => {
+          this.#watchdog.holdPipesOf(child);
+          onSpawn(child);
+        }),
+      );
     return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);
   }
 

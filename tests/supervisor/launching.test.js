@@ -1,14 +1,14 @@
-import { mkdirSync, readdirSync, readlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openDatabase } from "../../src/journal/database.js";
-import { createSandbox, failureOf, waitFor } from "../support/index.js";
+import { createSandbox, failureOf, IS_LINUX, openFilesOf, waitFor } from "../support/index.js";
 import { createSupervisor } from "./harness.js";
 
 const PRINT_ENV = "console.log(JSON.stringify(process.env))";
 const refusalOf = (launch) => failureOf((async () => launch().spawned)());
 
-describe.runIf(process.platform === "linux")("launching", () => {
+describe.runIf(IS_LINUX)("launching", () => {
   test("the environment is the base and the engine's, less envRemove, plus env", async () => {
     const engines = {
       mine: { command: process.execPath, args: ["-e"], env: { B: "engine", C: "engine", D: "engine" } },
@@ -72,9 +72,7 @@ describe.runIf(process.platform === "linux")("launching", () => {
     box.defer(() => database.close());
     async function inherited(privateFiles) {
       const agent = createSupervisor({ box, privateFiles }).launch("sh", "echo $$; read line");
-      const descriptors = `/proc/${await agent.numbers(1)}/fd`;
-      const paths = readdirSync(descriptors).map((descriptor) => readlinkSync(join(descriptors, descriptor)));
-      return paths.filter((path) => path.startsWith(box.data));
+      return openFilesOf(await agent.numbers(1)).filter((path) => path.startsWith(box.data));
     }
     expect(await inherited([join(box.data, "data.mdb"), join(box.data, "absent")])).toEqual([]);
     expect(await inherited([])).toEqual([join(box.data, "data.mdb")]);

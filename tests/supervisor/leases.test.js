@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Linux } from "../../src/supervisor/system/linux.js";
-import { createSandbox, isRunning } from "../support/index.js";
+import { createSandbox, IS_LINUX, isRunning } from "../support/index.js";
 import { createSupervisor } from "./harness.js";
 
 /** Whether a process still runs when the first agent starts, given the lease file that `describeIt` makes for it. */
@@ -26,7 +26,7 @@ async function survivesSweep(describeIt) {
 
 const withMembers = (stored, members) => JSON.stringify({ ...stored, trees: [{ ...stored.trees[0], members }] });
 
-describe.runIf(process.platform === "linux")("the sweep", () => {
+describe.runIf(IS_LINUX)("the sweep", () => {
   test("ends a leased process before any agent starts, though a longer line once followed", async () => {
     expect(await survivesSweep((stored) => `${JSON.stringify(stored)}\n}]}]}\n`)).toBe(false);
   });

@@ -1,10 +1,10 @@
 import { PassThrough } from "node:stream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { StdinWriter } from "../../src/supervisor/stdin-writer.js";
-import { waitFor } from "../support/index.js";
+import { IS_LINUX, waitFor } from "../support/index.js";
 import { createSupervisor } from "./harness.js";
 
-describe.runIf(process.platform === "linux")("an agent's pipes", () => {
+describe.runIf(IS_LINUX)("an agent's pipes", () => {
   test.each([
     ["stdout", "exec sleep 99 >&-"],
     ["stdin", "exec sleep 99 <&-"],

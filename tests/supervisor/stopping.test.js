@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { isRunning, waitFor } from "../support/index.js";
+import { IS_LINUX, isRunning, waitFor } from "../support/index.js";
 import { createSupervisor } from "./harness.js";
 
-describe.runIf(process.platform === "linux")("ending a tree", () => {
+describe.runIf(IS_LINUX)("ending a tree", () => {
   test("an agent that ends with its stdin gets no signal, and reads all that was written first", async () => {
     const agent = createSupervisor().launch("sh", "cat; echo saved");
     agent.write("one\n");

@@ -6,15 +6,17 @@ import { LineSplitter } from "../../protocol/lines.js";
 import { endAbandonedTrees } from "../end-tree.js";
 import { operatingSystem } from "../system/index.js";
 import type { Lease } from "../tree.js";
+import { holdPipes } from "./held-pipes.js";
 
 const MAX_LINE_BYTES = 64 * MIB;
 
 // A signal meant for everything at once must leave the one that cleans up.
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => {});
 
+const closePipes = holdPipes();
 let latest = "[]";
 const lines = new LineSplitter({ onLine: (line) => (latest = line), onOverflow() {} }, MAX_LINE_BYTES);
 process.stdin
   .on("data", (chunk: Buffer) => lines.push(chunk))
   .on("error", () => {})
-  .on("close", () => void endAbandonedTrees((tryParse(latest) ?? []) as Lease[], operatingSystem([])));
+  .on("close", () => void endAbandonedTrees((tryParse(latest) ?? []) as Lease[], operatingSystem([]), closePipes));

@@ -5,6 +5,7 @@ import type { Log } from "../../protocol/log.js";
 import { withPrivateFilesHidden } from "../private-files.js";
 import { plainEnvironment } from "../system/index.js";
 import type { Lease } from "../tree.js";
+import { lendPipes, recallPipes } from "./held-pipes.js";
 
 /** A watchdog that cannot run is not started in a tight loop. */
 const MIN_MS_BETWEEN_STARTS = 1000;
@@ -12,6 +13,7 @@ const MIN_MS_BETWEEN_STARTS = 1000;
 /** Keeps a watchdog process running, and informed, for as long as there are leases. */
 export class Watchdog {
   #leases: readonly Lease[] = [];
+  readonly #agents = new Set<ChildProcess>();
   #child: ChildProcess | undefined;
   #restart: NodeJS.Timeout | undefined;
   #isBehind = false;
@@ -29,6 +31,15 @@ export class Watchdog {
     if (leases.length === 0) this.#dismiss();
     else if (this.#child) this.#inform();
     else if (!this.#restart) this.#start();
+  }
+
+  holdPipesOf(agent: ChildProcess): void {
+    this.#agents.add(agent);
+    lendPipes(this.#child, agent);
+    agent.on("exit", () => {
+      this.#agents.delete(agent);
+      recallPipes(this.#child, agent);
+    });
   }
 
   #dismiss(): void {
@@ -54,6 +65,7 @@ export class Watchdog {
       });
       child.stdin?.on("error", () => {});
       this.#inform();
+      for (const agent of this.#agents) lendPipes(child, agent);
     } catch (error) {
       this.#replace(startedAt, messageOf(error));
     }
@@ -63,7 +75,7 @@ export class Watchdog {
     // In a session of its own, it outlives a signal to the runtime's group. At the root, it keeps no directory in use.
     const options = { detached: true, cwd: parse(process.execPath).root, env: plainEnvironment(), windowsHide: true };
     return withPrivateFilesHidden(this.privateFiles, (rest) =>
-      spawn(process.execPath, [this.program], { ...options, stdio: ["pipe", "ignore", "ignore", ...rest] }),
+      spawn(process.execPath, [this.program], { ...options, stdio: ["pipe", "ignore", "ignore", ...rest, "ipc"] }),
     );
   }
 

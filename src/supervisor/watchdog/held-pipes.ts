@@ -1,0 +1,42 @@
+// When the runtime dies its ends of an agent's pipes close, and an agent may exit sooner than the watchdog can look
+// for its newest children. So the watchdog holds copies of those ends, unread, and closes them after its first look.
+import type { ChildProcess, SendHandle } from "node:child_process";
+
+/** With a pipe: hold it. Without: close those of that agent. */
+interface PipeMessage {
+  pid: number;
+}
+
+/** Without the copies only that last look is weaker, so a failure is of no concern. */
+const ignore = (): void => {};
+
+export function lendPipes(watchdog: ChildProcess | undefined, agent: ChildProcess): void {
+  // Windows cannot pass a pipe to another process.
+  if (!watchdog?.connected || process.platform === "win32") return;
+  for (const pipe of [agent.stdin, agent.stdout, agent.stderr]) {
+    // The bare handle, as Node's cluster module sends it: a socket would start reading as it arrives.
+    const handle = (pipe as unknown as { _handle?: SendHandle })._handle;
+    if (handle) watchdog.send({ pid: agent.pid }, handle, ignore);
+  }
+}
+
+export function recallPipes(watchdog: ChildProcess | undefined, agent: ChildProcess): void {
+  if (watchdog?.connected) watchdog.send({ pid: agent.pid }, ignore);
+}
+
+/** The watchdog's side. Gives the way to close them all, and any that are still on their way. */
+export function holdPipes(): () => void {
+  const held = new Map<{ close(): void }, number>();
+  let isHolding = true;
+  const close = (isDue: (pid: number) => boolean): void => {
+    for (const [pipe, pid] of held) if (isDue(pid) && held.delete(pipe)) pipe.close();
+  };
+  process.on("message", ({ pid }: PipeMessage, pipe: unknown) => {
+    if (pipe) held.set(pipe as { close(): void }, pid);
+    if (!pipe || !isHolding) close((owner) => owner === pid);
+  });
+  return () => {
+    isHolding = false;
+    close(() => true);
+  };
+}
