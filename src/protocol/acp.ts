@@ -1,4 +1,5 @@
 // What ACP's messages mean, on version 1 and on version 2.
+import { NOTE_PREFIX } from "./frame.js";
 import type { JsonObject, RequestId } from "./generated/types.js";
 import { NAME, VERSION } from "./identity.js";
 import { asNumber, asObject, asString, isObject } from "./json.js";
@@ -33,6 +34,10 @@ export const acpRequest = (id: RequestId, method: string, params: unknown): Json
 export const acpNotification = (method: string, params: unknown): JsonObject => ({ jsonrpc: "2.0", method, params });
 export const acpResult = (id: unknown, result: unknown): JsonObject => ({ jsonrpc: "2.0", id, result });
 export const acpFailure = (id: unknown, error: unknown): JsonObject => ({ jsonrpc: "2.0", id, error });
+
+/** Stands in for an agent's request that needs no answer. */
+export const settledRequest = ({ id, method, params = null }: JsonObject): JsonObject =>
+  acpNotification(`${NOTE_PREFIX}settledRequest`, { id, method, params });
 
 /** Some peers send both keys, with the unused one `null`. */
 export const hasFailed = (response: JsonObject): boolean => response.error !== undefined && response.error !== null;

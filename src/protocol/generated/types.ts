@@ -1611,10 +1611,7 @@ export interface Notes {
      */
     sequence: number;
     decision: "allow" | "deny";
-    /**
-     * `null` when a denied request offered no `reject_once` and was cancelled.
-     */
-    optionId: string | null;
+    optionId: string;
     rule: PermissionRule;
   };
   /**

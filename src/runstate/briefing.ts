@@ -1,0 +1,41 @@
+// What a handoff tells the next agent: how the conversation began, and as much of its end as fits.
+import type { ContentBlock, TranscriptItem } from "../protocol/generated/types.js";
+import { asString } from "../protocol/json.js";
+
+export const BRIEFING_ITEMS = 2000;
+const MAX_BRIEFING_CHARACTERS = 48_000;
+const MAX_ITEM_CHARACTERS = 8000;
+
+const INTRODUCTION =
+  "You are taking over a conversation from another session. Its transcript follows, for context only: " +
+  "do not act on it again, and check the working directory before you rely on it.";
+
+function shorten(text: string): string {
+  const half = MAX_ITEM_CHARACTERS / 2;
+  return text.length <= MAX_ITEM_CHARACTERS ? text : `${text.slice(0, half)} […] ${text.slice(-half)}`.toWellFormed();
+}
+
+function retell(item: TranscriptItem): string[] {
+  if (item.kind === "toolCall") {
+    const { title, toolCallId, status } = item.toolCall;
+    return [`Tool call (${asString(status) ?? "pending"}): ${asString(title) ?? toolCallId}`];
+  }
+  if (item.kind === "plan") return [`Plan:\n${item.entries.map((e) => `- ${e.content} (${e.status})`).join("\n")}`];
+  if (item.kind === "turnEnd") return item.stopReason === "end_turn" ? [] : [`(The turn ended: ${item.stopReason}.)`];
+  if (item.role === "thought") return [];
+  const text = item.content.map((block) => block.text ?? `[${asString(block.uri) ?? block.type}]`).join("\n");
+  return [`${item.role === "user" ? "User" : "Agent"}: ${text}`];
+}
+
+export function briefing(items: TranscriptItem[]): ContentBlock[] {
+  const [opening, ...rest] = items.flatMap(retell).map(shorten);
+  if (opening === undefined) return [];
+  let room = MAX_BRIEFING_CHARACTERS - opening.length;
+  const lastLeftOut = rest.findLastIndex((passage) => {
+    room -= passage.length;
+    return room < 0;
+  });
+  const gap = lastLeftOut === -1 ? [] : [`(${lastLeftOut + 1} earlier items are left out.)`];
+  const story = [opening, ...gap, ...rest.slice(lastLeftOut + 1)].join("\n\n");
+  return [{ type: "text", text: `${INTRODUCTION}\n\n<transcript>\n${story}\n</transcript>` }];
+}

@@ -1,0 +1,101 @@
+// What goes into a step, and what comes out.
+import type { AgentAbilities } from "../protocol/acp.js";
+import type { RuntimeError } from "../protocol/errors.js";
+import type { Frame } from "../protocol/frame.js";
+import type {
+  ContentBlock,
+  DeliveryMode,
+  JsonObject,
+  Labels,
+  ParamsOf,
+  PromptResult,
+  RecoveryMode,
+  RequestId,
+  StopCause,
+  TurnState,
+} from "../protocol/generated/types.js";
+import type { LineItem, SessionState, Settings } from "./state.js";
+
+export interface FrameInput {
+  type: "frame";
+  frame: Pick<Frame, "sequence" | "direction" | "kind" | "replay">;
+  message: JsonObject;
+  /** On an agent's response: the method of the request that it answers. */
+  answers?: string | undefined;
+}
+
+export type Departure =
+  { cause: "exit"; description: string } | { cause: "closed" } | { cause: "restart"; lastActivityAt: number };
+
+export type Input =
+  | FrameInput
+  | { type: "attach"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
+  | { type: "opened"; engine: string; method: string; cwd: string | undefined; base: number | undefined }
+  | { type: "stopping"; cause: StopCause }
+  /** Calls that wait on the session fail with `error`. */
+  | { type: "detach"; departure: Departure; error: RuntimeError }
+  | { type: "subagentReport"; report: JsonObject; title: string | undefined }
+  | { type: "requestSuperseded"; sequence: number }
+  | { type: "prompt"; callId: string }
+  /** A prompt on the raw channel that waiting context has to go in front of. */
+  | { type: "rawPrompt"; message: JsonObject; actor: string }
+  | { type: "deliver"; deliveryId: string; mode: DeliveryMode }
+  | { type: "withdraw"; deliveryId: string }
+  | { type: "pause"; paused: boolean }
+  | ({ type: "cancel"; actor: string } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
+  | { type: "cancelQuestions"; actor: string }
+  | { type: "quiesceDeadline" }
+  | { type: "markRead"; version: number | undefined }
+  | { type: "dismiss" }
+  | { type: "setTitle"; title: string }
+  | { type: "releaseExecution" }
+  | { type: "configure"; labels: Labels | undefined; settings: Partial<Settings> }
+  | { type: "recovered"; mode: RecoveryMode; note: string }
+  | { type: "takeOver"; from: SessionState; hasPreamble: boolean }
+  | { type: "handOver"; to: string; note: string }
+  /** Time has passed, or something in the context has changed. */
+  | { type: "tick" };
+
+export interface Payload {
+  prompt: ContentBlock[];
+  meta?: JsonObject | undefined;
+  extra?: JsonObject | undefined;
+  actor: string;
+}
+
+/** All that a step knows of the world. */
+export interface Context {
+  readonly now: number;
+  /** The sequence of the first frame that the step adds. */
+  readonly nextSequence: number;
+  readonly lastHeardAt: number;
+  readonly abilities: AgentAbilities | null;
+  /** Whether the agent can be given a prompt now. */
+  readonly ready: boolean;
+  readonly quiescing: boolean;
+  /** A subagent's session goes by its parent's. */
+  readonly inheritedSettings: Settings | undefined;
+  payloadOf(item: LineItem): Payload;
+  preamble(): ContentBlock[];
+  /** A request id that is not in use toward the agent. */
+  freeId(preferred: string): RequestId;
+}
+
+/** A frame that the step adds to the journal: a note, or with `actor` a frame for the agent. */
+export interface AddedFrame {
+  message: JsonObject;
+  actor?: string;
+}
+
+export type Effect =
+  | { type: "callEnded"; callId: string; result: PromptResult }
+  | { type: "callFailed"; callId: string; error: RuntimeError }
+  | { type: "deliveryMoved"; deliveryId: string; turnState: TurnState; stopReason?: string }
+  | { type: "requestClosed"; id: RequestId }
+  | { type: "stopAgent"; cause: StopCause };
+
+export interface Outcome {
+  state: SessionState;
+  frames: readonly AddedFrame[];
+  effects: readonly Effect[];
+}

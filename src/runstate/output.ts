@@ -1,0 +1,33 @@
+// Keeps the start of a turn's last message, which a notification can show.
+import type { JsonObject } from "../protocol/generated/types.js";
+import { asArray, asObject, asString } from "../protocol/json.js";
+import { firstCharacters } from "../protocol/text.js";
+import type { Transition } from "./transition.js";
+
+const OUTPUT_CHARACTERS = 500;
+/** A character may take two code units, so this many always hold enough. */
+const KEPT_CODE_UNITS = 2 * OUTPUT_CHARACTERS;
+
+const textOf = (block: unknown): string => asString(asObject(block).text) ?? "";
+
+export const shortOutput = (output: string): string => firstCharacters(output, OUTPUT_CHARACTERS);
+
+export function followChunk(transition: Transition, update: JsonObject): void {
+  const { turn } = transition.state;
+  const outputId = asString(update.messageId) ?? "";
+  if (!turn || (turn.outputId === outputId && turn.output.length >= KEPT_CODE_UNITS)) return;
+  const text = textOf(update.content);
+  const soFar = turn.outputId === outputId ? turn.output : "";
+  if (text !== "") transition.setTurn({ outputId, output: (soFar + text).slice(0, KEPT_CODE_UNITS) });
+}
+
+export function followWholeMessage(transition: Transition, { messageId, content }: JsonObject): void {
+  if (content === undefined) return;
+  const output = asArray(content).map(textOf).join("").slice(0, KEPT_CODE_UNITS);
+  transition.setTurn({ outputId: asString(messageId) ?? null, output });
+}
+
+/** Without ids, a message lasts until the agent does something else. */
+export function endAnonymousMessage(transition: Transition): void {
+  if (transition.state.turn?.outputId === "") transition.setTurn({ outputId: null });
+}

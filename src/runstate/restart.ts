@@ -1,0 +1,29 @@
+import { refusal } from "../protocol/errors.js";
+import type { Context, Input } from "./input.js";
+import type { SessionState } from "./state.js";
+import { step } from "./step.js";
+
+/** What a session that was on an agent is told when the runtime starts again. */
+export const restartInput = (lastActivityAt: number): Input => ({
+  type: "detach",
+  departure: { cause: "restart", lastActivityAt },
+  error: refusal("shutting_down", "the runtime restarted"),
+});
+
+/** The state as the next runtime will find it, for readers of a journal that none has open. */
+export function afterRestart(state: SessionState, lastActivityAt: number): SessionState {
+  if (state.agentId === null) return state;
+  const context: Context = {
+    now: lastActivityAt,
+    nextSequence: 0,
+    lastHeardAt: lastActivityAt,
+    abilities: null,
+    ready: false,
+    quiescing: false,
+    inheritedSettings: undefined,
+    payloadOf: () => ({ prompt: [], actor: "" }),
+    preamble: () => [],
+    freeId: (preferred) => preferred,
+  };
+  return step(state, restartInput(lastActivityAt), context).state;
+}

@@ -1,0 +1,187 @@
+// A session's state is stored as JSON with every commit that changes it, so its shape is part of the journal format.
+import type {
+  Budget,
+  BudgetLimit,
+  DeliveryMode,
+  Labels,
+  Metrics,
+  Permissions,
+  RequestId,
+  State,
+  StopCause,
+} from "../protocol/generated/types.js";
+
+export interface Settings {
+  budget: Budget;
+  permissions: Permissions;
+}
+
+/** A prompt that has gone out, and who waits for its turn. */
+export interface SentPrompt {
+  requestId: RequestId;
+  callId?: string | undefined;
+  deliveryId?: string | undefined;
+}
+
+export interface Turn {
+  /** `null` when the agent began on its own. */
+  prompt: SentPrompt | null;
+  stateBefore: State;
+  workReported: boolean;
+  /** The start of its latest message. */
+  output: string;
+  /** That message's id: `""` if the agent gives none, and `null` once such a message is over. */
+  outputId: string | null;
+  /** Passive and steering deliveries that end with this turn. */
+  riders: string[];
+  /** Why the runtime cancelled it. */
+  cancelledFor: ("host" | "steer" | "budget" | "silence" | "quiesce")[];
+  /** When its agent is stopped, unless the turn has ended. */
+  kill: { at: number; cause: StopCause } | null;
+}
+
+export interface OpenRequest {
+  sequence: number;
+  id: RequestId;
+  method: string;
+}
+
+/** A delivery, or a waiting `prompt` call. What it says is kept outside the state. */
+export interface LineItem {
+  id: string;
+  mode: DeliveryMode | "call";
+}
+
+/** A tool call, terminal or subagent that has not ended. */
+export interface Activity {
+  type: string;
+  id: string;
+  title: string;
+  kind: string;
+  since: number;
+  /** In the agent's latest `background` list. */
+  listed: boolean;
+  /** Marked `runInBackground`. */
+  marked: boolean;
+}
+
+export interface Totals {
+  tokens: number | null;
+  cost: number | null;
+  /** What agent processes spent before the last one's counter began again. */
+  costCarried: number;
+  costReported: number;
+  currency: string | null;
+  contextUsed: number | null;
+  contextSize: number | null;
+  activeMs: number;
+  /** Set while a turn runs and waits for no person. */
+  activeSince: number | null;
+}
+
+export interface SessionState {
+  sessionId: string;
+  /** False until an attempt to open it has succeeded. */
+  listed: boolean;
+  createdAt: number;
+  engine: string;
+  cwd: string;
+  title: string;
+  labels: Labels;
+  settings: Settings;
+  parentSessionId: string | null;
+  continues: string | null;
+  continuedBy: string | null;
+  /** The sequence of the last request that replayed the whole history. */
+  base: number | null;
+
+  state: State;
+  interruption: string | null;
+  version: number;
+  since: number;
+  reusableDraft: boolean;
+  executionId: string | null;
+  executionRole: string | null;
+
+  agentId: string | null;
+  stopping: StopCause | null;
+  /** The last `state_update` of the agent that it is on. */
+  reported: string | null;
+  requests: OpenRequest[];
+  /** Set while `requires_action` is the runtime's own reading of an open question. */
+  stateBeforeQuestion: State | null;
+
+  turn: Turn | null;
+  /** Raw prompts that went out during the open turn. */
+  promptsBehind: RequestId[];
+  acceptedMessageIds: string[];
+  turnsEnded: number;
+  versionAtTurnEnd: number;
+  lastStopReason: string | null;
+
+  line: LineItem[];
+  paused: boolean;
+  /** Steering deliveries that the agent has not answered. */
+  steers: SentPrompt[];
+  /** A handoff's transcript has yet to go out. */
+  hasPreamble: boolean;
+
+  activities: Activity[];
+  finishedToolCallIds: string[];
+  totals: Totals;
+  metrics: Metrics;
+  notedLimits: BudgetLimit[];
+}
+
+/** `version` is above 0 when the id of a deleted session comes back. */
+export const newSession = (sessionId: string, now: number, version = 0): SessionState => ({
+  sessionId,
+  listed: false,
+  createdAt: now,
+  engine: "",
+  cwd: "",
+  title: "",
+  labels: {},
+  settings: { budget: {}, permissions: {} },
+  parentSessionId: null,
+  continues: null,
+  continuedBy: null,
+  base: null,
+  state: "idle",
+  interruption: null,
+  version,
+  since: now,
+  reusableDraft: false,
+  executionId: null,
+  executionRole: null,
+  agentId: null,
+  stopping: null,
+  reported: null,
+  requests: [],
+  stateBeforeQuestion: null,
+  turn: null,
+  promptsBehind: [],
+  acceptedMessageIds: [],
+  turnsEnded: 0,
+  versionAtTurnEnd: version,
+  lastStopReason: null,
+  line: [],
+  paused: false,
+  steers: [],
+  hasPreamble: false,
+  activities: [],
+  finishedToolCallIds: [],
+  totals: {
+    tokens: null,
+    cost: null,
+    costCarried: 0,
+    costReported: 0,
+    currency: null,
+    contextUsed: null,
+    contextSize: null,
+    activeMs: 0,
+    activeSince: null,
+  },
+  metrics: { turnsStarted: 0, turnsCompleted: 0, toolCallsStarted: 0, toolCallsFinished: 0, errors: 0 },
+  notedLimits: [],
+});

@@ -1,0 +1,50 @@
+import { acpNotification } from "../protocol/acp.js";
+import { NOTE_PREFIX } from "../protocol/frame.js";
+import type { JsonObject, Metrics, Notes, State } from "../protocol/generated/types.js";
+import type { AddedFrame, Context, Effect, Outcome } from "./input.js";
+import type { SessionState, Settings, Turn } from "./state.js";
+
+/** The work of one step. The state is replaced, never changed in place, so an untouched one keeps its identity. */
+export class Transition implements Outcome {
+  readonly frames: AddedFrame[] = [];
+  readonly effects: Effect[] = [];
+
+  constructor(
+    public state: SessionState,
+    readonly context: Context,
+  ) {}
+
+  get settings(): Settings {
+    return this.context.inheritedSettings ?? this.state.settings;
+  }
+
+  set(changes: Partial<SessionState>): void {
+    this.state = { ...this.state, ...changes };
+  }
+
+  setTurn(changes: Partial<Turn>): void {
+    if (this.state.turn) this.set({ turn: { ...this.state.turn, ...changes } });
+  }
+
+  become(state: State, interruption: string | null = null): void {
+    this.set({ state, interruption, stateBeforeQuestion: null });
+  }
+
+  count(metric: keyof Metrics, by = 1): void {
+    this.set({ metrics: { ...this.state.metrics, [metric]: this.state.metrics[metric] + by } });
+  }
+
+  /** Returns the note's sequence. */
+  note<Name extends keyof Notes>(name: Name, params: Omit<Notes[Name], "sessionId">): number {
+    const message = acpNotification(NOTE_PREFIX + name, { sessionId: this.state.sessionId, ...params });
+    return this.context.nextSequence + this.frames.push({ message }) - 1;
+  }
+
+  send(message: JsonObject, actor: string): void {
+    this.frames.push({ message, actor });
+  }
+
+  effect(effect: Effect): void {
+    this.effects.push(effect);
+  }
+}

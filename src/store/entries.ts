@@ -1,0 +1,63 @@
+// What is stored beside a log's frames. The numbers and shapes are part of the journal format.
+import type { LogKey } from "../journal/keys.js";
+import type { JournalReader } from "../journal/reader.js";
+import type { Transaction } from "../journal/transaction.js";
+import type { ContentBlock, JsonObject, TurnState } from "../protocol/generated/types.js";
+import type { Catalog } from "../runstate/catalog.js";
+import type { Payload } from "../runstate/input.js";
+import type { Origin } from "../runstate/origin.js";
+import type { SessionState } from "../runstate/state.js";
+
+/** One kind of entry. A log has one of it, or one for each `name`. */
+export class Entry<Value> {
+  constructor(private readonly kind: number) {}
+
+  get(journal: JournalReader, log: LogKey, name?: string): Value | undefined {
+    return journal.entry<Value>(log, this.kind, name);
+  }
+
+  all(journal: JournalReader, log: LogKey): Value[] {
+    return journal.entries<Value>(log, this.kind);
+  }
+
+  put(transaction: Transaction, log: LogKey, value: Value, name?: string): void {
+    transaction.put(log, this.kind, name, value);
+  }
+
+  remove(transaction: Transaction, log: LogKey, name?: string): void {
+    transaction.remove(log, this.kind, name);
+  }
+}
+
+export interface Delivery {
+  deliveryId: string;
+  turnState: TurnState;
+  stopReason?: string | undefined;
+  /** Dropped once it has gone out for good, since the journal then has it. */
+  payload?: Payload | undefined;
+}
+
+export interface AgentLogHeader {
+  agentId: string;
+  engine: string;
+  startedAt: number;
+}
+
+export const Entries = {
+  state: new Entry<SessionState>(1),
+  catalog: new Entry<Catalog>(2),
+  origin: new Entry<Origin>(3),
+  preamble: new Entry<ContentBlock[]>(4),
+  /** By `deliveryId`. */
+  delivery: new Entry<Delivery>(5),
+  /** By viewer. */
+  viewerMark: new Entry<{ viewer: string; turnsEnded: number }>(6),
+  /** All that is left of a deleted session. */
+  tombstone: new Entry<{ version: number }>(7),
+  /** On an agent's log. */
+  agent: new Entry<AgentLogHeader>(8),
+  /** Both ways between a session and the log of each agent that it was on, by the other's key. */
+  link: new Entry<LogKey>(9),
+  /** Journal-wide, by engine: its last handshake. */
+  handshake: new Entry<JsonObject>(10),
+} as const;

@@ -1,0 +1,46 @@
+// The views of a session's frames that hosts catch up from.
+import type { JournalReader } from "../journal/reader.js";
+import { Acp, isToolCallUpdate, settledRequest, updateOf } from "../protocol/acp.js";
+import { type Frame, toSessionFrame } from "../protocol/frame.js";
+import type { JsonObject, ParamsOf, ResultOf, SessionFrame } from "../protocol/generated/types.js";
+import { MAX_PAGE_BYTES, MAX_PAGE_FRAMES } from "../protocol/limits.js";
+import type { StoredSession } from "./sessions.js";
+
+/** From the base on, with each request that is no longer open made harmless, so that catching up never acts twice. */
+export function* defaultView(journal: JournalReader, { log, state }: StoredSession, from?: number): Generator<Frame> {
+  const open = new Set(state.requests.map(({ sequence }) => sequence));
+  for (const frame of journal.frames(log, from ?? state.base ?? 0)) {
+    const isSettled = frame.kind === "request" && frame.direction === "in" && !open.has(frame.sequence);
+    yield isSettled ? { ...frame, line: JSON.stringify(settledRequest(JSON.parse(frame.line))) } : frame;
+  }
+}
+
+export function historyPage(
+  journal: JournalReader,
+  session: StoredSession,
+  { afterSequence, limit = MAX_PAGE_FRAMES, full }: Omit<ParamsOf<"sessionEvents">, "sessionId">,
+): SessionFrame[] {
+  const from = afterSequence === undefined ? undefined : afterSequence + 1;
+  const page: SessionFrame[] = [];
+  let bytes = 0;
+  for (const frame of full ? journal.frames(session.log, from) : defaultView(journal, session, from)) {
+    if (page.length >= Math.min(limit, MAX_PAGE_FRAMES) || bytes > MAX_PAGE_BYTES) break;
+    page.push(toSessionFrame(frame));
+    bytes += Buffer.byteLength(frame.line);
+  }
+  return page;
+}
+
+function isLifecycle({ kind, line }: Frame): boolean {
+  if (kind !== "request" && !(kind === "notification" && line.includes("tool_call"))) return false;
+  const message = JSON.parse(line) as JsonObject;
+  return (
+    message.method === Acp.prompt || message.method === Acp.requestPermission || isToolCallUpdate(updateOf(message))
+  );
+}
+
+export function* lifecycle(journal: JournalReader, { log }: StoredSession): Generator<ResultOf<"sessionLifecycle">[0]> {
+  for (const frame of journal.frames(log)) {
+    if (isLifecycle(frame)) yield { sequence: frame.sequence, recordedAt: frame.recordedAt, line: frame.line };
+  }
+}
