@@ -1,0 +1,64 @@
+// Transcript items in words. Nothing here is safe for a terminal yet: the caller fits it to where it goes.
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { Decision, JsonObject, ToolCallItem, TurnEndItem } from "../../protocol/generated/types.js";
+import { asArray, asObject, asString } from "../../protocol/json.js";
+import { blocksOf, contentText } from "../../runstate/transcript/content.js";
+
+export const ROLE_NAMES = { user: "User", agent: "Agent", thought: "Thought" } as const;
+
+export const toolTitle = ({ toolCall }: ToolCallItem): string =>
+  asString(toolCall.title) || asString(toolCall.name) || toolCall.toolCallId;
+
+export const toolStatus = ({ toolCall, openRequest }: ToolCallItem): string =>
+  openRequest ? "waiting for approval" : (asString(toolCall.status) ?? "pending").replace("_", " ");
+
+export function describeDecision({ outcome, optionId, optionKind, actor }: Decision): string {
+  const by = actor === undefined ? "" : ` by ${actor}`;
+  if (outcome !== "selected") return `permission request ${outcome === "error" ? "failed" : outcome}${by}`;
+  const verb = optionKind?.startsWith("allow")
+    ? "approved"
+    : optionKind?.startsWith("reject")
+      ? "rejected"
+      : "answered";
+  return `${verb}${actor === RUNTIME_ACTOR ? " by a permission rule" : by} (${optionKind ?? optionId})`;
+}
+
+const marked = (mark: string, text: unknown): string[] =>
+  text
+    ? String(text)
+        .replace(/\n$/, "")
+        .split("\n")
+        .map((line) => mark + line)
+    : [];
+
+function diffText({ path, oldText, newText, changes, patch }: JsonObject): string {
+  if (typeof path === "string") return [path, ...marked("-", oldText), ...marked("+", newText)].join("\n");
+  const listed = asArray(changes).map((change) => `${asObject(change).operation} ${asObject(change).path}`);
+  return asString(asObject(patch).text) ?? listed.join("\n");
+}
+
+/** What a tool call produced: its content, diffs and terminal output. */
+export function toolOutput({ toolCall, terminalOutput }: ToolCallItem): string {
+  const pieces = asArray(toolCall.content).map((piece) => {
+    const { type, content } = asObject(piece);
+    return type === "diff" ? diffText(asObject(piece)) : contentText(blocksOf(content));
+  });
+  return [...pieces, terminalOutput].filter(Boolean).join("\n") || (asString(toolCall.rawOutput) ?? "");
+}
+
+/** The command that a call ran, where its title does not already say it. */
+export function toolCommand(item: ToolCallItem): string | undefined {
+  const { command } = asObject(item.toolCall.rawInput);
+  const text = Array.isArray(command) ? command.join(" ") : asString(command);
+  return text && !toolTitle(item).includes(text) ? text : undefined;
+}
+
+export function describeTurnEnd({ stopReason, error }: TurnEndItem): string {
+  const cause = asString(asObject(error).message) ?? asString(error);
+  return `turn ended: ${stopReason}${cause ? ` (${cause})` : ""}`;
+}
+
+export function planLine({ content, status }: JsonObject): string {
+  const box = status === undefined ? "" : status === "completed" ? "[x] " : status === "in_progress" ? "[~] " : "[ ] ";
+  return box + (asString(content) ?? "");
+}

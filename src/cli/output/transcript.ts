@@ -1,0 +1,48 @@
+// A transcript for the terminal. Whatever was said is indented, so it cannot pass for a heading.
+import type { ToolCallItem, TranscriptItem } from "../../protocol/generated/types.js";
+import { contentText } from "../../runstate/transcript/index.js";
+import {
+  describeDecision,
+  describeTurnEnd,
+  planLine,
+  ROLE_NAMES,
+  toolCommand,
+  toolOutput,
+  toolStatus,
+  toolTitle,
+} from "./describe.js";
+import { counted, indented, localTime, oneLine } from "./format.js";
+import { paint, type Style } from "./style.js";
+
+const SHORT_OUTPUT_LINES = 12;
+const ROLE_STYLES = { user: "cyan", agent: "green", thought: "dim" } as const;
+
+const heading = (style: Style, text: string, { recordedAt }: TranscriptItem): string =>
+  `${paint(style, text)}  ${paint("dim", localTime(recordedAt))}`;
+
+function toolCallLines(item: ToolCallItem, isFull: boolean): string[] {
+  const [status, command] = [oneLine(toolStatus(item)), toolCommand(item)];
+  const style = status === "completed" ? "green" : status === "failed" || status === "interrupted" ? "red" : "yellow";
+  const lines = [heading("blue", "Tool", item), `  ${oneLine(toolTitle(item))}  ${paint(style, `[${status}]`)}`];
+  if (command) lines.push(indented(command, "  $ "));
+  if (item.decision) lines.push(`  ${paint("yellow", oneLine(describeDecision(item.decision)))}`);
+  const text = toolOutput(item);
+  const output = text.trim() === "" ? [] : indented(text, "  | ").split("\n");
+  const hidden = isFull ? 0 : output.splice(SHORT_OUTPUT_LINES).length;
+  if (output.length > 0) lines.push(paint("dim", output.join("\n")));
+  if (hidden > 0) lines.push(paint("dim", `  (${counted(hidden, "more line")}; --full shows all)`));
+  return lines;
+}
+
+export function itemLines(item: TranscriptItem, isFull: boolean): string[] {
+  switch (item.kind) {
+    case "message":
+      return [heading(ROLE_STYLES[item.role], ROLE_NAMES[item.role], item), indented(contentText(item.content), "  ")];
+    case "toolCall":
+      return toolCallLines(item, isFull);
+    case "plan":
+      return [heading("blue", "Plan", item), indented(item.entries.map(planLine).join("\n"), "  ")];
+    case "turnEnd":
+      return [heading(item.stopReason === "end_turn" ? "dim" : "red", `-- ${oneLine(describeTurnEnd(item))}`, item)];
+  }
+}
