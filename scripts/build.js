@@ -7,11 +7,13 @@ import { build } from "esbuild";
 const PROGRAMS = {
   cli: "src/cli/main.ts",
   watchdog: "src/supervisor/watchdog/main.ts",
+  "verify-worker": "src/cli/verify/worker.ts",
   "demo-agent": "src/demo/main.ts",
 };
 // What package.json exports. Each gets declarations under dist/types/.
 const LIBRARIES = {
   client: "src/client/index.ts",
+  journal: "src/reader.ts",
 };
 const BROWSER_LIBRARIES = {
   "client-browser": "src/client/browser.ts",

@@ -44,6 +44,8 @@ export function openDatabase(
   }
 }
 
+export const recordCount = (database: Database): number => (database.getStats() as { entryCount: number }).entryCount;
+
 export function checkJournalFile(directory: string): void {
   if (hasContent(journalFile(directory))) checkLmdbFile(journalFile(directory));
 }
@@ -53,7 +55,7 @@ export function readMeta(database: Database, directory: string): JournalMeta | u
   const path = journalFile(directory);
   const stored = database.getBinary(META_KEY);
   if (stored === undefined) {
-    if ((database.getStats() as { entryCount: number }).entryCount === 0) return undefined;
+    if (recordCount(database) === 0) return undefined;
     throw notOurs(path);
   }
   let meta: JournalMeta;

@@ -22,11 +22,19 @@ function openLock(directory: string): Database {
   return openDatabase(path, { noSubdir: true });
 }
 
-function liveHolder(database: Database): number | undefined {
+/** The live processes that read a database. */
+export function readerPids(database: Database): number[] {
   database.readerCheck();
+  return database
+    .readerList()
+    .split("\n")
+    .map((reader) => Number.parseInt(reader, 10))
+    .filter(Number.isInteger);
+}
+
+function liveHolder(database: Database): number | undefined {
   const pid = Number(database.getBinary(HOLDER_KEY)?.toString());
-  const readers = database.readerList().split("\n");
-  return pid !== process.pid && readers.some((reader) => Number.parseInt(reader, 10) === pid) ? pid : undefined;
+  return pid !== process.pid && readerPids(database).includes(pid) ? pid : undefined;
 }
 
 /** The pid of the process that writes to this directory, if one does. */

@@ -1,5 +1,14 @@
+import { statSync } from "node:fs";
 import type { Frame } from "../protocol/frame.js";
-import { checkJournalFile, type Database, hasContent, journalFile, openDatabase, readMeta } from "./database.js";
+import {
+  checkJournalFile,
+  type Database,
+  hasContent,
+  journalFile,
+  openDatabase,
+  readMeta,
+  recordCount,
+} from "./database.js";
 import { damaged, JournalError } from "./errors.js";
 import {
   entryKey,
@@ -47,11 +56,13 @@ export class JournalReader {
     );
     if (!hasContent(journalFile(directory))) throw missing;
     checkJournalFile(directory);
+    const inode = (): number | undefined => statSync(journalFile(directory), { throwIfNoEntry: false })?.ino;
+    const opened = inode();
     const database = openDatabase(directory, { noSubdir: false, readOnly: true });
     try {
       const meta = readMeta(database, directory);
       if (!meta) throw missing;
-      return new JournalReader(database, meta.journalId);
+      return new JournalReader(database, meta.journalId, () => inode() !== opened);
     } catch (error) {
       void database.close();
       throw error;
@@ -61,6 +72,8 @@ export class JournalReader {
   protected constructor(
     protected readonly database: Database,
     readonly journalId: string,
+    /** Whether another file has taken its place, so that this reader will see nothing new. */
+    readonly isReplaced: () => boolean = () => false,
   ) {}
 
   /** Moves on to the newest commit. A long synchronous job should call this often. */
@@ -120,6 +133,21 @@ export class JournalReader {
 
   *frames(log: LogKey, from?: number, to?: number): Generator<Frame> {
     for (const run of this.runs(log, from, to)) yield* run;
+  }
+
+  isListed(facet: string, position: IndexPosition): boolean {
+    return this.database.doesExist(indexKey(facet, position));
+  }
+
+  /** Damaged pages can hide records from a scan; the file says how many it should find. */
+  checkRecordCount(): void {
+    const stats = (): string => JSON.stringify(this.database.getStats(), ["lastTxnId", "entryCount"]);
+    const before = stats();
+    this.refresh();
+    const [stated, found] = [recordCount(this.database), this.database.getKeysCount()];
+    // Beside a live writer the two may be of different commits.
+    if (stated !== found && stats() === before)
+      throw damaged(`it should hold ${stated} records, and ${found} were found`);
   }
 
   /** The logs that have a facet, latest activity first, starting after a position. */

@@ -1,6 +1,6 @@
 // Every value is: a codec byte, a CRC-32 of the key, codec and body, and the body, which is UTF-8 text, deflated or not.
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Frame, FrameKind } from "../protocol/frame.js";
+import { FRAME_KINDS, type Frame, type FrameKind } from "../protocol/frame.js";
 import { damaged } from "./errors.js";
 import { sequenceOf } from "./keys.js";
 
@@ -33,11 +33,13 @@ export const decodeJson = <Value>(key: Buffer, value: Buffer): Value => JSON.par
 // A run is consecutive frames of one log. Its first line describes them in groups; each further line is a frame.
 type Group = [count: number, recordedAt: number, flags: number, actor?: string];
 
-const KINDS: readonly FrameKind[] = ["notification", "request", "response", "note", "other"];
 const Flag = { kindMask: 7, out: 8, replay: 16, aside: 32 } as const;
 
 const flagsOf = ({ kind, direction, replay, aside }: Frame): number =>
-  KINDS.indexOf(kind) | (direction === "out" ? Flag.out : 0) | (replay ? Flag.replay : 0) | (aside ? Flag.aside : 0);
+  FRAME_KINDS.indexOf(kind) |
+  (direction === "out" ? Flag.out : 0) |
+  (replay ? Flag.replay : 0) |
+  (aside ? Flag.aside : 0);
 
 export function encodeRun(key: Buffer, frames: readonly Frame[], compress: boolean): Buffer {
   const groups: Group[] = [];
@@ -66,7 +68,7 @@ export function decodeRun(key: Buffer, value: Buffer): Frame[] {
         sequence: firstSequence + frames.length,
         recordedAt,
         direction: flags & Flag.out ? "out" : "in",
-        kind: KINDS[flags & Flag.kindMask] as FrameKind,
+        kind: FRAME_KINDS[flags & Flag.kindMask] as FrameKind,
         line: lines[frames.length + 1] as string,
         replay: (flags & Flag.replay) !== 0,
         aside: (flags & Flag.aside) !== 0,

@@ -31,7 +31,7 @@ export class Transaction {
 
   /** Makes a log, or renews a removed one. `firstSequence` is for a copy of a log that did not start at 0. */
   create(log: LogKey, name: string | undefined, createdAt: number, firstSequence = 0): void {
-    if (name !== undefined) this.#put(nameKey(name), log);
+    if (name !== undefined) this.name(log, name);
     const next = Math.max(firstSequence, this.#head(log).nextSequence);
     this.#put(headKey(log), {
       ...EMPTY_HEAD,
@@ -40,6 +40,10 @@ export class Transaction {
       looseFrom: next,
       lastActivityAt: createdAt,
     });
+  }
+
+  name(log: LogKey, name: string): void {
+    this.#put(nameKey(name), log);
   }
 
   /** `frames` must continue the log. `pack` says that no more are expected soon. */

@@ -3,6 +3,9 @@ import type { Direction, JsonObject, SessionFrame } from "./generated/types.js";
 /** `note` is a notification of the runtime's own; `other` is an object that a host sent and that is no message. */
 export type FrameKind = "notification" | "request" | "response" | "note" | "other";
 
+/** In the order in which the journal numbers them. */
+export const FRAME_KINDS: readonly FrameKind[] = ["notification", "request", "response", "note", "other"];
+
 /** One journaled frame. */
 export interface Frame {
   sequence: number;

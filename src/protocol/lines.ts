@@ -10,6 +10,8 @@ export interface LineHandlers {
 
 /** Cuts bytes into lines in linear time, so a character may be split across chunks. */
 export class LineSplitter {
+  /** Of the line last handed over, from 1 and counting blank ones. */
+  lineNumber = 0;
   #pieces: Buffer[] = [];
   #heldBytes = 0;
   #discarding = false;
@@ -62,6 +64,7 @@ export class LineSplitter {
   }
 
   #emit(text: string): void {
+    this.lineNumber++;
     let line = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
     if (line.charCodeAt(line.length - 1) === 0x0d) line = line.slice(0, -1);
     if (line.trimStart() !== "") this.handlers.onLine(line);

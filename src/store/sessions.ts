@@ -20,6 +20,8 @@ export const Facet = {
   /** On an agent when last written: all that a starting runtime has to look at. */
   attached: "attached",
   agentLogs: "agentLogs",
+  /** Logs of an import that has not finished. */
+  staged: "staged",
   state: (state: State): string => `state:${state}`,
   label: (name: string, value: string): string => `label:${JSON.stringify([name, value])}`,
   execution: (executionId: string): string => `execution:${executionId}`,

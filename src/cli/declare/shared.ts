@@ -4,6 +4,10 @@ export interface DataOption {
   data?: string;
 }
 
+export interface JsonOptions extends DataOption {
+  json?: boolean;
+}
+
 /** A subcommand that takes `--data`, as all do. */
 export const addCommand = (parent: Command, usage: string, summary: string, options?: CommandOptions): Command =>
   parent

@@ -1,0 +1,95 @@
+import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { hasContent, journalFile } from "../../journal/database.js";
+import { messageOf } from "../../protocol/errors.js";
+import { MIB } from "../../protocol/limits.js";
+import { runtimePid } from "../../store/reading.js";
+import { locateEngine } from "../../supervisor/command.js";
+import { loadEngines } from "../../supervisor/engines.js";
+import type { JsonOptions } from "../declare/shared.js";
+import { byteSize, oneLine } from "../output/format.js";
+import { printJson, printLines } from "../output/print.js";
+import { paint } from "../output/style.js";
+import { dataDirectory, environmentForAgents, setting } from "../settings.js";
+import { probeJournal } from "../verify/examine.js";
+
+const LOW_SPACE_BYTES = 100 * MIB;
+const STATUS_STYLES = { ok: "green", note: "yellow", problem: "red" } as const;
+
+/** A `note` is worth knowing and stops nothing, such as an agent that is not installed. */
+type Verdict = [status: keyof typeof STATUS_STYLES, detail: string];
+
+function engineVerdicts(file: string | undefined): [string, Verdict][] {
+  const json = setting("engines");
+  try {
+    return Array.from(loadEngines({ file, json: json?.value, jsonSource: json?.variable }), ([name, engine]) => {
+      const { path, problem } = locateEngine(name, engine, environmentForAgents());
+      return [`engine ${name}`, path === undefined ? [engine.npmPackage ? "note" : "problem", problem] : ["ok", path]];
+    });
+  } catch (error) {
+    return [["engines", ["problem", messageOf(error)]]];
+  }
+}
+
+function directoryVerdict(directory: string): Verdict {
+  let nearest = directory;
+  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  const elsewhere = "or choose another --data directory";
+  const found = statSync(nearest);
+  if (!found.isDirectory()) return ["problem", `${nearest} is not a directory. Move it away, ${elsewhere}`];
+  try {
+    accessSync(nearest, constants.R_OK | constants.W_OK | constants.X_OK);
+  } catch {
+    return ["problem", `${nearest} cannot be written. Correct its owner and mode, ${elsewhere}`];
+  }
+  const { bavail, bsize } = statfsSync(nearest);
+  const free = `${byteSize(bavail * bsize)} free`;
+  if (bavail * bsize < LOW_SPACE_BYTES) {
+    return ["problem", `${directory} has only ${free}, and agents pause on a full disk. Free some space, ${elsewhere}`];
+  }
+  if (nearest !== directory) return ["ok", `${directory} will be created at the first start (${free})`];
+  const isShared = process.platform !== "win32" && (found.mode & 0o077) !== 0;
+  return isShared
+    ? ["note", `other users can list ${directory}. Make it private with chmod 700`]
+    : ["ok", `${directory} (${free})`];
+}
+
+async function journalVerdict(directory: string): Promise<Verdict> {
+  const file = journalFile(directory);
+  if (!existsSync(file) || !hasContent(file)) return ["ok", "none yet"];
+  const problem = await probeJournal(directory);
+  if (problem !== undefined) return ["problem", problem];
+  const { size, mode } = statSync(file);
+  if (process.platform !== "win32" && (mode & 0o077) !== 0)
+    return ["problem", `other users may read ${file}. Make it private with chmod 600`];
+  return ["ok", `${byteSize(size)}; \`acp-runtime verify\` checks every record`];
+}
+
+function lockVerdict(directory: string): Verdict {
+  const pid = runtimePid(directory);
+  if (pid === undefined) return ["ok", "free"];
+  return [
+    "note",
+    `held by pid ${pid}. Readers work beside it; to start another runtime, stop it or choose another --data directory`,
+  ];
+}
+
+export async function doctor(options: JsonOptions & { engines?: string }): Promise<void> {
+  const directory = dataDirectory(options.data);
+  const verdicts: [string, Verdict][] = [
+    ...engineVerdicts(options.engines),
+    ["data directory", directoryVerdict(directory)],
+    ["journal", await journalVerdict(directory)],
+    ["lock", lockVerdict(directory)],
+  ];
+  const checks = verdicts.map(([check, [status, detail]]) => ({ check, status, detail }));
+  if (checks.some(({ status }) => status === "problem")) process.exitCode = 1;
+  if (options.json) return printJson(checks);
+  const width = Math.max(...checks.map(({ check }) => check.length));
+  await printLines(
+    checks.map(
+      ({ check, status, detail }) =>
+        `${paint(STATUS_STYLES[status], status.padEnd(7))}  ${oneLine(check).padEnd(width)}  ${oneLine(detail)}`,
+    ),
+  );
+}

@@ -1,0 +1,59 @@
+import { createReadStream, createWriteStream, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type ImportPlan, importSession, planImport } from "../../store/archive/import.js";
+import type { JsonOptions } from "../declare/shared.js";
+import { isMissing, refuseBesideRuntime, withReader, withWriter } from "../open.js";
+import { counted, oneLine } from "../output/format.js";
+import { print, printJson } from "../output/print.js";
+import { Progress } from "../output/progress.js";
+import { dataDirectory } from "../settings.js";
+
+async function importFile(path: string, name: string, options: JsonOptions): Promise<ImportPlan> {
+  const directory = dataDirectory(options.data);
+  const { size } = statSync(path);
+  using progress = new Progress("Importing");
+  const pass = (number: number) => ({
+    path,
+    name,
+    onProgress: (read: number) => progress.update(number * size + read, 2 * size),
+  });
+  // Reading first means that a bad file creates nothing, and that one already imported needs no lock.
+  const plan = await withReader(options, (journal) => planImport(journal, pass(0))).catch((error) => {
+    if (!isMissing(error)) throw error;
+    return planImport(undefined, pass(0));
+  });
+  if (plan.status === "present") return plan;
+  refuseBesideRuntime(directory, "import", ", or import into another --data directory");
+  await withWriter(directory, (journal) => importSession(journal, pass(1), plan));
+  return plan;
+}
+
+/** The file is read twice, which a pipe does not allow. */
+async function importStream(stream: NodeJS.ReadableStream, name: string, options: JsonOptions): Promise<ImportPlan> {
+  const scratch = mkdtempSync(join(tmpdir(), "acp-runtime-import-"));
+  try {
+    await pipeline(stream, createWriteStream(join(scratch, "export")));
+    return await importFile(join(scratch, "export"), name, options);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function importFrom(file: string, options: JsonOptions): Promise<ImportPlan> {
+  if (file === "-") return importStream(process.stdin, "stdin", options);
+  const found = statSync(file, { throwIfNoEntry: false });
+  if (!found || found.isDirectory())
+    throw new Error(`${file} ${found ? "is a directory, not an export" : "does not exist"}`);
+  return found.isFile() ? importFile(file, file, options) : importStream(createReadStream(file), file, options);
+}
+
+export async function importCommand(file: string, options: JsonOptions): Promise<void> {
+  const { record, status } = await importFrom(file, options);
+  const { sessionId } = record.session;
+  const frames = record.nextSequence - record.firstSequence;
+  const outcome = { absent: "imported", newer: "updated", present: "unchanged" }[status];
+  if (options.json) await printJson({ sessionId, frames, outcome });
+  else await print(`${oneLine(sessionId)} ${outcome} (${counted(frames, "frame")})\n`);
+}

@@ -1,0 +1,89 @@
+import type { JournalReader } from "../../journal/reader.js";
+import { dropStagedLogs } from "../../store/archive/import.js";
+import { isLive, isUnread, type PrunePlan, planPrune } from "../../store/prune.js";
+import { sessionViewer } from "../../store/reading.js";
+import { removeSession } from "../../store/sessions.js";
+import type { JsonOptions } from "../declare/shared.js";
+import { refuseBesideRuntime, withReader, withWriter } from "../open.js";
+import { byteSize, counted, relativeTime } from "../output/format.js";
+import { printJson, printLines, tell } from "../output/print.js";
+import { Progress } from "../output/progress.js";
+import { type Column, table } from "../output/table.js";
+import { dataDirectory } from "../settings.js";
+import { UsageError } from "../usage-error.js";
+
+const SESSIONS_PER_COMMIT = 50;
+
+interface Options extends JsonOptions {
+  olderThan?: number;
+  maxSize?: number;
+  includeUnread?: boolean;
+  dryRun?: boolean;
+}
+
+const COLUMNS: Column<{ sessionId: string; title: string; lastActivityAt: number; bytes: number }>[] = [
+  { heading: "ID", text: (row) => row.sessionId },
+  { heading: "ACTIVE", text: (row) => relativeTime(row.lastActivityAt) },
+  { heading: "SIZE", text: (row) => byteSize(row.bytes), alignRight: true },
+  { heading: "TITLE", text: (row) => row.title },
+];
+
+function planner(directory: string, options: Options): (journal: JournalReader) => Promise<PrunePlan> {
+  const view = sessionViewer(directory);
+  return (journal) =>
+    planPrune(journal, {
+      now: Date.now(),
+      maxAgeMs: options.olderThan,
+      maxBytes: options.maxSize,
+      isSpared: (session) => isLive(view(session)) || (!options.includeUnread && isUnread(journal, view(session))),
+    });
+}
+
+async function carryOut(directory: string, options: Options): Promise<PrunePlan> {
+  // Opening it for writing would create one.
+  await withReader(options, async () => {});
+  refuseBesideRuntime(directory, "prune", ", or let it prune by itself with `serve --retain`");
+  const makePlan = planner(directory, options);
+  return withWriter(directory, async (journal) => {
+    using progress = new Progress("Deleting");
+    dropStagedLogs(journal);
+    const plan = await makePlan(journal);
+    for (let done = 0; done < plan.sessions.length; done += SESSIONS_PER_COMMIT) {
+      progress.update(done, plan.sessions.length);
+      journal.commit((transaction) => {
+        for (const session of plan.sessions.slice(done, done + SESSIONS_PER_COMMIT))
+          removeSession(transaction, session);
+      });
+    }
+    journal.commit((transaction) => {
+      for (const log of plan.agentLogs) transaction.drop(log);
+    });
+    return plan;
+  });
+}
+
+export async function prune(options: Options): Promise<void> {
+  if (options.olderThan === undefined && options.maxSize === undefined) {
+    throw new UsageError("say what to prune: --older-than 30d, --max-size 1GB, or both");
+  }
+  const directory = dataDirectory(options.data);
+  const { dryRun = false } = options;
+  const plan = await (dryRun ? withReader(options, planner(directory, options)) : carryOut(directory, options));
+  const sessions = plan.sessions
+    .filter(({ state }) => state.listed)
+    .map(({ state: { sessionId, title }, head: { lastActivityAt }, bytes }) => ({
+      sessionId,
+      title,
+      lastActivityAt,
+      bytes,
+    }));
+  if (options.json) return printJson({ dryRun, sessions, spared: plan.spared, bytesLeft: plan.bytesLeft });
+  if (sessions.length > 0) await printLines(table(COLUMNS, sessions));
+  const next = dryRun || sessions.length === 0 ? "" : "; `acp-runtime compact` gives the space back";
+  tell(
+    `${dryRun ? "would delete" : "deleted"} ${counted(sessions.length, "session")}, leaving ${byteSize(plan.bytesLeft)} of frames${next}`,
+  );
+  if (plan.spared === 0) return;
+  const why = options.includeUnread ? "live" : "live or unread (see --include-unread)";
+  tell(`kept ${counted(plan.spared, "session")} past the limit: ${why}`);
+}

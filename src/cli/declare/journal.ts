@@ -1,0 +1,118 @@
+import { type Command, Option } from "commander";
+import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
+import { ageMs, integerFrom, label, sizeBytes, speed } from "./values.js";
+
+const JSON_FLAG = ["--json", "print JSON"] as const;
+const SESSION_ARGUMENT = ["<id>", "a session's id, or any prefix that only it has"] as const;
+
+function declareReaders(program: Command): void {
+  addCommand(program, "sessions", "list the stored sessions, latest activity first")
+    .addOption(
+      new Option("--state <state>", "only those in this state").choices(["idle", "running", "requires_action", "done"]),
+    )
+    .option("--label <name=value>", "only those with this label; may be repeated", label)
+    .option("--limit <count>", "at most this many", integerFrom(1))
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples("acp-runtime sessions --state requires_action", "acp-runtime sessions --json --limit 1"),
+    )
+    .action(async (options) => (await import("../commands/sessions.js")).sessions(options));
+
+  addCommand(program, "show", "print a session's transcript, with who approved what")
+    .argument(...SESSION_ARGUMENT)
+    .option("--limit <count>", "only the last items", integerFrom(1))
+    .option("--full", "do not shorten the output of tools")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("acp-runtime show 3f2a", "acp-runtime show 3f2a --limit 20 --full"))
+    .action(async (id, options) => (await import("../commands/show.js")).show(id, options));
+
+  addCommand(program, "frames", "print a session's full record, one JSON frame a line")
+    .argument(...SESSION_ARGUMENT)
+    .option("--after <sequence>", "start after this frame", integerFrom(-1))
+    .option("--follow", "go on printing frames as they are recorded")
+    .addOption(new Option(...JSON_FLAG).hideHelp())
+    .addHelpText(
+      "after",
+      examples("acp-runtime frames 3f2a | jq -r .line", "acp-runtime frames 3f2a --after 120 --follow"),
+    )
+    .action(async (id, options) => (await import("../commands/frames.js")).frames(id, options));
+
+  addCommand(program, "search", "find text in titles, messages, plans and tool calls")
+    .argument("<text>", "plain text, in any case")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples('acp-runtime search "rm -rf"'))
+    .action(async (text, options) => (await import("../commands/search.js")).search(text, options));
+}
+
+function declareSharing(program: Command): void {
+  addCommand(program, "export", "write a self-contained copy of a session to stdout")
+    .argument(...SESSION_ARGUMENT)
+    .addOption(
+      new Option("--format <format>", "jsonl can be imported; markdown is for reading")
+        .choices(["jsonl", "markdown"])
+        .default("jsonl"),
+    )
+    .addHelpText(
+      "after",
+      examples("acp-runtime export 3f2a > session.jsonl", "acp-runtime export 3f2a --format markdown > session.md"),
+    )
+    .action(async (id, options) => (await import("../commands/export.js")).exportCommand(id, options));
+
+  addCommand(program, "import", "add an exported session to the journal")
+    .argument("<file>", "an export, or - for stdin")
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples(
+        "acp-runtime import session.jsonl --data ./fixtures",
+        "gunzip < session.jsonl.gz | acp-runtime import -",
+      ),
+    )
+    .action(async (file, options) => (await import("../commands/import.js")).importCommand(file, options));
+
+  addCommand(program, "replay", "be an ACP agent on stdio that plays a session back, one turn for each prompt")
+    .argument(...SESSION_ARGUMENT)
+    .option("--speed <factor>", "how much faster than recorded; 0 has no pauses", speed, 1)
+    .addHelpText("after", examples("acp-runtime replay 3f2a --speed 0 --data ./fixtures"))
+    .action(async (id, options) => (await import("../commands/replay.js")).replay(id, options));
+}
+
+function declareUpkeep(program: Command): void {
+  addCommand(program, "verify", "check every record, and name each damaged session")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("acp-runtime verify --data ./backup"))
+    .action(async (options) => (await import("../commands/verify.js")).verify(options));
+
+  addCommand(program, "prune", "delete sessions by age or size, oldest first")
+    .option("--older-than <age>", "those with no activity for this long, such as 30d", ageMs)
+    .option("--max-size <size>", "until the stored frames fit in this, such as 500MB", sizeBytes)
+    .option("--include-unread", "also those that are unread, interrupted or have deliveries queued")
+    .option("--dry-run", "only list what would be deleted")
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples(
+        "acp-runtime prune --older-than 30d --dry-run",
+        "acp-runtime prune --max-size 1GB && acp-runtime compact",
+      ),
+    )
+    .action(async (options) => (await import("../commands/prune.js")).prune(options));
+
+  addCommand(program, "compact", "give unused space back, leaving no deleted text in the file")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("acp-runtime compact"))
+    .action(async (options) => (await import("../commands/compact.js")).compact(options));
+
+  addCommand(program, "doctor", "check the engines, the data directory and its lock, and say how to mend each")
+    .option(...ENGINES_FLAG)
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("acp-runtime doctor --engines engines.json"))
+    .action(async (options) => (await import("../commands/doctor.js")).doctor(options));
+}
+
+export function declareJournalCommands(program: Command): void {
+  declareReaders(program);
+  declareSharing(program);
+  declareUpkeep(program);
+}

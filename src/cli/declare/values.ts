@@ -1,0 +1,54 @@
+// Parsers of flag values. Commander names the flag and the value in front of the message.
+import { InvalidArgumentError } from "commander";
+import type { Retention } from "../../store/prune.js";
+
+const AGE_UNITS_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const SIZE_UNITS_BYTES: Record<string, number> = {
+  b: 1,
+  kb: 1e3,
+  mb: 1e6,
+  gb: 1e9,
+  tb: 1e12,
+  kib: 2 ** 10,
+  mib: 2 ** 20,
+  gib: 2 ** 30,
+  tib: 2 ** 40,
+};
+const AN_AGE = "an age such as 90m, 12h, 30d or 2w";
+const A_SIZE = "a size such as 500MB or 2GiB";
+
+function measure(text: string, units: Record<string, number>): number | undefined {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-zA-Z]+)$/.exec(text) ?? [];
+  return Object.hasOwn(units, unit) ? Number(amount) * (units[unit] as number) : undefined;
+}
+
+function expected(what: string): never {
+  throw new InvalidArgumentError(`Expected ${what}.`);
+}
+
+// An age's unit is lower case only: 500M is meant as a size, and must not pass for 500 minutes.
+const readAge = (text: string): number | undefined => measure(text, AGE_UNITS_MS);
+const readSize = (text: string): number | undefined => measure(text.toLowerCase(), SIZE_UNITS_BYTES);
+
+export const ageMs = (text: string): number => readAge(text) ?? expected(AN_AGE);
+export const sizeBytes = (text: string): number => readSize(text) ?? expected(A_SIZE);
+
+/** Given twice, an age and a size both hold. */
+export function retention(text: string, earlier: Retention = {}): Retention {
+  const maxAgeMs = readAge(text);
+  if (maxAgeMs !== undefined) return { ...earlier, maxAgeMs };
+  return { ...earlier, maxBytes: readSize(text) ?? expected(`${AN_AGE}, or ${A_SIZE}`) };
+}
+
+export const integerFrom =
+  (minimum: number) =>
+  (text: string): number =>
+    /^-?\d{1,14}$/.test(text) && Number(text) >= minimum ? Number(text) : expected(`an integer of at least ${minimum}`);
+
+export const speed = (text: string): number =>
+  /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : expected("a number such as 0, 0.5 or 10");
+
+export function label(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  return name === undefined ? expected("NAME=VALUE") : { ...earlier, [name]: value };
+}

@@ -1,0 +1,51 @@
+// A recording as a list of things for the player to do.
+import { Acp } from "../../protocol/acp.js";
+import { type Frame, NOTE_PREFIX } from "../../protocol/frame.js";
+import type { JsonObject } from "../../protocol/generated/types.js";
+import { asObject, asString } from "../../protocol/json.js";
+
+export type Cue = { recordedAt: number } & (
+  | { type: "prompt" }
+  /** The agent's response to the turn's prompt. */
+  | { type: "response"; message: JsonObject }
+  | { type: "notification" | "request"; message: JsonObject; sequence: number }
+  /** Here the agent got the answer to its request, or never did. */
+  | { type: "answer"; requestId: unknown; result?: unknown }
+  | { type: "turnEnd"; stopReason: string; error?: unknown }
+);
+
+export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
+  /** The open turn's prompt, and then those that the agent queued behind it. */
+  let prompts: unknown[] = [];
+  const open = new Map<number, unknown>();
+  let recordedAt = 0;
+  for (const frame of frames) {
+    if (frame.replay || frame.aside || frame.kind === "other") continue;
+    const { kind, sequence } = frame;
+    const message = JSON.parse(frame.line) as JsonObject;
+    const params = asObject(message.params);
+    recordedAt = frame.recordedAt;
+    if (frame.direction === "out") {
+      if (kind === "response") yield { type: "answer", recordedAt, requestId: message.id, result: message.result };
+      else if (message.method === Acp.prompt && prompts.push(message.id) === 1) yield { type: "prompt", recordedAt };
+    } else if (kind === "response") {
+      if (prompts[0] === message.id) yield { type: "response", recordedAt, message };
+      else prompts = prompts.filter((id) => id !== message.id);
+    } else if (kind !== "note") {
+      if (kind === "request") open.set(sequence, message.id);
+      yield { type: kind, recordedAt, message, sequence };
+    } else if (message.method === `${NOTE_PREFIX}requestClosed`) {
+      if (params.cause === "abandoned")
+        yield { type: "answer", recordedAt, requestId: open.get(params.sequence as number) };
+      open.delete(params.sequence as number);
+    } else if (message.method === `${NOTE_PREFIX}turnEnded`) {
+      const stopReason = asString(params.stopReason) ?? "end_turn";
+      yield { type: "turnEnd", recordedAt, stopReason, error: params.error };
+      prompts = stopReason === "interrupted" ? [] : prompts.slice(1);
+      if (prompts.length > 0) yield { type: "prompt", recordedAt };
+    }
+  }
+  if (prompts.length === 0) return;
+  for (const requestId of open.values()) yield { type: "answer", recordedAt, requestId };
+  yield { type: "turnEnd", recordedAt, stopReason: "interrupted" };
+}

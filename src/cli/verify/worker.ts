@@ -1,0 +1,55 @@
+// The process that reads the journal for `verify`. LMDB trusts its file, so a damaged page can crash or hang it.
+// Arguments: the data directory, and the first log to check; with no second one it only opens the journal.
+import { writeSync } from "node:fs";
+import { JOURNAL_WIDE } from "../../journal/keys.js";
+import { JournalReader } from "../../journal/reader.js";
+import { messageOf } from "../../protocol/errors.js";
+import { auditLog, problemOf } from "../../store/audit.js";
+import { Facet } from "../../store/sessions.js";
+import type { Report } from "./report.js";
+
+function report(value: Report): void {
+  writeSync(1, `${JSON.stringify(value)}\n`);
+}
+
+function attempt(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    report({ type: "problem", problem: problemOf(error) });
+  }
+}
+
+function check(journal: JournalReader, firstLog: number): void {
+  const found = new Set([JOURNAL_WIDE]);
+  // Either list may have been cut short by damage.
+  attempt(() => {
+    for (const log of journal.logs()) found.add(log);
+  });
+  attempt(() => {
+    for (const { log } of journal.index(Facet.listed)) found.add(log);
+  });
+  const logs = [...found].sort((first, second) => first - second);
+  for (const [index, log] of logs.entries()) {
+    if (log < firstLog) continue;
+    journal.refresh();
+    report({ type: "log", log, index, total: logs.length });
+    auditLog(journal, log, {
+      onSession: (sessionId) => report({ type: "session", sessionId }),
+      onFrames: (count) => report({ type: "frames", count }),
+      onProblem: (problem) => report({ type: "problem", problem }),
+    });
+  }
+  report({ type: "file" });
+  attempt(() => journal.checkRecordCount());
+}
+
+const [directory = "", firstLog] = process.argv.slice(2);
+try {
+  const journal = JournalReader.open(directory);
+  if (firstLog !== undefined) check(journal, Number(firstLog));
+  await journal.close();
+  report({ type: "done" });
+} catch (error) {
+  report({ type: "refused", message: messageOf(error) });
+}

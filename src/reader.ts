@@ -1,0 +1,97 @@
+// `acp-runtime/journal`: reads a data directory, beside a live runtime or without one.
+import { dataDirectory } from "./cli/settings.js";
+import { JournalReader } from "./journal/reader.js";
+import { refusal } from "./protocol/errors.js";
+import { toSessionFrame } from "./protocol/frame.js";
+import type { SessionFrame, SessionRow, TranscriptItem } from "./protocol/generated/types.js";
+import { readFrames, storedRows, storedTranscript, tailRuns } from "./store/reading.js";
+import { findSession, type StoredSession } from "./store/sessions.js";
+
+export { JournalError } from "./journal/errors.js";
+export type { SessionFrame, SessionRow, TranscriptItem };
+
+export interface ReadOnlyJournal {
+  /** Sequences mean the same only within one journal. */
+  readonly journalId: string;
+  /** All stored sessions, latest activity first. */
+  sessions(): SessionRow[];
+  /** The frames that a session has now, read as they are taken. */
+  frames(sessionId: string, options?: { afterSequence?: number }): IterableIterator<SessionFrame>;
+  /** The same, and then each new frame. It ends when `signal` aborts or the journal is closed. */
+  tail(
+    sessionId: string,
+    options?: { afterSequence?: number; signal?: AbortSignal },
+  ): AsyncIterableIterator<SessionFrame>;
+  /** The last `limit` items that began before the sequence `before`. By default, all. */
+  transcript(
+    sessionId: string,
+    options?: { before?: number; limit?: number },
+  ): { items: TranscriptItem[]; lastSequence: number };
+  close(): Promise<void>;
+}
+
+function checkIntegers(options: Record<string, number | undefined>, minimum: number): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || (Number.isSafeInteger(value) && value >= minimum)) continue;
+    throw new RangeError(`${name} must be an integer of at least ${minimum}, not ${JSON.stringify(value)}`);
+  }
+}
+
+/** Opens the journal in `directory`; by default, the one that the command line uses. Throws a `JournalError`. */
+export function openJournal(directory?: string): ReadOnlyJournal {
+  const path = dataDirectory(directory);
+  const journal = JournalReader.open(path);
+  const closing = new AbortController();
+
+  /** Each call sees the latest commit, and holds on to nothing. */
+  function read<Result>(work: () => Result): Result {
+    if (closing.signal.aborted) throw new Error("the journal is closed");
+    journal.refresh();
+    try {
+      return work();
+    } finally {
+      journal.refresh();
+    }
+  }
+
+  function session(sessionId: string): StoredSession {
+    const found = findSession(journal, sessionId);
+    if (!found?.state.listed) throw refusal("unknown_session", `unknown session ${sessionId} in ${path}`);
+    return found;
+  }
+
+  return {
+    journalId: journal.journalId,
+    sessions: () => read(() => storedRows(journal, path)),
+    *frames(sessionId, { afterSequence } = {}) {
+      checkIntegers({ afterSequence }, -1);
+      for (const frame of readFrames(
+        journal,
+        read(() => session(sessionId)),
+        afterSequence,
+      ))
+        yield toSessionFrame(frame);
+    },
+    async *tail(sessionId, { afterSequence, signal } = {}) {
+      checkIntegers({ afterSequence }, -1);
+      const ended = AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
+      for await (const run of tailRuns(
+        journal,
+        read(() => session(sessionId)),
+        afterSequence,
+        ended,
+      )) {
+        for (const frame of run) if (!ended.aborted) yield toSessionFrame(frame);
+      }
+    },
+    transcript(sessionId, { before, limit } = {}) {
+      checkIntegers({ before, limit }, 0);
+      return read(() => storedTranscript(journal, path, session(sessionId), { before, limit }));
+    },
+    async close() {
+      if (closing.signal.aborted) return;
+      closing.abort();
+      await journal.close();
+    },
+  };
+}

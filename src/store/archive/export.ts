@@ -1,0 +1,77 @@
+import type { JournalReader } from "../../journal/reader.js";
+import { toSessionFrame } from "../../protocol/frame.js";
+import { asArray } from "../../protocol/json.js";
+import { EMPTY_CATALOG } from "../../runstate/catalog.js";
+import { afterRestart } from "../../runstate/restart.js";
+import { Entries } from "../entries.js";
+import { readFrames } from "../reading.js";
+import type { StoredSession } from "../sessions.js";
+import {
+  type AgentRecord,
+  EXPORT_FORMAT,
+  EXPORT_VERSION,
+  type ExportRecord,
+  nextCheck,
+  type PortableState,
+  portableState,
+  type SessionRecord,
+} from "./format.js";
+
+type Log = Pick<StoredSession, "log" | "head">;
+
+const spanOf = ({ head: { firstSequence, nextSequence } }: Log) => ({ firstSequence, nextSequence });
+
+/** The copy is on no agent. A turn that is still open has no end among its frames, and so is not counted. */
+function stateOfCopy({ state, head }: StoredSession): PortableState {
+  const { turnsEnded, versionAtTurnEnd, lastStopReason } = state;
+  const resting = { ...afterRestart(state, head.lastActivityAt), turnsEnded, versionAtTurnEnd, lastStopReason };
+  if (state.turn && resting.interruption !== null) resting.interruption = "exported during a turn";
+  return portableState(resting);
+}
+
+function sessionRecord(journal: JournalReader, session: StoredSession): SessionRecord {
+  const { choices: _, ...offers } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
+  const origin = Entries.origin.get(journal, session.log);
+  const agent = origin
+    ? {
+        agentId: origin.agentId,
+        abilities: origin.abilities,
+        hadLaunch: origin.hadLaunchSecrets || (origin.launch.args ?? []).length > 0,
+        hadMcpServers: origin.hadMcpSecrets || asArray(origin.openParams.mcpServers).length > 0,
+      }
+    : null;
+  return { type: "session", ...spanOf(session), session: stateOfCopy(session), offers, agent };
+}
+
+function* records(journal: JournalReader, session: StoredSession): Generator<ExportRecord> {
+  // All is looked up before the first yield, and so in the snapshot that `session` came from.
+  const parts: [SessionRecord | AgentRecord, Log][] = [[sessionRecord(journal, session), session]];
+  for (const log of Entries.link.all(journal, session.log).sort((first, second) => first - second)) {
+    const [head, header] = [journal.head(log), Entries.agent.get(journal, log)];
+    if (head && header)
+      parts.push([
+        { type: "agent", ...spanOf({ log, head }), ...header },
+        { log, head },
+      ]);
+  }
+  yield { type: "header", format: EXPORT_FORMAT, version: EXPORT_VERSION };
+  for (const [record, log] of parts) {
+    yield record;
+    for (const frame of readFrames(journal, log)) {
+      yield { type: "frame", kind: frame.kind, ...toSessionFrame(frame), ...(frame.aside && { aside: true }) };
+    }
+  }
+  yield { type: "end" };
+}
+
+/** The lines of a session's export, as values. */
+export function* exportSession(
+  journal: JournalReader,
+  session: StoredSession,
+): Generator<ExportRecord & { check: number }> {
+  let check = 0;
+  for (const record of records(journal, session)) {
+    check = nextCheck(check, record);
+    yield Object.assign(record, { check });
+  }
+}

@@ -1,0 +1,87 @@
+// An export is JSON lines: a header, the session, its frames, each agent's log with its frames, and an end.
+// Each line's `check` covers it and all before it, so an edit is found at its own line.
+import { crc32 } from "node:zlib";
+import type { AgentAbilities } from "../../protocol/acp.js";
+import type { FrameKind } from "../../protocol/frame.js";
+import type { JsonObject, SessionFrame } from "../../protocol/generated/types.js";
+import { isObject } from "../../protocol/json.js";
+import type { Catalog } from "../../runstate/catalog.js";
+import type { SessionState } from "../../runstate/state.js";
+import type { AgentLogHeader } from "../entries.js";
+
+export const EXPORT_FORMAT = "acp-runtime export";
+export const EXPORT_VERSION = 1;
+
+/**
+ * What of a session's state travels. Its queue, permission rules, launch arguments and MCP servers do not:
+ * importing somebody's file must not arrange for anything to be run.
+ */
+export const PORTABLE_FIELDS = [
+  "sessionId",
+  "createdAt",
+  "engine",
+  "cwd",
+  "title",
+  "labels",
+  "parentSessionId",
+  "continues",
+  "continuedBy",
+  "base",
+  "state",
+  "interruption",
+  "version",
+  "since",
+  "reusableDraft",
+  "executionId",
+  "executionRole",
+  "turnsEnded",
+  "versionAtTurnEnd",
+  "lastStopReason",
+  "totals",
+  "metrics",
+] as const satisfies (keyof SessionState)[];
+
+export type PortableState = Pick<SessionState, (typeof PORTABLE_FIELDS)[number]>;
+
+export const portableState = (state: PortableState): PortableState =>
+  Object.fromEntries(PORTABLE_FIELDS.map((field) => [field, state[field]])) as PortableState;
+
+/** The frames that follow a record: from `firstSequence` up to, not including, `nextSequence`. */
+export interface Span {
+  firstSequence: number;
+  nextSequence: number;
+}
+
+export interface SessionRecord extends Span {
+  type: "session";
+  session: PortableState;
+  offers: Omit<Catalog, "choices">;
+  /** `had...` says that recovering it takes settings that were left out. */
+  agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;
+}
+
+export interface AgentRecord extends Span, AgentLogHeader {
+  type: "agent";
+}
+
+export interface FrameRecord extends SessionFrame {
+  type: "frame";
+  kind: FrameKind;
+  aside?: true;
+}
+
+export type ExportRecord =
+  { type: "header"; format: string; version: number } | SessionRecord | AgentRecord | FrameRecord | { type: "end" };
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, value[key]]),
+  );
+}
+
+/** Over the record's values rather than its text, which whatever saved the file may have spelled another way. */
+export const nextCheck = (previous: number, record: ExportRecord | JsonObject): number =>
+  crc32(JSON.stringify(record, sortKeys), previous);
