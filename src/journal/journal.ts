@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf } from "../protocol/errors.js";
 import {
   checkJournalFile,
@@ -65,7 +66,12 @@ export class Journal extends JournalReader {
     private readonly releaseLock: () => Promise<void>,
   ) {
     super(database, journalId);
-    this.openFiles = [journalFile(directory), lockFile(directory)];
+    this.openFiles = [
+      journalFile(directory),
+      join(directory, "lock.mdb"),
+      lockFile(directory),
+      `${lockFile(directory)}-lock`,
+    ];
     const newest = database.getKeys({ start: HEAD_RANGE.end, end: HEAD_RANGE.start, reverse: true, limit: 1 });
     this.#lastLog = Array.from(newest, logOf)[0] ?? JOURNAL_WIDE;
   }

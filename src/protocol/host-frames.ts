@@ -5,10 +5,10 @@ import { FRAME_DEPTH_LIMIT } from "./limits.js";
 import { isTooDeep, sniffId } from "./scan.js";
 
 export type HostRequest =
-  { id: RequestId; method: string; params: JsonObject } | { id: RequestId; error: RuntimeError };
+  { id: RequestId; method: string; params: JsonObject } | { id: RequestId | undefined; error: RuntimeError };
 
 export const unreadableRequest = (text: string, problem: string): HostRequest => ({
-  id: sniffId(text) ?? 0,
+  id: sniffId(text),
   error: invalidParams(problem),
 });
 
@@ -34,11 +34,11 @@ export function readHostRequest(text: string): HostRequest {
   try {
     request = parseObject(text, "the request");
   } catch (error) {
-    return { id: sniffId(text) ?? 0, error: error as RuntimeError };
+    return { id: sniffId(text), error: error as RuntimeError };
   }
   const { id, method } = request;
   const params = request.params ?? {};
-  if (!isRequestId(id)) return { id: 0, error: invalidParams("id must be a number or a string") };
+  if (!isRequestId(id)) return { id: undefined, error: invalidParams("id must be a number or a string") };
   if (typeof method !== "string") return { id, error: invalidParams("method must be a string") };
   if (!isObject(params)) return { id, error: invalidParams("params must be an object") };
   return { id, method, params };

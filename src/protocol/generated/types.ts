@@ -1331,6 +1331,10 @@ export interface Methods {
     params: {
       sessionId: string;
       deliveryId: string;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
       owner?: string;
     };
     result: boolean;

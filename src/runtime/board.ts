@@ -1,0 +1,63 @@
+// The run states that hosts see: those of the last commit.
+import type { RunState } from "../protocol/generated/types.js";
+import { ABSENT, isOnBoard, type Presence, toRunState } from "../runstate/run-state.js";
+import type { SessionState } from "../runstate/state.js";
+import { Facet, sessionsWith } from "../store/sessions.js";
+import type { Core } from "./core.js";
+import type { Session } from "./session.js";
+
+const FACETS = [Facet.attached, Facet.state("running"), Facet.state("requires_action"), Facet.state("done")];
+
+const looksOf = (state: SessionState): string => JSON.stringify([state.listed, toRunState(state, 0)]);
+
+export class Board {
+  /** Called after each change. */
+  readonly watchers = new Set<() => void>();
+  /** Read from disk when first asked for, so that a start costs the same with any number of unread sessions. */
+  #rows: Map<string, RunState> | undefined;
+
+  constructor(private readonly core: Core) {}
+
+  readonly presenceOf = (sessionId: string): Presence => {
+    const session = this.core.sessions.peek(sessionId);
+    const agent = session?.committed.state.agentId === null ? undefined : session?.agent;
+    return agent ? { owner: agent.owner, listeningPorts: agent.process.ports } : ABSENT;
+  };
+
+  all(): RunState[] {
+    this.#rows ??= this.#load();
+    return Array.from(this.#rows.values(), (row) => {
+      const lastActivityAt = this.core.sessions.peek(row.sessionId)?.committed.lastActivityAt;
+      return lastActivityAt === undefined ? row : { ...row, lastActivityAt };
+    });
+  }
+
+  /** Without `before`, what has changed is its agent's owner or ports. */
+  publish(session: Session, before?: SessionState): void {
+    const { state, lastActivityAt } = session.committed;
+    if (!state.listed) return;
+    const row = toRunState(state, lastActivityAt, this.presenceOf(session.id));
+    if (isOnBoard(state)) this.#rows?.set(session.id, row);
+    else this.#rows?.delete(session.id);
+    if (!before || looksOf(before) !== looksOf(state)) this.core.observer.onRunState(row);
+    for (const watcher of this.watchers) watcher();
+  }
+
+  /** A deleted session leaves as any other does, by becoming `idle`. */
+  remove(state: SessionState): void {
+    this.#rows?.delete(state.sessionId);
+    const gone: SessionState = { ...state, state: "idle", interruption: null, version: state.version + 1 };
+    if (isOnBoard(state)) this.core.observer.onRunState(toRunState(gone, this.core.clock.now()));
+  }
+
+  #load(): Map<string, RunState> {
+    const rows = new Map<string, RunState>();
+    for (const facet of FACETS) {
+      for (const { state, head } of sessionsWith(this.core.journal, facet)) {
+        const { sessionId } = state;
+        if (state.listed) rows.set(sessionId, toRunState(state, head.lastActivityAt, this.presenceOf(sessionId)));
+      }
+    }
+    return rows;
+  }
+}

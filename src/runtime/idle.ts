@@ -1,0 +1,36 @@
+// Stops an agent that has nothing to do, if the next delivery can bring its sessions back.
+import { canReopen } from "../protocol/acp.js";
+import { isTask } from "../runstate/activities.js";
+import type { Agent } from "./agent.js";
+import type { Core } from "./core.js";
+import { stopAgent } from "./lifecycle.js";
+
+function isNeeded(agent: Agent): boolean {
+  const sessions = [...agent.sessions.values()];
+  return (
+    agent.isHeld ||
+    agent.sent.size + agent.incoming.size + agent.process.ports.length > 0 ||
+    sessions.some(
+      ({ state, calls, recovery }) => state.turn || state.activities.some(isTask) || calls.size || recovery,
+    ) ||
+    (sessions.length > 0 && !canReopen(agent.abilities))
+  );
+}
+
+/** Call it again when the agent's owner changes. */
+export function watchIdle(core: Core, agent: Agent): void {
+  const { idleTimeoutSeconds, unattended } = agent.launch;
+  const seconds = (agent.owner === "" ? unattended?.idleTimeoutSeconds : undefined) ?? idleTimeoutSeconds;
+  agent.cancelIdleWatch?.();
+  if (!seconds || !agent.isUsable) return;
+  const timeoutMs = seconds * 1000;
+  const lookIn = (delayMs: number): void => {
+    agent.cancelIdleWatch = core.clock.after(delayMs, () => {
+      const quietMs = core.clock.now() - agent.lastFrameAt;
+      if (isNeeded(agent)) lookIn(timeoutMs);
+      else if (quietMs < timeoutMs) lookIn(timeoutMs - quietMs);
+      else stopAgent(core, agent, "idle");
+    });
+  };
+  lookIn(timeoutMs);
+}

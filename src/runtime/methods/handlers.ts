@@ -1,0 +1,15 @@
+import type { MethodName, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
+import type { Caller, Core } from "../core.js";
+
+/** The methods that are about a connection, which the server answers itself. */
+export type ConnectionMethod = "info" | "shutdown" | "subscribe" | "follow" | "unfollow";
+export type RuntimeMethod = Exclude<MethodName, ConnectionMethod>;
+
+/** A handler does all that depends on order before its first `await`. */
+export type Handlers = {
+  [Name in RuntimeMethod]: (
+    core: Core,
+    params: ParamsOf<Name>,
+    caller: Caller,
+  ) => ResultOf<Name> | Promise<ResultOf<Name>>;
+};

@@ -1,0 +1,124 @@
+// Prompts, deliveries, cancels and recovery.
+import { randomUUID } from "node:crypto";
+import { Acp, acpNotification, canReopen } from "../../protocol/acp.js";
+import type { ParamsOf, PromptResult, ResultOf } from "../../protocol/generated/types.js";
+import { MAX_QUEUED_DELIVERIES } from "../../protocol/limits.js";
+import { isDelivery, lineRefusal } from "../../runstate/line.js";
+import { Entries } from "../../store/entries.js";
+import type { Caller, Core } from "../core.js";
+import { afterHandshake, inOrder } from "../handshake.js";
+import { checkTurnAllowed, sendFrame, sessionFor } from "../outbound.js";
+import { checkCustody, ownedAgent, ownerFor, runningAgent, sessionInCustody, setOwner } from "../owners.js";
+import { quiesce } from "../quiesce.js";
+import { listedSession } from "../reading.js";
+import { needsRecovery, recover } from "../recovery.js";
+import type { Session } from "../session.js";
+import type { Handlers } from "./handlers.js";
+
+type Receipt = ResultOf<"deliver">;
+
+function takeIfOwnerless(core: Core, caller: Caller, { agent }: Session): void {
+  if (agent?.owner === "") setOwner(core, agent, ownerFor(caller));
+}
+
+function receiptOf(session: Session, deliveryId: string): Receipt | undefined {
+  const { turnState, stopReason } = session.get(Entries.delivery, deliveryId) ?? {};
+  return turnState && { deliveryId, turnState, ...(stopReason !== undefined && { stopReason }) };
+}
+
+/** `hasRecovered` bounds it to one recovery, should the agent die again at once. */
+async function deliver(
+  core: Core,
+  params: ParamsOf<"deliver">,
+  caller: Caller,
+  hasRecovered = false,
+): Promise<Receipt> {
+  const { sessionId, prompt, meta, shared, mode = "followUp", deliveryId = randomUUID() } = params;
+  const session = core.sessions.require(sessionId);
+  if (!shared && !needsRecovery(session)) checkCustody(caller, session.agent);
+  const earlier = receiptOf(session, deliveryId);
+  if (earlier) return core.committer.committed({ ...earlier, duplicate: true });
+  checkTurnAllowed(core, mode === "passive" ? undefined : session);
+  const full = lineRefusal(session.state);
+  if (full) throw full;
+  if (needsRecovery(session) && !hasRecovered) {
+    await recover(core, caller, session, { isImplicit: true, shared });
+    return deliver(core, params, caller, true);
+  }
+  if (!shared) takeIfOwnerless(core, caller, session);
+  const payload = { prompt, meta, actor: caller.actor };
+  session.put(Entries.delivery, { deliveryId, turnState: "queued", payload }, deliveryId);
+  session.apply({ type: "deliver", deliveryId, mode });
+  return core.committer.committed(receiptOf(session, deliveryId) as Receipt);
+}
+
+function cancelSubagentQuestions(session: Session, actor: string): void {
+  for (const child of session.subagents) {
+    child.apply({ type: "cancelQuestions", actor });
+    cancelSubagentQuestions(child, actor);
+  }
+}
+
+export const turnMethods = {
+  prompt(core, { agentId, sessionId, prompt, meta, extra }, caller) {
+    const agent = ownedAgent(core, caller, agentId);
+    return afterHandshake(core, agent, caller.actor, () => {
+      checkTurnAllowed(core, core.sessions.findOrCreate(sessionId));
+      const session = sessionFor(core, agent, sessionId, Acp.prompt);
+      const callId = String(agent.freeId());
+      return new Promise<PromptResult>((resolve, reject) => {
+        session.calls.set(callId, { payload: { prompt, meta, extra, actor: caller.actor }, resolve, reject });
+        session.apply({ type: "prompt", callId });
+      });
+    });
+  },
+  cancel(core, { agentId, sessionId, shared, killAfterMs, reason, queue }, caller) {
+    const agent = shared ? runningAgent(core, agentId) : ownedAgent(core, caller, agentId);
+    const { actor } = caller;
+    return inOrder(agent, () => {
+      const session = agent.sessions.get(sessionId);
+      core.committer.urgently(agent, () => {
+        if (!session) sendFrame(core, agent, { message: acpNotification(Acp.cancel, { sessionId }), actor });
+        session?.apply({ type: "cancel", actor, killAfterMs, reason, queue });
+        if (session) cancelSubagentQuestions(session, actor);
+      });
+      return null;
+    });
+  },
+  deliver: (core, params, caller) => deliver(core, params, caller),
+  queue(core, { sessionId }) {
+    const { log, state } = listedSession(core, sessionId);
+    const items = state.line.flatMap(({ id: deliveryId, mode }) => {
+      const prompt = mode === "call" ? undefined : Entries.delivery.get(core.journal, log, deliveryId)?.payload?.prompt;
+      return mode === "call" || !prompt ? [] : [{ deliveryId, mode, prompt }];
+    });
+    return { paused: state.paused, capacity: MAX_QUEUED_DELIVERIES, items };
+  },
+  withdraw(core, { sessionId, deliveryId, shared }, caller) {
+    const session = shared ? core.sessions.require(sessionId) : sessionInCustody(core, caller, sessionId);
+    const wasQueued = session.state.line.some((item) => isDelivery(item) && item.id === deliveryId);
+    session.apply({ type: "withdraw", deliveryId });
+    return core.committer.committed(wasQueued);
+  },
+  pause(core, { sessionId, paused }, caller) {
+    sessionInCustody(core, caller, sessionId).apply({ type: "pause", paused });
+    return core.committer.committed(null);
+  },
+  async recover(core, { sessionId, agentId, launch, mcpServers, handoff }, caller) {
+    const session = core.sessions.require(sessionId);
+    if (session.agent && !needsRecovery(session)) {
+      checkCustody(caller, session.agent);
+      takeIfOwnerless(core, caller, session);
+      return { mode: "live", agentId: session.agent.id, sessionId, note: "the session is on a live agent" };
+    }
+    return core.committer.committed(await recover(core, caller, session, { agentId, launch, mcpServers, handoff }));
+  },
+  checkpoint(core, { sessionId }) {
+    const { log, head, state } = listedSession(core, sessionId);
+    const outage = core.committer.outageRefusal();
+    if (outage) throw outage;
+    const guarantee = canReopen(Entries.origin.get(core.journal, log)?.abilities ?? null) ? "native" : "handoff";
+    return { sessionId, engine: state.engine, cwd: state.cwd, lastSequence: head.nextSequence - 1, guarantee };
+  },
+  quiesce: (core, { timeoutMs }) => quiesce(core, timeoutMs),
+} satisfies Partial<Handlers>;

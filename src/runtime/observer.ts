@@ -1,0 +1,39 @@
+// What the runtime tells whoever serves it to hosts. All but `onStderr` is told only once it is on disk.
+import type { Frame } from "../protocol/frame.js";
+import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
+
+export interface ObservedAgent {
+  readonly id: string;
+  readonly owner: string;
+  /** Stops reading from it until every reason has been released. */
+  hold(reason: unknown): void;
+  release(reason: unknown): void;
+}
+
+export interface RecordedFrame {
+  frame: Frame;
+  /** The frame's line, parsed. */
+  message: JsonObject;
+  agentId: string;
+  /** Absent for a note in a session that is on no agent. */
+  agent: ObservedAgent | undefined;
+  /** Absent for a frame of the agent's own log. */
+  sessionId: string | undefined;
+  /** On a response: the request's method, and whether a host sent it raw and so reads the answer raw. */
+  answers?: { method: string; isRaw: boolean };
+  /** A request that the runtime answered itself. */
+  isSettled?: boolean;
+  /** With the secrets that its owner needs in order to serve it. */
+  forOwner?: { line: string; message: JsonObject };
+}
+
+export interface Observer {
+  onFrames(frames: readonly RecordedFrame[]): void;
+  /** The runtime answers a raw request in the agent's stead. */
+  onRawAnswer(agent: ObservedAgent, line: string): void;
+  onStderr(event: Events["stderr"]): void;
+  onExit(event: Events["exit"]): void;
+  onRunState(session: RunState): void;
+  onJournalError(message: string): void;
+  followersOf(sessionId: string): string[];
+}

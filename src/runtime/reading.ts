@@ -1,0 +1,49 @@
+// Reads see only what is committed, and commit first so that they see all that came before them.
+import { refusal, unknownSession } from "../protocol/errors.js";
+import type { Frame } from "../protocol/frame.js";
+import type { ParamsOf } from "../protocol/generated/types.js";
+import { findSession, type StoredSession } from "../store/sessions.js";
+import type { Core } from "./core.js";
+
+export function storedSession(core: Core, sessionId: string): StoredSession | undefined {
+  core.committer.flush();
+  return findSession(core.journal, sessionId);
+}
+
+export function listedSession(core: Core, sessionId: string): StoredSession {
+  const session = storedSession(core, sessionId);
+  if (!session?.state.listed) throw unknownSession(sessionId);
+  return session;
+}
+
+/** A session's committed frames, for a reader that goes at its own pace. */
+export interface Trail {
+  lastSequence: number;
+  /** The next stored frames from `from` on; none at the end. `gapUntil` is set when frames before it were removed. */
+  read(from: number): { frames: Frame[]; gapUntil?: number };
+}
+
+export function openTrail(core: Core, { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): Trail {
+  const { journal } = core;
+  if (journalId !== undefined && journalId !== journal.journalId) {
+    throw refusal(
+      "journal_mismatch",
+      `this is journal ${journal.journalId}, not ${journalId}; start from the beginning`,
+    );
+  }
+  const { log, head } = listedSession(core, sessionId);
+  const lastSequence = head.nextSequence - 1;
+  if (afterSequence > lastSequence) {
+    const message = `afterSequence ${afterSequence} is ahead of the journal, which ends at ${lastSequence}`;
+    throw refusal("cursor_ahead", message, { lastSequence });
+  }
+  return {
+    lastSequence,
+    read(from) {
+      const firstSequence = journal.head(log)?.firstSequence ?? 0;
+      if (from < firstSequence) return { frames: [], gapUntil: firstSequence };
+      const [frames = []] = journal.runs(log, from);
+      return { frames };
+    },
+  };
+}
