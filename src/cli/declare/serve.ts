@@ -1,6 +1,31 @@
-import type { Command } from "commander";
-import { addCommand, ENGINES_FLAG } from "./shared.js";
+import { type Command, Option } from "commander";
+import type { ServeOptions } from "../serve/plan.js";
+import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function declareServe(program: Command): void {
-  addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true }).option(...ENGINES_FLAG);
+  addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true })
+    .option("--listen <url>", "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable", collect)
+    .option(...ENGINES_FLAG)
+    .addOption(new Option("--framing <kind>", "how stdio is framed").choices(["lines", "jsonrpc"]).default("lines"))
+    .option("--token-file <file>", "holds the WebSocket token (default: ACP_RUNTIME_TOKEN)")
+    .option("--tls-cert <file>", "the PEM certificate for wss://")
+    .option("--tls-key <file>", "its private key")
+    .option("--insecure", "allow ws:// on an address that is not loopback")
+    .addOption(
+      new Option("--log-level <level>", "of the logs on stderr")
+        .choices(["debug", "info", "warn", "error", "silent"])
+        .default("info"),
+    )
+    .allowExcessArguments()
+    .addHelpText(
+      "after",
+      examples("acp-runtime --data ./data", "acp-runtime serve --listen ws://127.0.0.1:7420 --token-file ./token"),
+    )
+    .action(async (options: ServeOptions, command: Command) => {
+      // As the default command it is also given what is a misspelt one.
+      if (command.args[0] !== undefined) program.error(`error: unknown command '${command.args[0]}'`);
+      await (await import("../commands/serve.js")).serve(options);
+    });
 }

@@ -1,0 +1,48 @@
+import { PROTOCOL, VERSION } from "../../protocol/identity.js";
+import { JSON_RPC, LINES } from "../../server/framing.js";
+import type { Listener } from "../../server/listeners/listener.js";
+import { streamTransport } from "../../server/listeners/stream.js";
+import type { Server } from "../../server/server.js";
+import { assembleServer } from "../serve/assemble.js";
+import { createLog, stderrDestination } from "../serve/log.js";
+import { watchParent } from "../serve/parent.js";
+import { type Address, planServing, type ServeOptions } from "../serve/plan.js";
+
+async function listen(server: Server, address: Address): Promise<Listener> {
+  if (address.kind === "unix")
+    return (await import("../../server/listeners/unix.js")).listenOnUnix(server, address.path);
+  return (await import("../../server/listeners/websocket.js")).listenOnWebSocket(server, address);
+}
+
+export async function serve(options: ServeOptions): Promise<never> {
+  const { hasStdio, addresses, parentPid } = await planServing(options);
+  const log = createLog(options.logLevel ?? "info", stderrDestination);
+  const server = assembleServer(options, log);
+  const shutDown = (): void => void server.stopAgents();
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, shutDown);
+  if (parentPid !== undefined) watchParent(parentPid, shutDown);
+
+  const listeners: Listener[] = [];
+  try {
+    for (const address of addresses) listeners.push(await listen(server, address));
+  } catch (error) {
+    for (const listener of listeners) listener.close();
+    await server.stopAgents();
+    throw error;
+  }
+  const identity = { protocol: PROTOCOL, version: VERSION, journalId: server.runtime.journalId };
+  const places = [...(hasStdio ? [{ transport: "stdio" }] : []), ...listeners.map(({ ready }) => ready)];
+  const greeting = places.map((place) => ({ type: "ready", ...place, ...identity }));
+  if (hasStdio) {
+    const framing = options.framing === "jsonrpc" ? JSON_RPC : LINES;
+    server.accept(streamTransport("stdio", process.stdin, process.stdout, framing), { greeting });
+  } else process.stdout.on("error", () => {}).write(LINES.join(greeting.map((event) => JSON.stringify(event))));
+  setImmediate(() => log.info({ version: VERSION, listeners: places }, "ready"));
+
+  const isCommitted = await server.finished;
+  for (const listener of listeners) listener.close();
+  if (!isCommitted) log.error({}, "the last frames could not be written to the journal");
+  await log.settled();
+  // Waiting for the event loop to empty would also wait for a stderr that nobody reads.
+  process.exit(isCommitted ? 0 : 1);
+}

@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import { Journal } from "../../journal/journal.js";
+import type { Log } from "../../protocol/log.js";
+import { systemClock } from "../../runtime/clock.js";
+import { Server } from "../../server/server.js";
+import { loadEngines } from "../../supervisor/engines.js";
+import { Supervisor } from "../../supervisor/supervisor.js";
+import { dataDirectory, environmentForAgents, setting } from "../settings.js";
+
+/** A runtime on real processes and a real journal, with no listener yet. It holds the lock until the process exits. */
+export function assembleServer(options: { data?: string | undefined; engines?: string | undefined }, log: Log): Server {
+  const table = setting("engines");
+  const engines = loadEngines({ file: options.engines, json: table?.value, jsonSource: table?.variable });
+  const directory = dataDirectory(options.data);
+  const journal = Journal.openForWriting(directory);
+  const launcher = new Supervisor({
+    engines,
+    baseEnv: environmentForAgents(),
+    leaseFile: join(directory, "leases.json"),
+    privateFiles: journal.openFiles,
+    log,
+  });
+  return new Server({ journal, launcher, clock: systemClock, log });
+}

@@ -1,0 +1,108 @@
+// Checks every flag and variable of `serve`, before anything is touched.
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf } from "../../protocol/errors.js";
+import type { Tokens } from "../../server/listeners/tokens.js";
+import type { WebSocketOptions } from "../../server/listeners/websocket.js";
+import { setting } from "../settings.js";
+import { UsageError } from "../usage-error.js";
+
+/** The smallest `sun_path` among Linux and macOS, less its terminator. */
+export const MAX_SOCKET_PATH_BYTES = process.platform === "linux" ? 107 : 103;
+
+export interface ServeOptions {
+  listen?: string[];
+  data?: string;
+  engines?: string;
+  framing?: "lines" | "jsonrpc";
+  tokenFile?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  insecure?: boolean;
+  logLevel?: string;
+}
+
+export type Address = { kind: "unix"; path: string } | ({ kind: "ws" } & WebSocketOptions);
+
+export interface Plan {
+  hasStdio: boolean;
+  addresses: Address[];
+  parentPid: number | undefined;
+}
+
+function readFlagFile(flag: string, path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new Error(`cannot read the ${flag} ${path}: ${messageOf(error)}`);
+  }
+}
+
+function readTokens({ tokenFile }: ServeOptions): Tokens {
+  const stored = tokenFile === undefined ? undefined : readFlagFile("--token-file", tokenFile);
+  const full = stored ? new TextDecoder().decode(stored).trim() : setting("token")?.value;
+  const read = setting("readToken")?.value;
+  if (stored && !/^[!-~]+$/.test(full ?? "")) {
+    throw new Error(`the --token-file ${tokenFile} must hold one token of printable ASCII, and nothing else`);
+  }
+  if (!full && !read) throw new UsageError("a WebSocket listener needs a token: set ACP_RUNTIME_TOKEN or --token-file");
+  if (full === read) throw new UsageError("ACP_RUNTIME_READ_TOKEN must differ from the full token");
+  return { full, read };
+}
+
+async function readTls({ tlsCert, tlsKey }: ServeOptions): Promise<WebSocketOptions["tls"]> {
+  if (!tlsCert || !tlsKey) throw new UsageError("wss:// needs --tls-cert and --tls-key");
+  const tls = { cert: readFlagFile("--tls-cert", tlsCert), key: readFlagFile("--tls-key", tlsKey) };
+  try {
+    (await import("node:tls")).createSecureContext(tls);
+  } catch (error) {
+    throw new Error(`${tlsCert} and ${tlsKey} are not a PEM certificate and its key: ${messageOf(error)}`);
+  }
+  return tls;
+}
+
+async function webAddress(scheme: string, rest: string, options: ServeOptions): Promise<Address> {
+  const given = rest || (setting("address")?.value ?? "127.0.0.1:0");
+  const [, host = "", port] = /^(\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})\/?$/i.exec(given) ?? [];
+  if (!port || Number(port) > 65_535) {
+    throw new UsageError(`${rest ? "--listen" : "ALWITH_RUNTIME_ADDR"} needs HOST:PORT, not ${given}`);
+  }
+  if (scheme === "ws" && !options.insecure && !/^(localhost|127(\.\d+){3}|\[::1\])$/i.test(host)) {
+    throw new UsageError(
+      `${host} is not loopback, and ws:// would send the token in the clear; use wss:// or --insecure`,
+    );
+  }
+  const tls = scheme === "wss" ? await readTls(options) : undefined;
+  return { kind: "ws", host, port: Number(port), tokens: readTokens(options), tls };
+}
+
+function unixAddress(given: string): Address {
+  if (process.platform === "win32") return { kind: "unix", path: given };
+  const path = resolve(given);
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return { kind: "unix", path };
+  throw new UsageError(`the socket path ${path} is longer than the system's limit of ${MAX_SOCKET_PATH_BYTES} bytes`);
+}
+
+function readParentPid(): number | undefined {
+  const given = setting("parentPid");
+  if (!given || /^[1-9]\d{0,8}$/.test(given.value)) return given && Number(given.value);
+  throw new UsageError(`${given.variable} must be a process id, not ${given.value}`);
+}
+
+export async function planServing(options: ServeOptions): Promise<Plan> {
+  const urls = options.listen ?? ["stdio://"];
+  const addresses: Address[] = [];
+  for (const url of urls.filter((given) => given !== "stdio://")) {
+    const [, scheme, rest = ""] = /^(wss?|unix):\/\/(.*)$/s.exec(url) ?? [];
+    if (!scheme || (scheme === "unix" && !rest)) {
+      throw new UsageError(`--listen takes stdio://, ws://HOST:PORT, wss://HOST:PORT or unix://PATH, not ${url}`);
+    }
+    addresses.push(scheme === "unix" ? unixAddress(rest) : await webAddress(scheme, rest, options));
+  }
+  const hasStdio = urls.includes("stdio://");
+  if (options.framing === "jsonrpc" && !hasStdio) throw new UsageError("--framing jsonrpc is for --listen stdio://");
+  if ((options.tlsCert || options.tlsKey) && !urls.some((url) => url.startsWith("wss:"))) {
+    throw new UsageError("--tls-cert and --tls-key are for --listen wss://");
+  }
+  return { hasStdio, addresses, parentPid: readParentPid() };
+}

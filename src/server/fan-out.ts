@@ -1,0 +1,158 @@
+// Turns what the runtime has committed into events. Each is built once, and only if somebody wants it.
+import type { Frame } from "../protocol/frame.js";
+import type { Events, EventType, RunState } from "../protocol/generated/types.js";
+import type { ObservedAgent, Observer, RecordedFrame } from "../runtime/observer.js";
+import { Batch } from "./batches.js";
+import type { Connection } from "./connection.js";
+import { framesEvents, inboundLine, type LiveEventType, liveEvent, liveEventType, withEnvelope } from "./event-text.js";
+import { Pacer } from "./pacer.js";
+
+export class FanOut implements Observer {
+  readonly #batches = new Map<string, Record<"inbound" | "wire", Batch>>();
+  readonly #runStates = new Pacer(() => this.#sendRunStates());
+  #isRunStatesDue = false;
+
+  constructor(
+    private readonly connections: ReadonlySet<Connection>,
+    private readonly runStates: () => RunState[],
+  ) {}
+
+  onFrames(frames: readonly RecordedFrame[]): void {
+    if (this.connections.size === 0) return;
+    const agents = new Set<ObservedAgent>();
+    const bySession = new Map<string, Frame[]>();
+    for (const { agent, sessionId, frame } of frames) {
+      if (agent) agents.add(agent);
+      if (sessionId !== undefined && !bySession.get(sessionId)?.push(frame)) bySession.set(sessionId, [frame]);
+    }
+    for (const [sessionId, own] of bySession) this.#sendToFollowers(sessionId, own);
+    this.#sendLive(frames);
+    if (this.#wanting("inbound").length > 0) this.#gatherInbound(frames);
+    if (this.#wanting("wire").length > 0) this.#gatherWire(frames);
+    for (const agent of agents) {
+      for (const batch of Object.values(this.#batches.get(agent.id) ?? {})) batch.pacer.request();
+      for (const connection of this.connections) {
+        if (connection.transport.kind !== "ws" && connection.owns(agent)) connection.throttle.consider(agent);
+      }
+    }
+  }
+
+  onRawAnswer(agent: ObservedAgent, line: string): void {
+    const { inbound } = this.#batchesOf(agent);
+    inbound.add({ line: withEnvelope(line, Date.now()), sessionId: undefined });
+    inbound.pacer.request();
+  }
+
+  onStderr(event: Events["stderr"]): void {
+    for (const connection of this.#wanting("stderr")) connection.send(JSON.stringify(event), "event");
+  }
+
+  onExit(event: Events["exit"]): void {
+    for (const batch of Object.values(this.#batches.get(event.agentId) ?? {})) batch.pacer.finish();
+    this.#batches.delete(event.agentId);
+    for (const connection of this.#wanting("exit")) {
+      connection.send(JSON.stringify(connection.isReadOnly ? { ...event, stderrTail: "" } : event), "kept");
+    }
+  }
+
+  onRunState(session: RunState): void {
+    for (const connection of this.#wanting("runState")) {
+      if (!connection.wantsSession(session.sessionId)) continue;
+      connection.send(JSON.stringify({ type: "runState", session }), "kept", `runState:${session.sessionId}`);
+    }
+    if (this.#isRunStatesDue) return;
+    // The whole set waits until every session of this commit has been told.
+    this.#isRunStatesDue = true;
+    queueMicrotask(() => {
+      this.#isRunStatesDue = false;
+      this.#runStates.request();
+    });
+  }
+
+  onJournalError(message: string): void {
+    for (const connection of this.connections) connection.sendJournalError(message);
+  }
+
+  followersOf(sessionId: string): string[] {
+    return [...this.connections].filter(({ following }) => following.has(sessionId)).map(({ id }) => id);
+  }
+
+  finish(): void {
+    this.#runStates.finish();
+  }
+
+  #wanting(type: EventType): Connection[] {
+    return [...this.connections].filter((connection) => connection.wants(type));
+  }
+
+  #sendToFollowers(sessionId: string, frames: Frame[]): void {
+    let texts: string[] | undefined;
+    const events = (): string[] => {
+      texts ??= framesEvents(sessionId, frames);
+      return texts;
+    };
+    for (const { following } of this.connections) following.onCommitted(sessionId, frames, events);
+  }
+
+  #sendLive(frames: readonly RecordedFrame[]): void {
+    const audiences: Record<LiveEventType, Connection[]> = {
+      outbound: this.#wanting("outbound"),
+      acpNotification: this.#wanting("acpNotification"),
+      acpAgentRequest: this.#wanting("acpAgentRequest"),
+    };
+    for (const recorded of frames) {
+      const { agent, sessionId, forOwner } = recorded;
+      const type = liveEventType(recorded);
+      // Without a sequence it cannot be found again in the journal.
+      const kind = type === "acpAgentRequest" && sessionId === undefined ? "kept" : "event";
+      let text: string | undefined;
+      for (const connection of audiences[type]) {
+        if (!connection.wantsSession(sessionId)) continue;
+        text ??= liveEvent(recorded, type);
+        const isForOwner = forOwner && agent && connection.owns(agent);
+        connection.send(isForOwner ? liveEvent(recorded, type, forOwner.message) : text, kind);
+      }
+    }
+  }
+
+  #gatherInbound(frames: readonly RecordedFrame[]): void {
+    for (const recorded of frames) {
+      const { agent, frame, sessionId, answers, isSettled, forOwner } = recorded;
+      if (!agent || frame.direction === "out" || frame.kind === "note" || isSettled || answers?.isRaw === false)
+        continue;
+      const secret = forOwner && inboundLine(recorded, forOwner.line);
+      this.#batchesOf(agent).inbound.add({ line: inboundLine(recorded), sessionId, forOwner: secret });
+    }
+  }
+
+  #gatherWire(frames: readonly RecordedFrame[]): void {
+    for (const { agent, frame, sessionId } of frames) {
+      if (!agent || frame.kind === "note") continue;
+      this.#batchesOf(agent).wire.add({ line: frame.line, sessionId, outbound: frame.direction === "out" });
+    }
+  }
+
+  #batchesOf(agent: ObservedAgent): Record<"inbound" | "wire", Batch> {
+    let batches = this.#batches.get(agent.id);
+    if (!batches) {
+      batches = {
+        inbound: new Batch("inbound", agent, this.connections),
+        wire: new Batch("wire", agent, this.connections),
+      };
+      this.#batches.set(agent.id, batches);
+    }
+    return batches;
+  }
+
+  #sendRunStates(): void {
+    const audience = this.#wanting("runStates");
+    const all = audience.length > 0 ? this.runStates() : [];
+    const event = (sessions: RunState[]): string => JSON.stringify({ type: "runStates", sessions });
+    let common: string | undefined;
+    for (const connection of audience) {
+      const own = connection.sessionFilter && all.filter(({ sessionId }) => connection.wantsSession(sessionId));
+      if (!own) common ??= event(all);
+      connection.send(own ? event(own) : (common as string), "kept", "runStates");
+    }
+  }
+}

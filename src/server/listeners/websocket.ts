@@ -1,0 +1,128 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
+import { type WebSocket, WebSocketServer } from "ws";
+import { messageOf } from "../../protocol/errors.js";
+import { PROTOCOL } from "../../protocol/identity.js";
+import { FRAME_SIZE_LIMIT, KIB, MAX_FRAME_BYTES } from "../../protocol/limits.js";
+import { LINES } from "../framing.js";
+import type { Transport } from "../transport.js";
+import type { Listener } from "./listener.js";
+import { accessOf, type Tokens } from "./tokens.js";
+
+const PING_EVERY_MS = 10_000;
+const DEAD_AFTER_MS = 30_000;
+const HANDSHAKE_DEADLINE_MS = 10_000;
+const MAX_CONNECTIONS = 4096;
+/** Up to here a frame that is too large is answered, and the connection goes on. Past it, the connection is closed. */
+const MAX_MESSAGE_BYTES = 2 * MAX_FRAME_BYTES;
+const CloseCode = { done: 1001, too_slow: 1013 } as const;
+
+export interface WebSocketOptions {
+  host: string;
+  port: number;
+  tokens: Tokens;
+  tls?: { cert: Buffer; key: Buffer } | undefined;
+}
+
+function watchLiveness(socket: WebSocket): void {
+  const deadline = setTimeout(() => socket.terminate(), DEAD_AFTER_MS);
+  const pings = setInterval(() => socket.ping(), PING_EVERY_MS);
+  socket.on("pong", () => deadline.refresh());
+  socket.on("close", () => {
+    clearTimeout(deadline);
+    clearInterval(pings);
+  });
+}
+
+function webTransport(socket: WebSocket, carrier: Duplex): Transport {
+  let onClosed = (): void => {};
+  return {
+    kind: "ws",
+    framing: LINES,
+    start(handlers) {
+      onClosed = handlers.onClosed;
+      socket.on("error", onClosed).on("close", onClosed);
+      socket.on("message", (data: Buffer) => {
+        if (data.length > MAX_FRAME_BYTES) handlers.onUnreadable(data.toString("utf8", 0, 4 * KIB), FRAME_SIZE_LIMIT);
+        else {
+          const text = data.toString().trim();
+          if (text !== "") handlers.onFrame(text);
+        }
+      });
+      watchLiveness(socket);
+    },
+    write(frames, onTaken) {
+      const last = frames.length - 1;
+      carrier.cork();
+      frames.forEach((text, index) => {
+        socket.send(text, index === last ? (error) => error || onTaken(true) : undefined);
+      });
+      carrier.uncork();
+    },
+    pauseInput: () => socket.pause(),
+    resumeInput: () => socket.resume(),
+    close(cause) {
+      socket.resume();
+      socket.close(CloseCode[cause], cause === "too_slow" ? "too slow; reconnect and follow" : undefined);
+      // Not from within the fan-out that found it too slow.
+      queueMicrotask(onClosed);
+    },
+  };
+}
+
+const pathOf = (request: IncomingMessage): string => (request.url ?? "").split("?")[0] as string;
+
+function answerPlainRequest(request: IncomingMessage, response: ServerResponse): void {
+  const path = pathOf(request);
+  const status = path === "/healthz" || path === "/readyz" ? 200 : path === "/" ? 401 : 404;
+  response.writeHead(status, { "content-type": "text/plain" }).end(status === 200 ? "ok" : STATUS_CODES[status]);
+}
+
+function refuse(carrier: Duplex, status: number): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`;
+  carrier.end(head, () => carrier.destroy());
+}
+
+export async function listenOnWebSocket(
+  server: { accept(transport: Transport, options: { readOnly: boolean }): void },
+  { host, port, tokens, tls }: WebSocketOptions,
+): Promise<Listener> {
+  const upgrades = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_MESSAGE_BYTES,
+    handleProtocols: (offered) => offered.has(PROTOCOL) && PROTOCOL,
+  });
+  const limits = {
+    headersTimeout: HANDSHAKE_DEADLINE_MS,
+    requestTimeout: HANDSHAKE_DEADLINE_MS,
+    connectionsCheckingInterval: 2000,
+  };
+  const listener = tls
+    ? createSecureServer({ ...limits, ...tls, handshakeTimeout: HANDSHAKE_DEADLINE_MS }, answerPlainRequest)
+    : createServer(limits, answerPlainRequest);
+  listener.maxConnections = MAX_CONNECTIONS;
+  listener.timeout = HANDSHAKE_DEADLINE_MS;
+  listener.on("upgrade", (request, carrier, head) => {
+    carrier.on("error", () => {});
+    const access = accessOf(request.headers, tokens);
+    if (!access) refuse(carrier, 401);
+    else if (pathOf(request) !== "/") refuse(carrier, 404);
+    else {
+      upgrades.handleUpgrade(request, carrier, head, (socket) =>
+        server.accept(webTransport(socket, carrier), { readOnly: access === "read" }),
+      );
+    }
+  });
+  try {
+    await once(listener.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
+  } catch (error) {
+    throw new Error(`cannot listen on ${host}:${port}: ${messageOf(error)}`);
+  }
+  listener.on("error", () => {});
+  const bound = (listener.address() as AddressInfo).port;
+  const url = `${tls ? "wss" : "ws"}://${host}:${bound}`;
+  return { ready: { transport: "ws", url, port: bound }, close: () => void listener.close() };
+}

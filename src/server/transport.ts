@@ -1,0 +1,25 @@
+import type { Framing } from "./framing.js";
+
+/** One host's link, whatever carries it. */
+export interface Transport {
+  readonly kind: "stdio" | "unix" | "ws";
+  readonly framing: Framing;
+  start(handlers: TransportHandlers): void;
+  /** One call at a time. `onTaken` is called as the host takes bytes, with `true` for the last of them. */
+  write(frames: string[], onTaken: (isAll: boolean) => void): void;
+  pauseInput(): void;
+  resumeInput(): void;
+  close(cause: "done" | "too_slow"): void;
+}
+
+export interface InputHandlers {
+  onFrame(text: string): void;
+  /** `head` is the start of what could not be read, which may hold its id. */
+  onUnreadable(head: string, problem: string): void;
+}
+
+export interface TransportHandlers extends InputHandlers {
+  /** The host will send no more, but may still read. */
+  onInputEnd(): void;
+  onClosed(): void;
+}
