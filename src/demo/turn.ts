@@ -63,7 +63,7 @@ export class Turn {
       this.conversation.title = topic;
       await this.audience.report({ sessionUpdate: "session_info_update", title: topic });
     }
-    await this.#say(`You said "${topic}". I am a demo with no model behind me, but I can list this directory.`);
+    await this.#say(`You said "${topic}". I am only a demo, but I can list this directory.`);
     if (!signal.aborted) await this.#say(await this.#offerListing(signal));
     const usage = await this.#account();
     return { stopReason: signal.aborted ? "cancelled" : "end_turn", usage };
