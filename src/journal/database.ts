@@ -53,7 +53,13 @@ export function checkJournalFile(directory: string): void {
 /** `undefined` for a database that is still empty. */
 export function readMeta(database: Database, directory: string): JournalMeta | undefined {
   const path = journalFile(directory);
-  const stored = database.getBinary(META_KEY);
+  let stored: Buffer | undefined;
+  try {
+    stored = database.getBinary(META_KEY);
+  } catch (error) {
+    const wayOut = "it was left as it is. Restore it from a backup, or move it away to start an empty journal";
+    throw new JournalError("damaged", `${path} is damaged (${messageOf(error)}); ${wayOut}`);
+  }
   if (stored === undefined) {
     if (recordCount(database) === 0) return undefined;
     throw notOurs(path);

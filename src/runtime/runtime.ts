@@ -2,6 +2,7 @@ import { JournalError } from "../journal/errors.js";
 import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
 import type { ParamsOf, RunState } from "../protocol/generated/types.js";
 import { restartInput } from "../runstate/restart.js";
+import type { Retention } from "../store/prune.js";
 import { Facet, sessionsWith } from "../store/sessions.js";
 import { type Caller, Core, type Surroundings } from "./core.js";
 import { agentGone, stopAgent } from "./lifecycle.js";
@@ -13,6 +14,7 @@ import { sessionMethods } from "./methods/sessions.js";
 import { turnMethods } from "./methods/turns.js";
 import { belongsTo, releaseAgents } from "./owners.js";
 import { openTrail, type Trail } from "./reading.js";
+import { startRetention } from "./retention.js";
 
 const HANDLERS: Handlers = { ...agentMethods, ...acpMethods, ...turnMethods, ...sessionMethods, ...readMethods };
 
@@ -63,6 +65,11 @@ export class Runtime {
 
   connectionEnded(connectionId: string): void {
     releaseAgents(this.#core, (owner) => belongsTo(owner, connectionId));
+  }
+
+  /** Prunes from now on, in the background. */
+  retain(retention: Retention): void {
+    startRetention(this.#core, retention);
   }
 
   /** Stops every agent and commits. Returns whether all is on disk. */

@@ -28,6 +28,7 @@ export interface PrunePlan {
   /** Sessions that the limits would have taken. */
   spared: number;
   bytesLeft: number;
+  logCount: number;
 }
 
 const LOGS_BETWEEN_PAUSES = 100;
@@ -77,6 +78,7 @@ export async function planPrune(journal: JournalReader, options: PruneOptions): 
     sessions: [],
     agentLogs: [],
     spared: 0,
+    logCount: everything.length,
     bytesLeft: everything.reduce((sum, { bytes }) => sum + bytes, 0),
   };
   const roots = everything.filter(

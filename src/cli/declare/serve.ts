@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { ServeOptions } from "../serve/plan.js";
 import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
+import { retention } from "./values.js";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -8,6 +9,7 @@ export function declareServe(program: Command): void {
   addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true })
     .option("--listen <url>", "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable", collect)
     .option(...ENGINES_FLAG)
+    .option("--retain <limit>", "delete read sessions past an age (30d) or a size (2GB); repeatable", retention)
     .addOption(new Option("--framing <kind>", "how stdio is framed").choices(["lines", "jsonrpc"]).default("lines"))
     .option("--token-file <file>", "holds the WebSocket token (default: ACP_RUNTIME_TOKEN)")
     .option("--tls-cert <file>", "the PEM certificate for wss://")

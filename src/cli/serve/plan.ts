@@ -1,9 +1,11 @@
 // Checks every flag and variable of `serve`, before anything is touched.
+
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf } from "../../protocol/errors.js";
 import type { Tokens } from "../../server/listeners/tokens.js";
 import type { WebSocketOptions } from "../../server/listeners/websocket.js";
+import type { Retention } from "../../store/prune.js";
 import { setting } from "../settings.js";
 import { UsageError } from "../usage-error.js";
 
@@ -11,6 +13,7 @@ import { UsageError } from "../usage-error.js";
 export const MAX_SOCKET_PATH_BYTES = process.platform === "linux" ? 107 : 103;
 
 export interface ServeOptions {
+  retain?: Retention;
   listen?: string[];
   data?: string;
   engines?: string;
