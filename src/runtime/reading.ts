@@ -1,16 +1,22 @@
 // Reads see only what is committed, and commit first so that they see all that came before them.
+import type { JournalReader } from "../journal/reader.js";
 import { refusal, unknownSession } from "../protocol/errors.js";
 import type { Frame } from "../protocol/frame.js";
 import type { ParamsOf } from "../protocol/generated/types.js";
 import { findSession, type StoredSession } from "../store/sessions.js";
-import type { Core } from "./core.js";
 
-export function storedSession(core: Core, sessionId: string): StoredSession | undefined {
+/** The core, or a reader beside it, which has nothing to commit. */
+export interface Reading {
+  journal: JournalReader;
+  committer: { flush(): void };
+}
+
+export function storedSession(core: Reading, sessionId: string): StoredSession | undefined {
   core.committer.flush();
   return findSession(core.journal, sessionId);
 }
 
-export function listedSession(core: Core, sessionId: string): StoredSession {
+export function listedSession(core: Reading, sessionId: string): StoredSession {
   const session = storedSession(core, sessionId);
   if (!session?.state.listed) throw unknownSession(sessionId);
   return session;
@@ -23,7 +29,7 @@ export interface Trail {
   read(from: number): { frames: Frame[]; gapUntil?: number };
 }
 
-export function openTrail(core: Core, { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): Trail {
+export function openTrail(core: Reading, { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): Trail {
   const { journal } = core;
   if (journalId !== undefined && journalId !== journal.journalId) {
     throw refusal(

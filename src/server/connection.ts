@@ -30,7 +30,7 @@ const DEFAULT_EVENTS: EventType[] = [
 ];
 
 export interface ConnectionHost {
-  runtime: Runtime;
+  runtime: Pick<Runtime, "explain">;
   dispatch(connection: Connection, method: string, params: JsonObject): unknown;
   /** The host is gone, or will ask no more. */
   onEnded(connection: Connection): void;

@@ -1,7 +1,6 @@
 // A transcript as Markdown. Messages keep their own formatting inside a quote, but bring no HTML and load no image.
 import type { SessionRow, ToolCallItem, TranscriptItem } from "../../protocol/generated/types.js";
 import { stripEscapes } from "../../protocol/text.js";
-import { contentText } from "../../runstate/transcript/index.js";
 import {
   describeDecision,
   describeTurnEnd,
@@ -11,7 +10,8 @@ import {
   toolOutput,
   toolStatus,
   toolTitle,
-} from "./describe.js";
+} from "../../runstate/transcript/describe.js";
+import { contentText } from "../../runstate/transcript/index.js";
 import { indented, oneLine } from "./format.js";
 
 const plain = (text: string): string => oneLine(text).replace(/[\\`*[\]<&#|~]|\b_|_\b/g, "\\$&");

@@ -1,6 +1,5 @@
 // A transcript for the terminal. Whatever was said is indented, so it cannot pass for a heading.
 import type { ToolCallItem, TranscriptItem } from "../../protocol/generated/types.js";
-import { contentText } from "../../runstate/transcript/index.js";
 import {
   describeDecision,
   describeTurnEnd,
@@ -10,7 +9,8 @@ import {
   toolOutput,
   toolStatus,
   toolTitle,
-} from "./describe.js";
+} from "../../runstate/transcript/describe.js";
+import { contentText } from "../../runstate/transcript/index.js";
 import { counted, indented, localTime, oneLine } from "./format.js";
 import { paint, type Style } from "./style.js";
 

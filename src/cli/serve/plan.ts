@@ -41,14 +41,14 @@ function readFlagFile(flag: string, path: string): Buffer {
   }
 }
 
-function readTokens({ tokenFile }: ServeOptions): Tokens {
+export function readTokens({ tokenFile }: Pick<ServeOptions, "tokenFile">): Tokens {
   const stored = tokenFile === undefined ? undefined : readFlagFile("--token-file", tokenFile);
   const full = stored ? new TextDecoder().decode(stored).trim() : setting("token")?.value;
   const read = setting("readToken")?.value;
   if (stored && !/^[!-~]+$/.test(full ?? "")) {
     throw new Error(`the --token-file ${tokenFile} must hold one token of printable ASCII, and nothing else`);
   }
-  if (!full && !read) throw new UsageError("a WebSocket listener needs a token: set ACP_RUNTIME_TOKEN or --token-file");
+  if (!full && !read) throw new UsageError("a WebSocket needs a token: set ACP_RUNTIME_TOKEN or --token-file");
   if (full === read) throw new UsageError("ACP_RUNTIME_READ_TOKEN must differ from the full token");
   return { full, read };
 }

@@ -20,11 +20,19 @@ const MAX_CONNECTIONS = 4096;
 const MAX_MESSAGE_BYTES = 2 * MAX_FRAME_BYTES;
 const CloseCode = { done: 1001, too_slow: 1013 } as const;
 
+/** A web page that is served beside the socket. */
+export interface Site {
+  /** Any request or handshake that is not admitted gets 403. */
+  admits(request: IncomingMessage): boolean;
+  answer(path: string, request: IncomingMessage, response: ServerResponse): void;
+}
+
 export interface WebSocketOptions {
   host: string;
   port: number;
   tokens: Tokens;
   tls?: { cert: Buffer; key: Buffer } | undefined;
+  site?: Site;
 }
 
 function watchLiveness(socket: WebSocket): void {
@@ -88,7 +96,7 @@ function refuse(carrier: Duplex, status: number): void {
 
 export async function listenOnWebSocket(
   server: { accept(transport: Transport, options: { readOnly: boolean }): void },
-  { host, port, tokens, tls }: WebSocketOptions,
+  { host, port, tokens, tls, site }: WebSocketOptions,
 ): Promise<Listener> {
   const upgrades = new WebSocketServer({
     noServer: true,
@@ -100,15 +108,21 @@ export async function listenOnWebSocket(
     requestTimeout: HANDSHAKE_DEADLINE_MS,
     connectionsCheckingInterval: 2000,
   };
+  const answer = (request: IncomingMessage, response: ServerResponse): void => {
+    if (!site) answerPlainRequest(request, response);
+    else if (site.admits(request)) site.answer(pathOf(request), request, response);
+    else response.writeHead(403, { "content-type": "text/plain" }).end(STATUS_CODES[403]);
+  };
   const listener = tls
-    ? createSecureServer({ ...limits, ...tls, handshakeTimeout: HANDSHAKE_DEADLINE_MS }, answerPlainRequest)
-    : createServer(limits, answerPlainRequest);
+    ? createSecureServer({ ...limits, ...tls, handshakeTimeout: HANDSHAKE_DEADLINE_MS }, answer)
+    : createServer(limits, answer);
   listener.maxConnections = MAX_CONNECTIONS;
   listener.timeout = HANDSHAKE_DEADLINE_MS;
   listener.on("upgrade", (request, carrier, head) => {
     carrier.on("error", () => {});
     const access = accessOf(request.headers, tokens);
-    if (!access) refuse(carrier, 401);
+    if (site && !site.admits(request)) refuse(carrier, 403);
+    else if (!access) refuse(carrier, 401);
     else if (pathOf(request) !== "/") refuse(carrier, 404);
     else {
       upgrades.handleUpgrade(request, carrier, head, (socket) =>

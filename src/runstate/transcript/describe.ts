@@ -2,7 +2,7 @@
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { Decision, JsonObject, ToolCallItem, TurnEndItem } from "../../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../../protocol/json.js";
-import { blocksOf, contentText } from "../../runstate/transcript/content.js";
+import { blocksOf, contentText } from "./content.js";
 
 export const ROLE_NAMES = { user: "User", agent: "Agent", thought: "Thought" } as const;
 
