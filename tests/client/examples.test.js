@@ -1,0 +1,82 @@
+import { execFile, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { BIN, createSandbox, parseLines, waitFor } from "../support/index.js";
+
+const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
+const hasPython = spawnSync("python3", ["--version"]).status === 0;
+
+function boxWithOneFile() {
+  const box = createSandbox();
+  writeFileSync(join(box.cwd, "notes.txt"), "");
+  return box;
+}
+
+test("minimal.js runs a turn in ten lines", async () => {
+  const { code, stdout } = await boxWithOneFile().cli([], { program: example("minimal.js") });
+  expect([code, stdout]).toEqual([0, expect.stringContaining("The directory has 1 entry.")]);
+  expect(readFileSync(example("minimal.js"), "utf8").trim().split("\n").length).toBeLessThanOrEqual(10);
+});
+
+test("desktop.js moves a session between two windows", async () => {
+  const { code, stdout } = await boxWithOneFile().cli([], { program: example("desktop.js") });
+  expect([code, stdout]).toEqual([0, expect.stringContaining("sidebar: running")]);
+  expect(stdout.split("\n").filter((line) => /^(left|right)/.test(line))).toEqual([
+    "left: asked for permission, chose allow_once",
+    "left: The directory has 1 entry.",
+    "left: this session is now in another window",
+    "right: asked for permission, chose reject_once",
+    "right: Then I will not look.",
+  ]);
+});
+
+test.skipIf(!hasPython)("host.py runs a turn (needs python3)", async () => {
+  const box = boxWithOneFile();
+  const args = ["-I", "-S", example("host.py"), process.execPath, BIN];
+  const { stdout } = await promisify(execFile)("python3", args, {
+    cwd: box.cwd,
+    env: box.env({ HOME: process.env.HOME }),
+  });
+  expect(stdout).toMatch(/The directory has 1 entry\.\n\[end_turn\]\n$/);
+});
+
+test("mobile-backend.js notifies once for each done and approval, across its own restarts", async () => {
+  const box = createSandbox();
+  const host = await box.runtime({ listen: ["ws"] });
+  const outbox = join(box.dir, "outbox.jsonl");
+  const sent = () => parseLines(readFileSync(outbox, "utf8")).map(({ kind, text }) => `${kind} ${text}`.trim());
+  const request = (nth) => host.event("acpAgentRequest", (_, index) => index === nth);
+  let backend;
+  const stop = () => backend.kill("SIGKILL") && backend.exited;
+  const start = () => {
+    backend = box.spawn([host.url, outbox], { program: example("mobile-backend.js") });
+    return once(backend.stdout, "data");
+  };
+
+  await start();
+  const session = await host.startSession();
+  const turn = host.prompt(session, { permission: { title: "first" } }, { permission: { title: "second" } });
+  await waitFor(() => sent().length === 1);
+  await stop();
+  await start();
+  await host.answer(await request(0), "allow_once");
+  await waitFor(() => sent().length === 2);
+  await stop();
+  await host.answer(await request(1), "allow_once");
+  await turn;
+  await start();
+  await stop();
+  await start();
+  await stop();
+  host.prompt(session, { permission: { title: "while away" } });
+  await request(2);
+  await start();
+  await waitFor(() => sent().length === 4);
+  await host.answer(await request(2), "allow_once");
+  await waitFor(() => sent().length === 5);
+  expect(sent()).toEqual(["approval first", "approval second", "done", "approval while away", "done"]);
+});
