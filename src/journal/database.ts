@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { open, type RootDatabase, type RootDatabaseOptionsWithPath } from "lmdb";
 import { messageOf } from "../protocol/errors.js";
 import { JournalError } from "./errors.js";
@@ -9,6 +9,8 @@ import { decodeJson } from "./records.js";
 
 export const FORMAT_VERSION = 1;
 export const FORMAT_NAME = "acp-runtime journal";
+/** Enough for an empty database and its table of readers. */
+const MIN_FREE_BYTES = 64 * 1024;
 
 export type Database = RootDatabase<Buffer, Buffer>;
 
@@ -22,6 +24,15 @@ export interface JournalMeta {
 export const journalFile = (directory: string): string => join(directory, "data.mdb");
 
 export const hasContent = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
+
+/** LMDB writes its table of readers through a mapping, where a page that the disk cannot give is SIGBUS, not an error. */
+function checkRoomForReaderTable(table: string): void {
+  if (statSync(table, { throwIfNoEntry: false })?.blocks || !existsSync(dirname(table))) return;
+  const { blocks, bavail, bfree, bsize } = statfsSync(dirname(table));
+  const freeBytes = (process.getuid?.() === 0 ? bfree : bavail) * bsize;
+  // Some network and virtual file systems report no sizes at all.
+  if (blocks > 0 && freeBytes < MIN_FREE_BYTES) throw new Error("the disk is full; free some space");
+}
 
 export function openDatabase(
   path: string,
@@ -38,6 +49,7 @@ export function openDatabase(
     ...options,
   };
   try {
+    checkRoomForReaderTable(options.noSubdir ? `${path}-lock` : join(path, "lock.mdb"));
     return open<Buffer, Buffer>(settings);
   } catch (error) {
     throw new JournalError("unavailable", `cannot open ${path}: ${messageOf(error)}`);
