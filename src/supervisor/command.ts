@@ -26,14 +26,10 @@ const variableKey = (name: string): string => (process.platform === "win32" ? na
 
 function environmentOf(engine: KnownEngine, baseEnv: Environment, launch: Partial<Launch> = {}): Environment {
   const removed = new Set(launch.envRemove?.map(variableKey));
-  const inherited = [
-    ...Object.entries(launch.inheritEnv === false ? {} : baseEnv),
-    ...Object.entries(engine.env ?? {}),
-  ];
-  const entries = [
-    ...inherited.filter(([name]) => !removed.has(variableKey(name))),
-    ...Object.entries(launch.env ?? {}),
-  ];
+  // A host's whole environment stands in for the runtime's, and so must not undo what the engine sets.
+  const [base, added] = launch.inheritEnv === false ? [launch.env, {}] : [baseEnv, launch.env];
+  const inherited = [...Object.entries(base ?? {}), ...Object.entries(engine.env ?? {})];
+  const entries = [...inherited.filter(([name]) => !removed.has(variableKey(name))), ...Object.entries(added ?? {})];
   return Object.fromEntries(new Map(entries.map((entry) => [variableKey(entry[0]), entry])).values());
 }
 
@@ -63,7 +59,8 @@ function isDirectory(path: string): boolean {
 }
 
 export function commandFor(launch: Launch, engines: Engines, baseEnv: Environment): Command {
-  const engine = engines.get(launch.engine);
+  const [command, ...leading] = launch.program ?? [];
+  const engine = command === undefined ? engines.get(launch.engine) : { command, args: leading };
   if (!engine) {
     const known = [...engines.keys()].join(", ");
     throw refusal("unknown_engine", `unknown engine ${launch.engine}; the known engines are ${known}`);

@@ -63,12 +63,15 @@ export interface EngineSources {
   jsonSource?: string | undefined;
 }
 
-/** The built-in engines, then those of `json`, then those of `file`. A later entry replaces an earlier one whole. */
-export function loadEngines({ file, json, jsonSource = "the engines setting" }: EngineSources = {}): Engines {
+/** The engines of `json`, then those of `file`. A later entry replaces an earlier one whole. */
+export function configuredEngines({ file, json, jsonSource = "the engines setting" }: EngineSources): Engines {
   const tables = [
-    builtInEngines(),
     json === undefined ? {} : parseTable(json.replace(/^\uFEFF/, ""), jsonSource),
     file === undefined ? {} : readTable(file),
   ];
   return new Map(tables.flatMap((table) => Object.entries(table)));
 }
+
+/** The configured engines, laid over the built-in ones. */
+export const loadEngines = (sources: EngineSources = {}): Engines =>
+  new Map([...Object.entries(builtInEngines()), ...configuredEngines(sources)]);

@@ -19,6 +19,8 @@ describe.runIf(IS_LINUX)("launching", () => {
     expect(JSON.parse((await agent.exit()).stdout)).toEqual(agent.env);
     const bare = launch("mine", PRINT_ENV, { inheritEnv: false });
     expect(JSON.parse((await bare.exit()).stdout)).toEqual(engines.mine.env);
+    const standIn = launch("mine", PRINT_ENV, { inheritEnv: false, env: { B: "host", F: "host" } });
+    expect(JSON.parse((await standIn.exit()).stdout)).toEqual({ ...engines.mine.env, F: "host" });
   });
 
   test("the command is looked for on the launch's PATH, and runs in its directory", async () => {

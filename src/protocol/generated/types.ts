@@ -143,7 +143,11 @@ export interface Launch {
    */
   envRemove?: string[];
   /**
-   * `false` starts from an empty environment instead of the runtime's.
+   * A command and its first arguments, in place of the engine's entry in the runtime's table.
+   */
+  program?: string[];
+  /**
+   * With `false`, `env` stands in for the runtime's environment, under the engine's variables.
    */
   inheritEnv?: boolean;
   provider?: string;
@@ -181,7 +185,11 @@ export interface LaunchOverrides {
    */
   envRemove?: string[];
   /**
-   * `false` starts from an empty environment instead of the runtime's.
+   * A command and its first arguments, in place of the engine's entry in the runtime's table.
+   */
+  program?: string[];
+  /**
+   * With `false`, `env` stands in for the runtime's environment, under the engine's variables.
    */
   inheritEnv?: boolean;
   provider?: string;
