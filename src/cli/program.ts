@@ -1,6 +1,7 @@
 // Files under declare/ only describe commands. Each action imports its file under commands/ when it runs.
 import { Command } from "commander";
 import { NAME, VERSION } from "../protocol/identity.js";
+import { declareAgentCommands } from "./declare/agents.js";
 import { declareJournalCommands } from "./declare/journal.js";
 import { declareServe } from "./declare/serve.js";
 
@@ -11,6 +12,7 @@ export function buildProgram(): Command {
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
   declareServe(program);
+  declareAgentCommands(program);
   declareJournalCommands(program);
   return program;
 }

@@ -28,9 +28,12 @@ export function dataDirectory(flag: string | undefined): string {
   return resolve(flag ?? setting("data")?.value ?? envPaths(NAME, { suffix: "" }).data);
 }
 
-/** This process's environment without the runtime's own settings, which no agent may see. */
-export function environmentForAgents(): Record<string, string> {
-  const own = new Set<string>(Object.values(VARIABLES).flat());
-  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !own.has(name));
+export function environmentWithout(...settings: (keyof typeof VARIABLES)[]): Record<string, string> {
+  const omitted = new Set<string>(settings.flatMap((name) => VARIABLES[name]));
+  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !omitted.has(name));
   return Object.fromEntries(inherited) as Record<string, string>;
 }
+
+/** This process's environment without the runtime's own settings, which no agent may see. */
+export const environmentForAgents = (): Record<string, string> =>
+  environmentWithout(...(Object.keys(VARIABLES) as (keyof typeof VARIABLES)[]));

@@ -9,6 +9,25 @@ const CONTROL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 /** Plain text: terminal escape sequences and control characters, other than tab and newline, are removed. */
 export const stripEscapes = (text: string): string => text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL_CHARACTER, "");
 
+const LAST_ESCAPE = /[\x1b\x90\x98\x9b\x9d-\x9f][^\x1b\x90\x98\x9b\x9d-\x9f]*$/;
+
+/** `stripEscapes` for text that comes in pieces, which may end in the middle of a sequence or of a character. */
+export class StreamedText {
+  #unfinished = "";
+
+  next(piece: string): string {
+    const text = this.#unfinished + piece;
+    const [sequence = ""] = LAST_ESCAPE.exec(text) ?? [];
+    if (sequence !== "" && stripEscapes(`${sequence}a`) === "") {
+      // Its start and its last character say what may follow, however long it is.
+      this.#unfinished = sequence.slice(0, 2) + sequence.slice(2).slice(-1);
+      return stripEscapes(text);
+    }
+    this.#unfinished = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    return stripEscapes(text.slice(0, text.length - this.#unfinished.length));
+  }
+}
+
 /** The first `count` characters, never half of one. */
 export function firstCharacters(text: string, count: number): string {
   return text.length <= count

@@ -4,7 +4,7 @@ import type { Listener } from "../../server/listeners/listener.js";
 import { streamTransport } from "../../server/listeners/stream.js";
 import type { Server } from "../../server/server.js";
 import { assembleServer } from "../serve/assemble.js";
-import { createLog, stderrDestination } from "../serve/log.js";
+import { createLog, fileDestination, stderrDestination } from "../serve/log.js";
 import { watchParent } from "../serve/parent.js";
 import { type Address, planServing, type ServeOptions } from "../serve/plan.js";
 
@@ -16,7 +16,10 @@ async function listen(server: Server, address: Address): Promise<Listener> {
 
 export async function serve(options: ServeOptions): Promise<never> {
   const { hasStdio, addresses, parentPid } = await planServing(options);
-  const log = createLog(options.logLevel ?? "info", stderrDestination);
+  const log = createLog(
+    options.logLevel ?? "info",
+    options.logFile ? fileDestination(options.logFile) : stderrDestination,
+  );
   const server = assembleServer(options, log);
   const shutDown = (): void => void server.stopAgents();
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, shutDown);

@@ -5,18 +5,23 @@ import { retention } from "./values.js";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export function declareServe(program: Command): void {
-  addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true })
-    .option("--listen <url>", "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable", collect)
-    .option(...ENGINES_FLAG)
-    .option("--retain <limit>", "delete read sessions past an age (30d) or a size (2GB); repeatable", retention)
-    .addOption(new Option("--framing <kind>", "how stdio is framed").choices(["lines", "jsonrpc"]).default("lines"))
+export const addListenerFlags = (command: Command, addresses: string): Command =>
+  command
+    .option("--listen <url>", addresses, collect)
     .option("--token-file <file>", "holds the WebSocket token (default: ACP_RUNTIME_TOKEN)")
     .option("--tls-cert <file>", "the PEM certificate for wss://")
     .option("--tls-key <file>", "its private key")
-    .option("--insecure", "allow ws:// on an address that is not loopback")
+    .option("--insecure", "allow ws:// on an address that is not loopback");
+
+export function declareServe(program: Command): void {
+  const serve = addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true });
+  addListenerFlags(serve, "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable")
+    .option(...ENGINES_FLAG)
+    .option("--retain <limit>", "delete read sessions past an age (30d) or a size (2GB); repeatable", retention)
+    .addOption(new Option("--framing <kind>", "how stdio is framed").choices(["lines", "jsonrpc"]).default("lines"))
+    .option("--log-file <file>", "log there instead of to stderr; 5 MiB at most, with the 5 MiB before in FILE.1")
     .addOption(
-      new Option("--log-level <level>", "of the logs on stderr")
+      new Option("--log-level <level>", "of the logs")
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
     )

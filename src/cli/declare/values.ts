@@ -48,6 +48,9 @@ export const integerFrom =
 export const speed = (text: string): number =>
   /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : expected("a number such as 0, 0.5 or 10");
 
+export const positiveNumber = (text: string): number =>
+  Number.isFinite(Number(text)) && Number(text) > 0 ? Number(text) : expected("a number above 0");
+
 export function label(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   return name === undefined ? expected("NAME=VALUE") : { ...earlier, [name]: value };

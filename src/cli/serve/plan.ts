@@ -23,6 +23,7 @@ export interface ServeOptions {
   tlsKey?: string;
   insecure?: boolean;
   logLevel?: string;
+  logFile?: string;
 }
 
 export type Address = { kind: "unix"; path: string } | ({ kind: "ws" } & WebSocketOptions);

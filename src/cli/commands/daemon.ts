@@ -1,0 +1,89 @@
+import { resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Client } from "../../client/index.js";
+import { isConnectionLost } from "../../client/link/transport.js";
+import { daemonLogFile, daemonSocket } from "../daemon/address.js";
+import { ensureDaemon, lockHolder, probeDaemon } from "../daemon/connect.js";
+import type { DataOption, JsonOptions } from "../declare/shared.js";
+import { counted, oneLine } from "../output/format.js";
+import { printJson, printLines, tell } from "../output/print.js";
+import type { ServeOptions } from "../serve/plan.js";
+import { dataDirectory } from "../settings.js";
+import { UsageError } from "../usage-error.js";
+
+const STOP_DEADLINE_SECONDS = 30;
+const LOOK_EVERY_MS = 25;
+
+/** The daemon has another working directory, so files are named in full. */
+function serveArgs({ listen = [], engines, tokenFile, tlsCert, tlsKey, insecure }: ServeOptions): string[] {
+  const refused = listen.find((url) => !/^wss?:/.test(url));
+  if (refused) throw new UsageError(`the daemon's --listen takes ws://HOST:PORT or wss://HOST:PORT, not ${refused}`);
+  const files = Object.entries({ engines, "token-file": tokenFile, "tls-cert": tlsCert, "tls-key": tlsKey });
+  return [
+    ...listen.map((url) => `--listen=${url}`),
+    ...files.flatMap(([flag, file]) => (file === undefined ? [] : `--${flag}=${resolve(file)}`)),
+    ...(insecure ? ["--insecure"] : []),
+  ];
+}
+
+export async function start(options: ServeOptions): Promise<void> {
+  const [directory, args] = [dataDirectory(options.data), serveArgs(options)];
+  const { client, startedWith } = await ensureDaemon(directory, args);
+  const { pid } = client.info;
+  await client.close();
+  if (!startedWith && args.length > 0) {
+    throw new Error(`the daemon is already running (pid ${pid}); to give it these flags, stop it first`);
+  }
+  tell(`the daemon ${startedWith ? "has started" : "is already running"} (pid ${pid})`);
+  await printLines([`unix://${daemonSocket(directory)}`, ...(startedWith ?? [])]);
+}
+
+async function describeAbsence(directory: string): Promise<string> {
+  const pid = await lockHolder(directory);
+  const holder = pid === undefined ? "" : `; it is in use by the process with pid ${pid}`;
+  return `no daemon is running for ${directory}${holder}`;
+}
+
+async function countTurns(client: Client): Promise<number> {
+  const sessions = await client.call("runStates");
+  return sessions.filter(({ agentId, state }) => agentId && (state === "running" || state === "requires_action"))
+    .length;
+}
+
+export async function status(options: JsonOptions): Promise<void> {
+  const directory = dataDirectory(options.data);
+  const client = await probeDaemon(directory);
+  if (!client) {
+    if (options.json) await printJson({ running: false, data: directory });
+    throw new Error(await describeAbsence(directory));
+  }
+  const { pid, version } = client.info;
+  const [agents, turns] = await Promise.all([client.call("agents"), countTurns(client)]).finally(() => client.close());
+  const places = { data: directory, socket: daemonSocket(directory), log: daemonLogFile(directory) };
+  const facts = { pid, version, ...places, agents: agents.length, turns };
+  if (options.json) return printJson({ running: true, ...facts });
+  const rows = Object.entries({ state: "running", ...facts });
+  await printLines(rows.map(([name, value]) => `${name.padEnd(8)} ${oneLine(String(value))}`));
+}
+
+export async function stop(options: DataOption): Promise<void> {
+  const directory = dataDirectory(options.data);
+  const client = await probeDaemon(directory);
+  if (!client) return tell(await describeAbsence(directory));
+  const { pid } = client.info;
+  let turns = 0;
+  try {
+    turns = await countTurns(client);
+    await client.call("shutdown");
+  } catch (error) {
+    if (!isConnectionLost(error)) throw error;
+  } finally {
+    await client.close();
+  }
+  const giveUpAt = Date.now() + STOP_DEADLINE_SECONDS * 1000;
+  while ((await lockHolder(directory)) === pid) {
+    if (Date.now() > giveUpAt) throw new Error(`the daemon (pid ${pid}) still runs after ${STOP_DEADLINE_SECONDS} s`);
+    await delay(LOOK_EVERY_MS);
+  }
+  tell(`the daemon has stopped (pid ${pid})${turns > 0 ? `, interrupting ${counted(turns, "turn")}` : ""}`);
+}

@@ -1,0 +1,101 @@
+import { text as readAll } from "node:stream/consumers";
+import type { Session } from "../../client/index.js";
+import { ignore } from "../../client/link/transport.js";
+import { noteOf } from "../../client/session/tracker.js";
+import { oneLine } from "../output/format.js";
+import { Approvals } from "../run/approvals.js";
+import { Interruptions } from "../run/interruptions.js";
+import { imposeLimits, type Limits } from "../run/limits.js";
+import { chooseTarget, openSession, type Place, reachRuntime, type Target } from "../run/open.js";
+import type { RunOptions } from "../run/options.js";
+import { Screen } from "../run/screen.js";
+import { answerSideRequests } from "../run/side-requests.js";
+import { TurnView } from "../run/view.js";
+import { UsageError } from "../usage-error.js";
+
+async function readPrompt(words: string[]): Promise<string> {
+  const given = words.join(" ");
+  const isOnStdin = given === "-" || (words.length === 0 && !process.stdin.isTTY);
+  const prompt = isOnStdin ? await readAll(process.stdin) : given;
+  if (prompt.trim() === "") throw new UsageError('run needs a prompt, as in: acp-runtime run --engine demo "hello"');
+  return prompt;
+}
+
+class Run {
+  readonly #screen = new Screen();
+  readonly #view = new TurnView(this.#screen);
+  readonly #interruptions = new Interruptions(this.#screen);
+  #session: Session | undefined;
+  #limits: Limits | undefined;
+  /** Of our prompt. Earlier questions belong to a turn that someone else began. */
+  #firstSequence = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly place: Place,
+    private readonly options: RunOptions,
+  ) {}
+
+  async complete(target: Target, prompt: string): Promise<void> {
+    try {
+      await Promise.race([this.#turn(target, prompt), this.#interruptions.stopped]);
+    } finally {
+      await this.#leave();
+      process.exitCode = this.#interruptions.exitCode;
+    }
+  }
+
+  async #open(target: Target): Promise<Session> {
+    const approvals = new Approvals(this.#screen, this.#view, this.options.approve);
+    answerSideRequests(this.place, approvals, () => this.#session?.sessionId ?? target.stored?.sessionId);
+    const isOurs = async (sequence: number): Promise<boolean> =>
+      sequence > this.#firstSequence || (await this.#session?.get())?.agentId === this.place.agentId;
+    return openSession(this.place, target, this.options, {
+      onPermission: async (request) => ((await isOurs(request.sequence)) ? approvals.answer(request) : undefined),
+      onError: (error) => this.#screen.note(oneLine(String(error)), "red"),
+    });
+  }
+
+  async #turn(target: Target, prompt: string): Promise<void> {
+    const session = await this.#open(target);
+    this.#session = session;
+    this.#limits = await imposeLimits(session, this.options);
+    const { state, queued } = await session.get();
+    if (state === "running" || state === "requires_action" || queued > 0) {
+      this.#screen.note("Waiting for the session's earlier turns.", "dim");
+    }
+    const turn = session.prompt(prompt, { signal: this.#interruptions.cancelled });
+    this.#interruptions.hasTurn = true;
+    let excess: string | undefined;
+    for await (const frame of turn.frames()) {
+      this.#firstSequence = Math.min(this.#firstSequence, frame.sequence);
+      const note = noteOf(frame, "budgetExceeded");
+      if (note) excess ??= this.#limits.describe(note);
+      await this.#view.show(frame);
+    }
+    const { stopReason } = await turn;
+    if (this.#interruptions.cancelled.aborted) return;
+    if (excess) throw new Error(excess);
+    if (stopReason === "end_turn") return;
+    const cause = stopReason === "interrupted" ? (await session.get()).interruption : null;
+    throw new Error(`the turn ended as ${stopReason}${cause ? `: ${cause}` : ""}`);
+  }
+
+  /** The link may be gone, and that failure has been told already. */
+  async #leave(): Promise<void> {
+    const { client, agentId } = this.place;
+    this.#screen.endLine();
+    await client.call("stop", { agentId }).catch(ignore);
+    await this.#limits?.lift().catch(ignore);
+    await this.#session?.markRead().catch(ignore);
+    await client.close();
+    if (this.#session) this.#screen.note(`session ${oneLine(this.#session.sessionId)}`, "dim");
+  }
+}
+
+export async function run(words: string[], options: RunOptions): Promise<void> {
+  const prompt = await readPrompt(words);
+  const target = await chooseTarget(options);
+  // A terminal that was closed fails every write, and the agent must still be stopped.
+  process.stderr.on("error", ignore);
+  await new Run(await reachRuntime(options), options).complete(target, prompt);
+}

@@ -1,0 +1,49 @@
+import { type Command, Option } from "commander";
+import type { RunOptions } from "../run/options.js";
+import { addListenerFlags } from "./serve.js";
+import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
+import { positiveNumber } from "./values.js";
+
+function declareRun(program: Command): void {
+  addCommand(program, "run", "run one turn in the terminal")
+    .argument("[prompt...]", "what to ask; read from stdin if it is - or absent")
+    .option("--engine <name>", "claude, codex, gemini, opencode, demo or your own (default: the first installed)")
+    .option("--session <id>", "go on in this session, or the one whose id starts so")
+    .addOption(
+      new Option("--approve <which>", "answer permission requests (default: ask, or none off a terminal)").choices([
+        "all",
+        "none",
+      ]),
+    )
+    .option("--max-cost <amount>", "cancel the turn once it has cost this much", positiveNumber)
+    .option("--max-seconds <seconds>", "cancel the turn once it has worked this long", positiveNumber)
+    .option(...ENGINES_FLAG)
+    .addHelpText(
+      "after",
+      examples(
+        "acp-runtime run --engine demo hello",
+        'acp-runtime run --engine codex --approve all --max-seconds 600 "make the tests pass"',
+        'acp-runtime run --session 3f2a "now update the docs"',
+      ),
+    )
+    .action(async (words: string[], options: RunOptions) => (await import("../commands/run.js")).run(words, options));
+}
+
+function declareDaemon(program: Command): void {
+  const load = () => import("../commands/daemon.js");
+  const daemon = program.command("daemon").description("start, look at or stop the data directory's shared runtime");
+  const start = addCommand(daemon, "start", "start it unless it is running, and print its addresses")
+    .option(...ENGINES_FLAG)
+    .addHelpText("after", examples("acp-runtime daemon start --listen ws://127.0.0.1:7420 --token-file ./token"))
+    .action(async (options) => (await load()).start(options));
+  addListenerFlags(start, "also listen on ws://HOST:PORT or wss://HOST:PORT; repeatable");
+  addCommand(daemon, "status", "say whether it is running; exits 1 if not")
+    .option("--json", "print JSON")
+    .action(async (options) => (await load()).status(options));
+  addCommand(daemon, "stop", "stop it and its agents").action(async (options) => (await load()).stop(options));
+}
+
+export function declareAgentCommands(program: Command): void {
+  declareRun(program);
+  declareDaemon(program);
+}

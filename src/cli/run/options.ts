@@ -1,0 +1,10 @@
+import type { DataOption } from "../declare/shared.js";
+
+export interface RunOptions extends DataOption {
+  engine?: string;
+  engines?: string;
+  session?: string;
+  approve?: "all" | "none";
+  maxCost?: number;
+  maxSeconds?: number;
+}

@@ -1,0 +1,38 @@
+// Requests of our own agent, other than its session's permissions: a subagent's, and those that `run` cannot serve.
+import type { PermissionOption } from "../../client/index.js";
+import { ignore } from "../../client/link/transport.js";
+import { Acp, cancelledAnswer, permissionSubject } from "../../protocol/acp.js";
+import { ErrorCode } from "../../protocol/errors.js";
+import { NOTE_PREFIX } from "../../protocol/frame.js";
+import type { AcpError, Events, JsonObject } from "../../protocol/generated/types.js";
+import { asArray, asObject, isObject } from "../../protocol/json.js";
+import type { Approvals } from "./approvals.js";
+import type { Place } from "./open.js";
+
+/** What `run` says to anything but a permission request. */
+const declined = (method: string): { result: JsonObject } | { error: AcpError } =>
+  method === Acp.elicit
+    ? { result: { action: "decline" } }
+    : { error: { code: ErrorCode.unknownMethod, message: `${method} is not offered by acp-runtime run` } };
+
+export function answerSideRequests({ client, agentId }: Place, approvals: Approvals, ownId: () => unknown): void {
+  async function permit({ params, sessionId, sequence }: Events["acpAgentRequest"]): Promise<JsonObject> {
+    const closed = new AbortController();
+    const stopListening = client.on("acpNotification", (note) => {
+      const isAboutIt = note.sessionId === sessionId && asObject(note.params).sequence === sequence;
+      if (isAboutIt && note.method === `${NOTE_PREFIX}requestClosed`) closed.abort();
+    });
+    const options = asArray(asObject(params).options).filter(isObject) as unknown as PermissionOption[];
+    const question = { params, toolCall: permissionSubject(params), options, signal: closed.signal };
+    const optionId = await approvals.answer(question).finally(stopListening);
+    return optionId === null ? cancelledAnswer(Acp.requestPermission) : { outcome: { outcome: "selected", optionId } };
+  }
+
+  client.on("acpAgentRequest", async (request) => {
+    const { id, method, sessionId, sequence } = request;
+    const isPermission = method === Acp.requestPermission;
+    if (request.agentId !== agentId || (isPermission && sessionId !== undefined && sessionId === ownId())) return;
+    const answer = isPermission ? { result: await permit(request) } : declined(method);
+    await client.call("acpRespond", { agentId, id, sequence, ...answer }).catch(ignore);
+  });
+}
