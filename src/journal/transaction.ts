@@ -1,6 +1,7 @@
 import type { Frame } from "../protocol/frame.js";
 import { KIB } from "../protocol/limits.js";
 import type { Database } from "./database.js";
+import { JournalError } from "./errors.js";
 import { entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
 import { encodeJson, encodeRun } from "./records.js";
@@ -98,7 +99,7 @@ export class Transaction {
   }
 
   #pack(log: LogKey, head: Head, frames: readonly Frame[]): number {
-    const loose = head.looseBytes === 0 ? [] : [...this.journal.frames(log, head.looseFrom)];
+    const loose = head.looseBytes === 0 ? [] : this.#looseFrames(log, head);
     if (loose.length > 0) this.#removeRange(runKey(log, head.looseFrom), runKey(log, MAX_NUMBER));
     let [run, runBytes, written] = [loose, head.looseBytes, 0];
     for (const frame of frames) {
@@ -110,6 +111,16 @@ export class Transaction {
       runBytes += frame.line.length;
     }
     return written + this.#putRun(log, run, true);
+  }
+
+  /** Damaged ones are left where they are: one bad record must not fail every commit from then on. */
+  #looseFrames(log: LogKey, head: Head): Frame[] {
+    try {
+      return [...this.journal.frames(log, head.looseFrom)];
+    } catch (error) {
+      if (error instanceof JournalError) return [];
+      throw error;
+    }
   }
 
   #putRun(log: LogKey, frames: readonly Frame[], compress: boolean): number {

@@ -31,7 +31,6 @@ export class Committer {
   #afterwards: (() => void)[] = [];
   #stagedBytes = 0;
   #isScheduled = false;
-  #isClosed = false;
 
   constructor(private readonly core: Core) {}
 
@@ -91,10 +90,9 @@ export class Committer {
     if (this.outage === undefined) this.#attempt();
   }
 
-  /** The last attempt. Returns whether all is on disk. */
-  close(): boolean {
+  /** Tries even during an outage. Returns whether all is on disk. */
+  insist(): boolean {
     this.#attempt();
-    this.#isClosed = true;
     return this.outage === undefined;
   }
 
@@ -108,7 +106,6 @@ export class Committer {
   }
 
   #attempt(): void {
-    if (this.#isClosed) return;
     const [writers, frames, transmissions, afterwards] = [
       this.#writers,
       this.#frames,

@@ -80,6 +80,6 @@ export class Runtime {
     for (const agent of agents) stopAgent(core, agent, "shutdown");
     await Promise.all(agents.map((agent) => agentGone(core, agent)));
     await core.launcher.close();
-    return core.committer.close();
+    return core.committer.insist();
   }
 }

@@ -1,0 +1,180 @@
+// An agent process in memory. Each `act` does one thing, chosen at random among what real agents do and get wrong.
+export const ENGINES = {
+  v1: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
+  v2: { protocolVersion: 2, capabilities: {} },
+  steerable: { protocolVersion: 2, capabilities: {}, _meta: { steering: { supported: true } } },
+  amnesiac: { protocolVersion: 1, agentCapabilities: {} },
+};
+
+const OPTIONS = ["allow_once", "reject_once"].map((kind) => ({ optionId: kind, kind }));
+
+export class SimulatedAgent {
+  env = {};
+  ports = [];
+  spawned = Promise.resolve(1);
+  isGone = false;
+  #unread = [];
+  #output = "";
+  #turns = new Map();
+  #sessionIds = [];
+  #requestCount = 0;
+  #answered = new Set();
+  #cost = 0;
+
+  constructor(world, engine, events) {
+    Object.assign(this, { world, random: world.random, handshake: ENGINES[engine], events });
+    this.isV2 = this.handshake.protocolVersion === 2;
+  }
+
+  write(text) {
+    const message = JSON.parse(text);
+    this.world.witness.agentGot(message, text.trimEnd());
+    if (!message.method && this.#answered.has(message.id)) throw new Error(`request ${message.id} was answered twice`);
+    if (!message.method) this.#answered.add(message.id);
+    this.#unread.push(message);
+  }
+
+  pause() {
+    this.isPaused = true;
+  }
+
+  resume() {
+    this.isPaused = false;
+  }
+
+  stop() {
+    this.isStopping = true;
+  }
+
+  async measure() {
+    return { cpu: 0, memMb: 0 };
+  }
+
+  act() {
+    const { random, world } = this;
+    const [sessionId, turn] = random.pick([...this.#turns]) ?? [];
+    const mischief = world.isCalm ? 0 : 1;
+    random.weighted([
+      [this.#output && !this.isPaused ? 40 : 0, () => this.#flush(random.chance(0.7) ? Infinity : random.below(200))],
+      [this.#unread.length > 0 ? 30 : 0, () => this.#read(this.#unread.shift())],
+      [turn ? 25 : 0, () => this.#work(sessionId, turn)],
+      [this.isStopping ? 20 : 0.25 * mischief, () => this.#exit()],
+      [this.#sessionIds.length > 0 ? 2 * mischief : 0, () => this.#stray(random.pick(this.#sessionIds))],
+      [1, () => {}],
+    ])();
+  }
+
+  #flush(characters) {
+    const piece = this.#output.slice(0, characters);
+    this.#output = this.#output.slice(piece.length);
+    this.events.onStdout(Buffer.from(piece));
+  }
+
+  #exit() {
+    this.#flush(this.random.chance(0.8) ? Infinity : this.random.below(200));
+    this.isGone = true;
+    this.events.onExit({ code: this.isStopping ? 0 : 1, signal: null });
+  }
+
+  #send(message) {
+    this.#output += `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+  }
+
+  #update(sessionId, sessionUpdate, fields) {
+    this.#send({ method: "session/update", params: { sessionId, update: { sessionUpdate, ...fields } } });
+  }
+
+  #say(sessionId) {
+    this.#update(sessionId, "agent_message_chunk", { content: { type: "text", text: "word " } });
+  }
+
+  #report(sessionId, state, fields) {
+    if (this.isV2) this.#update(sessionId, "state_update", { state, ...fields });
+  }
+
+  #read({ id, method, params }) {
+    const { random, world } = this;
+    const { sessionId } = params ?? {};
+    const turn = this.#turns.get(sessionId);
+    const reply = (result) => this.#send({ id, result });
+    const fail = (code) => this.#send({ id, error: { code, message: "no" } });
+    if (!method) for (const open of this.#turns.values()) open.waitsFor = open.waitsFor === id ? null : open.waitsFor;
+    else if (method === "session/cancel")
+      Object.assign(turn ?? {}, { isCancelled: world.isCalm || random.chance(0.9) });
+    else if (!world.isCalm && method !== "_session/steering" && random.chance(0.03))
+      fail(random.pick([-32603, -32800]));
+    else if (method === "initialize") reply(this.handshake);
+    else if (method === "session/new") {
+      const made = world.uniqueId("session");
+      this.#sessionIds.push(made);
+      if (random.chance(0.3)) this.#update(made, "session_info_update", { title: `early ${made}` });
+      reply({ sessionId: made });
+    } else if (method === "session/load" || method === "session/resume") {
+      this.#sessionIds.push(sessionId);
+      if (method === "session/load" || params.replayFrom) this.#say(sessionId);
+      if (!turn) this.#report(sessionId, "idle");
+      reply({});
+    } else if (method === "session/prompt") this.#prompt(id, sessionId, turn);
+    else {
+      if (method === "session/close") this.#turns.delete(sessionId);
+      reply({});
+    }
+  }
+
+  #prompt(id, sessionId, running) {
+    const accept = () => this.#send({ id, result: { messageId: this.world.uniqueId("message") } });
+    if (running && !this.isV2) return this.#send({ id, error: { code: -32600, message: "busy" } });
+    const acceptsFirst = this.random.chance(0.5);
+    if (this.isV2 && acceptsFirst) accept();
+    this.#report(sessionId, "running");
+    if (this.isV2 && !acceptsFirst) accept();
+    if (!running) this.#turns.set(sessionId, { id, waitsFor: null });
+  }
+
+  #work(sessionId, turn) {
+    const { random } = this;
+    const roll = random.fraction();
+    if (turn.waitsFor !== null) {
+      if (!random.chance(0.03)) return;
+      this.#send({ method: "$/cancel_request", params: { requestId: turn.waitsFor } });
+      turn.waitsFor = null;
+    } else if (turn.isCancelled || roll < 0.25) {
+      const end = { stopReason: turn.isCancelled ? "cancelled" : "end_turn", usage: { totalTokens: 10 } };
+      this.#turns.delete(sessionId);
+      if (this.isV2) this.#report(sessionId, "idle", end);
+      else this.#send({ id: turn.id, result: end });
+    } else if (roll < 0.45) {
+      turn.waitsFor = this.#requestCount++;
+      const toolCall = { toolCallId: `call-${turn.waitsFor}`, kind: random.pick(["read", "edit", "delete"]) };
+      this.#report(sessionId, "requires_action");
+      this.#send({
+        id: turn.waitsFor,
+        method: "session/request_permission",
+        params: { sessionId, toolCall, options: OPTIONS },
+      });
+    } else if (roll < 0.55) {
+      this.#cost += 1;
+      this.#update(sessionId, "usage_update", { used: 1, size: 9, cost: { amount: this.#cost, currency: "USD" } });
+    } else {
+      if (random.chance(0.5)) this.#report(sessionId, "running");
+      this.#say(sessionId);
+    }
+  }
+
+  #stray(sessionId) {
+    const isIdle = !this.#turns.has(sessionId);
+    this.random.pick([
+      () => this.#say(sessionId),
+      () => this.#say(this.random.pick([...this.world.sessionIds, "nobody's"])),
+      () => this.#report(sessionId, isIdle ? "idle" : "pondering"),
+      () => this.#send({ id: "never asked", result: { stopReason: "end_turn" } }),
+      () => this.#send({ method: "_runtime/turnEnded", params: { sessionId, stopReason: "forged" } }),
+      () => (this.#output += "Loading... "),
+      () => {
+        if (!isIdle || !this.isV2) return;
+        this.#report(sessionId, "running");
+        this.#turns.set(sessionId, { waitsFor: null });
+      },
+    ])();
+  }
+}

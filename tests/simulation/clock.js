@@ -1,0 +1,35 @@
+/** Time that moves only when told to. */
+export class SimulatedClock {
+  #timers = new Set();
+  #soon = [];
+
+  constructor(time) {
+    this.time = time;
+  }
+
+  now() {
+    return this.time;
+  }
+
+  after(delayMs, action) {
+    const timer = { at: this.time + Math.max(0, delayMs), action };
+    this.#timers.add(timer);
+    return () => this.#timers.delete(timer);
+  }
+
+  soon(action) {
+    this.#soon.push(action);
+  }
+
+  /** One turn of the event loop. */
+  turn() {
+    for (const action of this.#soon.splice(0)) action();
+  }
+
+  advance(ms) {
+    this.time += ms;
+    for (const timer of [...this.#timers].sort((a, b) => a.at - b.at)) {
+      if (timer.at <= this.time && this.#timers.delete(timer)) timer.action();
+    }
+  }
+}

@@ -1,0 +1,109 @@
+// SIMULATION_SEEDS=1-5000 runs more seeds, and SIMULATION_SEEDS=17 replays one.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { Entries } from "../../src/store/entries.js";
+import { listSessions, sessionDetail } from "../../src/store/rows.js";
+import { findSession } from "../../src/store/sessions.js";
+import { rebuild } from "./rebuild.js";
+import { World } from "./world.js";
+
+const [first, last = first] = (process.env.SIMULATION_SEEDS ?? "1-25").split("-").map(Number);
+const SEEDS = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+const LIVES = 4;
+const STEPS_IN_A_LIFE = 1500;
+const reached = new Set();
+
+const storedRows = ({ journal }) => listSessions(journal, { limit: 1000 }).sessions;
+
+/** Holds at any moment, so also at that of a crash. */
+function checkJournal(world) {
+  const { journal, witness } = world;
+  for (const [sessionId, lines] of witness.seen) expect(world.storedLines(sessionId)).toEqual(lines);
+  for (const { sessionId } of storedRows(world)) {
+    const frames = world.storedFrames(sessionId);
+    expect(frames.map(({ sequence }) => sequence)).toEqual(frames.map((_, index) => index));
+
+    const session = findSession(journal, sessionId);
+    const { usage, metrics, ...detail } = sessionDetail(journal, session, { now: 0, followers: [], viewer: "new" });
+    const { state, version, interruption, queued, agentId } = witness.rows.get(sessionId);
+    expect(detail, "what hosts were told").toMatchObject({ state, version, interruption, queued, agentId });
+
+    const { isInTurn, title = detail.title, turnsEnded, turnsCompleted, cost, ...rest } = rebuild(frames);
+    expect(detail, "what the frames say").toMatchObject({ ...rest, title, unread: turnsEnded });
+    expect(metrics.turnsCompleted).toBe(turnsCompleted);
+    if (detail.continues === null) expect(usage.cost).toBe(cost);
+    if (isInTurn) expect(["running", "requires_action"]).toContain(state);
+    expect(metrics.turnsStarted, "one end a turn").toBe(turnsEnded + (session.state.turn ? 1 : 0));
+  }
+}
+
+/** Clears every obstacle that a host could have put up, and waits for each queue to run out. */
+async function runEveryQueue(world) {
+  const hasWork = ({ sessionId }) =>
+    findSession(world.journal, sessionId).state.line.some(({ mode }) => mode !== "passive");
+  const permissions = { allow: [{}] };
+  for (const { sessionId } of storedRows(world).filter(hasWork)) {
+    const call = (method, params) => world.call(world.hosts[0], method, { sessionId, ...params });
+    call("configureSession", { budget: {}, permissions });
+    call("pause", { paused: false });
+    call("recover", { handoff: true });
+    await world.calmlyUntil("recovery", () => world.unanswered.size === 0);
+  }
+  await world.calmlyUntil("every queue had run", () =>
+    storedRows(world).every((row) => !hasWork(row) && !findSession(world.journal, row.sessionId).state.turn),
+  );
+}
+
+function checkDeliveries(world) {
+  const { journal, witness } = world;
+  const sessions = storedRows(world).map(({ sessionId }) => findSession(journal, sessionId));
+  for (const deliveryId of witness.accepted) {
+    const isWaiting = sessions.some(({ state }) => state.line.some(({ id }) => id === deliveryId));
+    const records = sessions.flatMap(({ log }) => Entries.delivery.get(journal, log, deliveryId) ?? []);
+    const ends = records.filter(({ turnState }) => turnState === "ended").map(({ stopReason }) => stopReason);
+    const isAccountedFor = ends.includes("withdrawn") || ends.includes("interrupted");
+    expect(witness.delivered.has(deliveryId) || isWaiting || isAccountedFor, `${deliveryId} is lost`).toBe(true);
+    if (!isWaiting) expect(ends.length, `${deliveryId} never ended`).toBe(records.length);
+  }
+}
+
+test.each(SEEDS)("seed %i: nothing is lost, repeated or stuck across crashes", async (seed) => {
+  const directory = mkdtempSync(join(tmpdir(), "acp-simulation-"));
+  const world = new World(seed, directory);
+  onTestFinished(async () => {
+    await world.journal.close();
+    rmSync(directory, { recursive: true });
+  });
+  for (let life = 0; life < LIVES; life++) {
+    for (let steps = world.random.below(2 * STEPS_IN_A_LIFE); steps > 0; steps--) await world.step();
+    if (world.random.chance(0.4)) await world.shutDown();
+    checkJournal(world);
+    world.restart();
+    checkJournal(world);
+    for (const row of storedRows(world)) {
+      expect(row).toMatchObject({ agentId: null, pendingRequests: 0 });
+      expect(row.state === "idle" || row.state === "done" || row.interruption !== null).toBe(true);
+    }
+  }
+  await runEveryQueue(world);
+  await world.shutDown();
+  checkJournal(world);
+  checkDeliveries(world);
+  for (const what of Object.keys(world.witness.tally)) reached.add(what);
+});
+
+test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
+  const notes = ["turnEnded interrupted", "turnEnded cancelled", "turnEnded error", "stopping", "budgetExceeded"];
+  const more = ["permissionDecided", "requestClosed", "recovered native", "recovered handoff"];
+  const refusals = ["not_owner", "agent_exited", "cannot_resume", "journal_unavailable", "session_elsewhere"];
+  expect([...reached]).toEqual(
+    expect.arrayContaining([
+      ...[...notes, ...more].map((note) => `_runtime/${note}`),
+      ...refusals.map((reason) => `refused ${reason}`),
+      "_session/steering",
+      "journalError",
+    ]),
+  );
+});
