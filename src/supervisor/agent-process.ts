@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { Log } from "../protocol/log.js";
-import { setDeadline } from "./deadline.js";
+import { setDeadline, within } from "./deadline.js";
 import { endTree, KILL_AFTER_MS } from "./end-tree.js";
 import type { Monitor } from "./monitor.js";
 import type { Child } from "./spawn.js";
@@ -13,16 +13,10 @@ import { UsageMeter } from "./usage.js";
 const CLOSED_PIPE_GRACE_MS = 500;
 /** How long the pipes are read once the tree is gone. Only a process that was never seen can hold them then. */
 const DRAIN_MS = 200;
+const LAST_RESORT_MS = KILL_AFTER_MS + 400;
 
 const closed = (pipe: Readable): Promise<void> =>
   new Promise((resolve) => pipe.on("error", () => {}).on("close", resolve));
-
-function within<Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> {
-  return new Promise((resolve) => {
-    const cancel = setDeadline(limitMs, () => resolve(undefined));
-    void work.then(resolve).then(cancel);
-  });
-}
 
 /** One agent, from its spawn until its whole tree is gone. */
 export class SupervisedProcess implements AgentProcess {
@@ -90,11 +84,11 @@ export class SupervisedProcess implements AgentProcess {
 
     const { signal } = this.#ending;
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
-    await this.#endTree(child, tree);
+    const status = await this.#endTree(child, tree, exited);
 
     this.#isDraining = true;
     this.#setPaused(false);
-    const [status] = await Promise.all([within(KILL_AFTER_MS, exited), within(DRAIN_MS, drained)]);
+    await within(DRAIN_MS, drained);
     this.#stdin.discard();
     for (const pipe of [
       child.stdin,
@@ -105,7 +99,7 @@ export class SupervisedProcess implements AgentProcess {
     }
     this.monitor.remove(tree);
     this.ports = [];
-    this.events.onExit(status ?? { code: null, signal: null });
+    this.events.onExit(status);
   }
 
   /** Settles when both its outputs have closed. */
@@ -124,15 +118,17 @@ export class SupervisedProcess implements AgentProcess {
     return Promise.all([closed(child.stdout), closed(child.stderr)]);
   }
 
-  async #endTree(child: Child, tree: ProcessTree): Promise<void> {
+  async #endTree(child: Child, tree: ProcessTree, exited: Promise<ExitStatus>): Promise<ExitStatus> {
     // Before anything dies, since a parent's death cuts the links to its children.
     await this.monitor.look("all");
     this.#stdin.end();
-    // The agent itself can be ended even when the system gives no listing.
-    const lastResort = setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS + CLOSED_PIPE_GRACE_MS);
+    // The agent itself can be ended even when the system does not list it.
+    const lastResort = setTimeout(() => child.kill("SIGKILL"), LAST_RESORT_MS);
     const survivors = await endTree(tree, () => this.monitor.look(tree), this.monitor.system);
-    clearTimeout(lastResort);
     if (survivors.length > 0) this.log.warn({ pids: survivors }, "cannot end some of an agent's processes");
+    const status = await within(LAST_RESORT_MS + CLOSED_PIPE_GRACE_MS, exited);
+    clearTimeout(lastResort);
+    return status ?? { code: null, signal: null };
   }
 
   #setPaused(isPaused: boolean): void {

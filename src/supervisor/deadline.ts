@@ -12,3 +12,11 @@ export function setDeadline(delayMs: number, onMissed: () => void): () => void {
     clearImmediate(immediate);
   };
 }
+
+/** What `work` gives, or `undefined` if it takes too long. */
+export function within<Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> {
+  return new Promise((resolve) => {
+    const cancel = setDeadline(limitMs, () => resolve(undefined));
+    void work.then(resolve).then(cancel);
+  });
+}

@@ -35,11 +35,18 @@ function measurePageBytes(): number {
   return 2 ** Math.round(Math.log2(process.memoryUsage.rss() / pages));
 }
 
+/** A look costs about a microsecond for each process, so a crowded machine is looked at less often. */
+const lookMsAmong = (processCount: number): OperatingSystem["lookMs"] => ({
+  afterTraffic: Math.max(20, processCount / 20),
+  idle: Math.max(1000, processCount),
+});
+
 export class Linux implements OperatingSystem {
-  readonly lookMs = { afterTraffic: 20, idle: 1000 };
+  lookMs = lookMsAmong(0);
   readonly signal = sendSignal;
   #pageBytes: number | undefined;
-  #known: ProcessTable = new Map();
+  /** With `undefined` for a zombie: a container that never reaps them may have thousands. */
+  #known = new Map<number, ProcessInfo | undefined>();
   readonly #ports = new LinuxPorts();
 
   /** Containers share a boot, but not their pids. */
@@ -49,34 +56,33 @@ export class Linux implements OperatingSystem {
   }
 
   async processes(fresh: readonly number[] | "all"): Promise<ProcessTable> {
-    const known: ProcessTable = fresh === "all" ? new Map() : this.#known;
-    const table = new Map<number, ProcessInfo>();
+    const known = fresh === "all" ? undefined : this.#known;
+    const table = new Map<number, ProcessInfo | undefined>();
     const outdated = new Set(fresh === "all" ? [] : fresh);
     const read = new Set<number>([0]);
     // A process that ends between the listing and its reading may have left a child that the listing lacks.
     for (let listing = 0, anyEnded = true; anyEnded && listing < MAX_LISTINGS; listing++) {
       anyEnded = false;
-      for (const pid of readdirSync("/proc").map(Number).filter(Boolean)) {
-        const info = known.get(pid);
-        if (info && !outdated.has(pid)) table.set(pid, info);
+      const listed = new Set(readdirSync("/proc").map(Number).filter(Boolean));
+      for (const pid of listed) {
+        if (known?.has(pid) && !outdated.has(pid)) table.set(pid, known.get(pid));
         else outdated.add(pid);
       }
       for (const pid of outdated) {
         if (read.has(pid)) continue;
         read.add(pid);
         const info = this.#read(pid);
-        if (info) {
-          table.set(pid, info);
-          // It is judged by its parent and its leader, whose pids may have changed hands since they were read.
-          outdated.add(info.parentPid).add(info.leaderPid);
-        } else {
-          table.delete(pid);
-          anyEnded = true;
-        }
+        // One that was not listed is free, and whoever gets it next must be read.
+        if (info || listed.has(pid)) table.set(pid, info);
+        else table.delete(pid);
+        // It is judged by its parent and its leader, whose pids may have changed hands since they were read.
+        if (info) outdated.add(info.parentPid).add(info.leaderPid);
+        else anyEnded = true;
       }
     }
     this.#known = table;
-    return table;
+    this.lookMs = lookMsAmong(table.size);
+    return new Map([...table].filter((entry): entry is [number, ProcessInfo] => entry[1] !== undefined));
   }
 
   #read(pid: number): ProcessInfo | undefined {
