@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Journal } from "../../src/journal/journal.js";
@@ -81,6 +82,21 @@ describe("prune and compact", () => {
     reader.kill("SIGKILL");
     await reader.exited;
     await output(box, "compact");
+  });
+
+  test.each([0, 1])("a process that was opening the journal during a compact misleads nobody (%i)", async (commits) => {
+    const { box, host } = await threeSessions();
+    // Which of LMDB's two meta pages is the current one changes with each commit.
+    if (commits) await host.call("setSessionTitle", { sessionId: "new", title: "one more" });
+    await host.kill();
+    const source = `const lmdb = require(${JSON.stringify(createRequire(import.meta.url).resolve("lmdb"))});
+      lmdb.open({ path: process.env.ACP_RUNTIME_DATA, overlappingSync: false });
+      console.log("open");
+      setInterval(() => {}, 1000);`;
+    await once(box.spawn([source], { program: "-e" }).stdout, "data");
+    await output(box, "compact");
+    await restingSession(await box.runtime(), "after", [{ say: "hello" }]);
+    expect(await output(box, "verify")).toContain("ok: 4 sessions");
   });
 
   test("serve --retain prunes by itself, but never what is live, unread or queued", async () => {

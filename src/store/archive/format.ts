@@ -83,5 +83,11 @@ function sortKeys(_key: string, value: unknown): unknown {
 }
 
 /** Over the record's values rather than its text, which whatever saved the file may have spelled another way. */
-export const nextCheck = (previous: number, record: ExportRecord | JsonObject): number =>
-  crc32(JSON.stringify(record, sortKeys), previous);
+export function nextCheck(previous: number, record: ExportRecord | JsonObject): number {
+  // For a flat record, as frames are, a list of keys gives the same text much faster.
+  const isFlat = Object.values(record).every((value) => typeof value !== "object");
+  return crc32(
+    isFlat ? JSON.stringify(record, Object.keys(record).sort()) : JSON.stringify(record, sortKeys),
+    previous,
+  );
+}
