@@ -3,7 +3,7 @@
 import { spawnRuntime } from "acp-runtime/client";
 
 const [engine = "demo"] = process.argv.slice(2);
-const runtime = await spawnRuntime();
+const runtime = await spawnRuntime({ data: ".cache/desktop" });
 
 // What a sidebar would show.
 await runtime.watchRunStates(({ current, previous }) => {

@@ -10,7 +10,9 @@ import subprocess
 import sys
 
 runtime = subprocess.Popen(
-    [*(sys.argv[1:] or ["acp-runtime"]), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    [*(sys.argv[1:] or ["acp-runtime"]), "serve", "--data", ".cache/python"],
+    stdin=subprocess.PIPE,
+    stdout=subprocess.PIPE,
 )
 ids = itertools.count(1)
 

@@ -1,6 +1,6 @@
 import { spawnRuntime } from "acp-runtime/client";
 
-const runtime = await spawnRuntime();
+const runtime = await spawnRuntime({ data: ".cache/minimal" });
 const onPermission = ({ options }) => options.find(({ kind }) => kind === "allow_once").optionId;
 const session = await runtime.startSession({ engine: "demo", cwd: process.cwd(), onPermission });
 for await (const update of session.prompt("What is in this directory?")) {

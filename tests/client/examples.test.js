@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -10,20 +10,14 @@ import { BIN, createSandbox, parseLines, waitFor } from "../support/index.js";
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
 const hasPython = spawnSync("python3", ["--version"]).status === 0;
 
-function boxWithOneFile() {
-  const box = createSandbox();
-  writeFileSync(join(box.cwd, "notes.txt"), "");
-  return box;
-}
-
 test("minimal.js runs a turn in ten lines", async () => {
-  const { code, stdout } = await boxWithOneFile().cli([], { program: example("minimal.js") });
+  const { code, stdout } = await createSandbox().cli([], { program: example("minimal.js") });
   expect([code, stdout]).toEqual([0, expect.stringContaining("The directory has 1 entry.")]);
   expect(readFileSync(example("minimal.js"), "utf8").trim().split("\n").length).toBeLessThanOrEqual(10);
 });
 
 test("desktop.js moves a session between two windows", async () => {
-  const { code, stdout } = await boxWithOneFile().cli([], { program: example("desktop.js") });
+  const { code, stdout } = await createSandbox().cli([], { program: example("desktop.js") });
   expect([code, stdout]).toEqual([0, expect.stringContaining("sidebar: running")]);
   expect(stdout.split("\n").filter((line) => /^(left|right)/.test(line))).toEqual([
     "left: asked for permission, chose allow_once",
@@ -35,7 +29,7 @@ test("desktop.js moves a session between two windows", async () => {
 });
 
 test.skipIf(!hasPython)("host.py runs a turn (needs python3)", async () => {
-  const box = boxWithOneFile();
+  const box = createSandbox();
   const args = ["-I", "-S", example("host.py"), process.execPath, BIN];
   const { stdout } = await promisify(execFile)("python3", args, {
     cwd: box.cwd,

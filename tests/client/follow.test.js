@@ -1,6 +1,9 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { failureOf, steps, waitFor } from "../support/index.js";
-import { collect, remote, sidecarSession } from "./setup.js";
+import { createSandbox, failureOf, steps, textPrompt, waitFor } from "../support/index.js";
+import { collect, remote, sidecarSession, spawnClient } from "./setup.js";
 
 async function sequencesUpTo(events, last) {
   const sequences = [];
@@ -60,6 +63,12 @@ test("a refused cursor fails that loop only", async () => {
   };
   for (const [reason, loop] of Object.entries(refusals))
     expect(await failureOf(collect(loop))).toMatchObject({ reason });
+  for (const afterSequence of [Number.NaN, "1", -2, 0.5]) {
+    expect(await failureOf(collect(client.follow(session.sessionId, { afterSequence })))).toMatchObject({
+      code: -32602,
+    });
+  }
+  expect((await client.follow(session.sessionId, { afterSequence: null }).next()).value.frames[0].sequence).toBe(0);
   expect(await session.prompt("still here")).toMatchObject({ output: "heard: still here" });
 });
 
@@ -84,4 +93,19 @@ test("frames that were removed are reported as a gap", async () => {
   const loop = client.follow("s", { afterSequence: 2 });
   expect((await loop.next()).value).toEqual({ type: "gap", sessionId: "s", from: 3, to: lastSequence });
   expect((await loop.next()).value.frames[0].sequence).toBe(lastSequence + 1);
+});
+
+test("a damaged record fails the loop that reaches it", async () => {
+  const box = createSandbox();
+  const host = await box.runtime();
+  const session = await host.startSession();
+  await host.call("prompt", { ...session, prompt: textPrompt(randomBytes(1_000_000).toString("base64")) });
+  await host.kill("SIGTERM");
+  // The prompt and its echo are nearly all of the file, a half each.
+  const file = join(box.data, "data.mdb");
+  const bytes = readFileSync(file);
+  bytes[Math.floor(bytes.length * 0.75)] ^= 1;
+  writeFileSync(file, bytes);
+  const client = await spawnClient(box);
+  expect(await failureOf(collect(client.follow(session.sessionId)))).toMatchObject({ reason: "journal_damaged" });
 });

@@ -94,6 +94,21 @@ test("a prompt whose acknowledgement is lost runs once", async () => {
   expect([proxy.cuts, box.received("session/prompt").length]).toEqual([1, 2]);
 });
 
+test("a prompt that wakes its agent as the link drops runs once, and its question is asked", async () => {
+  const { box, host, proxy, client, start } = await remote();
+  const session = await start({ engine: "slowToWake", onPermission: () => "allow_once" });
+  await session.prompt("first");
+  await session.stop();
+  const said = saidIn(session.prompt(steps({ permission: {} })));
+  await box.gate("waking").reached();
+  const before = client.info.connection;
+  proxy.cut();
+  await waitFor(() => client.info.connection !== before && client.link.state === "connected");
+  box.gate("waking").open();
+  expect(await said).toEqual(["permission: allow_once"]);
+  expect(await host.call("getSession", session)).toMatchObject({ queued: 0, metrics: { turnsStarted: 2 } });
+});
+
 test("an abort while the link is down fails at once, and cancels when it is back", async () => {
   const { box, start, goDown, comeBack } = await remote();
   const [session, gate, canceller] = [await start(), box.gate(), new AbortController()];
@@ -118,6 +133,17 @@ test("a prompt made while the link is down goes when it is back, unless it was g
   await comeBack();
   expect(await saidIn(turn)).toEqual(["heard: wanted"]);
   expect(box.received("session/prompt").map(({ params }) => params.prompt[0].text)).toEqual(["wanted"]);
+});
+
+test("sessions closed while the link is down are stopped when it is back, unless someone took them", async () => {
+  const { host, start, goDown, comeBack } = await remote();
+  const [taken, left] = [await start({ agentId: "taken" }), await start({ agentId: "left" })];
+  await goDown();
+  await host.call("attachSession", taken);
+  await Promise.all([taken.close(), left.close()]);
+  await comeBack();
+  await waitFor(async () => (await host.call("agentForSession", left)) === null);
+  expect(await host.call("agents")).toMatchObject([{ agentId: "taken", owner: "stdio" }]);
 });
 
 test("an agent whose session was being started when the link dropped is stopped", async () => {

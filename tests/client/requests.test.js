@@ -35,6 +35,13 @@ test.each([
   expect(errors).toEqual([expect.stringMatching(message)]);
 });
 
+test("a window that has lost the session is not asked", async () => {
+  const { asked, handler } = askTheTest();
+  const { client, session } = await sidecarSession({ owner: "left", onPermission: handler });
+  const right = await client.openSession(session.sessionId, { owner: "right", onPermission: () => "allow_once" });
+  expect([await saidIn(right.prompt(steps(ASK))), asked]).toEqual([["permission: allow_once"], []]);
+});
+
 test("other requests go to onRequest", async () => {
   const { session } = await sidecarSession({ onRequest: ({ method, params }) => ({ content: method + params.path }) });
   const said = await saidIn(

@@ -24,6 +24,7 @@ export async function sidecarSession(options) {
 /** A runtime with a raw `host` on its stdio, and a `client` that reaches it through a `proxy`. */
 export async function remote(options) {
   const box = createSandbox();
+  box.engines.slowToWake = box.engine({ on: { "session/resume": [box.gate("waking").step] } });
   const launch = async (env) => {
     const host = await box.runtime({ listen: ["ws"], env });
     await host.call("subscribe", { events: ["acpAgentRequest"] });

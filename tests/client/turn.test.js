@@ -120,10 +120,11 @@ test("a waiting turn fails when the agent dies, and does not run later", async (
   expect((await session.queue()).items).toEqual([]);
 });
 
-test("closing the session fails its turns and later calls", async () => {
-  const { session, first, second } = await withLine();
+test("closing the session fails its turns and later calls, and withdraws what had not begun", async () => {
+  const { client, session, first, second } = await withLine();
   await session.close();
   for (const pending of [first, second, saidIn(first), session.prompt("late"), session.queue()]) {
     expect(await failureOf(pending)).toMatchObject({ code: -32800 });
   }
+  expect((await client.call("queue", session)).items).toEqual([]);
 });

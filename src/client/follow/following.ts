@@ -1,3 +1,4 @@
+import { invalidParams } from "../../protocol/errors.js";
 import type { Connection } from "../link/connection.js";
 import type { FollowOptions } from "../types.js";
 import { Feed, type FollowEvent } from "./feed.js";
@@ -11,6 +12,9 @@ export class Following {
     connection.on("followed", ({ event, characters }) =>
       this.#streams.get(event.sessionId)?.onEvent(event, characters),
     );
+    connection.on("journalError", () => {
+      for (const stream of this.#streams.values()) stream.checkReadable();
+    });
     connection.on("link", (status) => {
       for (const stream of this.#streams.values()) {
         if (status.state === "connected") stream.onConnected();
@@ -20,7 +24,12 @@ export class Following {
   }
 
   async *follow(sessionId: string, options: FollowOptions): AsyncGenerator<FollowEvent, void> {
-    const { afterSequence = -1, journalId = this.connection.info.journalId, signal } = options;
+    const { signal } = options;
+    const afterSequence = options.afterSequence ?? -1;
+    const journalId = options.journalId ?? this.connection.info.journalId;
+    if (!Number.isSafeInteger(afterSequence) || afterSequence < -1) {
+      throw invalidParams(`afterSequence must be an integer of at least -1, not ${afterSequence}`);
+    }
     if (signal?.aborted) return;
     if (this.connection.status.state === "closed") throw this.connection.status.error;
     const stream = this.#streams.get(sessionId) ?? new Stream(this.connection, sessionId);

@@ -1,5 +1,5 @@
 import type { Connection } from "../link/connection.js";
-import { ignore, isConnectionLost } from "../link/transport.js";
+import { hasReason, ignore, isConnectionLost } from "../link/transport.js";
 import { type Feed, type FollowEvent, rangeOf } from "./feed.js";
 
 /** The runtime keeps one cursor for a session and a connection. This keeps it at the earliest feed that has room. */
@@ -41,6 +41,17 @@ export class Stream {
     this.steer();
   }
 
+  /** The runtime ends a follow at a damaged record, with a `journalError` that names no session. */
+  checkReadable(): void {
+    for (const feed of this.feeds.keys()) {
+      if (!feed.wantsFrames) continue;
+      const params = { sessionId: this.sessionId, afterSequence: feed.nextSequence - 1, limit: 1, full: true };
+      this.connection.call("sessionEvents", params).catch((error: unknown) => {
+        if (hasReason(error, "journal_damaged")) this.#fail(feed, error);
+      });
+    }
+  }
+
   steer(): void {
     const [earliest] = [...this.feeds.keys()]
       .filter((feed) => feed.wantsFrames)
@@ -56,15 +67,15 @@ export class Stream {
   #followFor(feed: Feed): void {
     const { nextSequence } = feed;
     this.#position = nextSequence;
-    const afterSequence = nextSequence === 0 ? undefined : nextSequence - 1;
-    this.connection
-      .call("follow", { sessionId: this.sessionId, afterSequence, journalId: this.feeds.get(feed) })
-      .catch((error: unknown) => {
-        if (isConnectionLost(error)) return;
-        feed.fail(error);
-        // The refused call did not move the runtime's cursor to where it is taken to be.
-        this.#position = Number.NaN;
-        this.steer();
-      });
+    const params = { sessionId: this.sessionId, afterSequence: nextSequence - 1, journalId: this.feeds.get(feed) };
+    this.connection.call("follow", params).catch((error: unknown) => this.#fail(feed, error));
+  }
+
+  #fail(feed: Feed, error: unknown): void {
+    if (isConnectionLost(error)) return;
+    feed.fail(error);
+    // The runtime's cursor is not where it was taken to be. No sequence equals this, so it is set again.
+    this.#position = Number.NaN;
+    this.steer();
   }
 }

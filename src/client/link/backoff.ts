@@ -1,3 +1,6 @@
+/** A timer set for longer fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 export interface ReconnectOptions {
   /** The longest wait before the first attempt. It doubles with each failure. 100 by default. */
   minDelayMs?: number;
@@ -12,7 +15,7 @@ export function backoffMs(reconnect: boolean | ReconnectOptions, attempt: number
   if (reconnect === false) return undefined;
   const { minDelayMs = 100, maxDelayMs = 10_000, maxAttempts = Infinity } = reconnect === true ? {} : reconnect;
   if (attempt > maxAttempts) return undefined;
-  const ceilingMs = Math.min(maxDelayMs, Math.max(minDelayMs, 1) * 2 ** (attempt - 1));
+  const ceilingMs = Math.min(MAX_TIMER_MS, maxDelayMs, Math.max(minDelayMs, 1) * 2 ** (attempt - 1));
   // Jitter keeps the hosts of a restarted runtime from all coming back at once.
   return Math.round(ceilingMs * (0.5 + Math.random() / 2));
 }

@@ -26,7 +26,7 @@ export class Connection {
   /** The owner ids that this client has had, the current one last. */
   ids: string[] = [];
   /** Run on each new link before anything else may use it. */
-  readonly restorers = new Set<(call: Call) => Promise<void>>();
+  readonly restorers = new Set<(call: Call) => Promise<unknown>>();
   readonly #events = new Emitter<ConnectionEvents>();
   #link: Link | undefined;
   #subscription = "";
@@ -39,6 +39,8 @@ export class Connection {
 
   /** The first attempt is not repeated: a wrong address should fail at once. */
   static async open(dial: Dial, options: LinkOptions): Promise<Connection> {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    if (!(timeoutMs > 0)) throw new RangeError(`timeoutMs must be a positive number, not ${timeoutMs}`);
     const connection = new Connection(dial, options);
     await connection.#connect();
     return connection;

@@ -4,6 +4,7 @@ import { invalidParams, messageOf, RuntimeError, refusal } from "../../protocol/
 import type { MethodName, ParamsOf, Response, ResultOf, RuntimeEvent } from "../../protocol/generated/types.js";
 import { isObject, tryParse } from "../../protocol/json.js";
 import { MAX_FRAME_BYTES } from "../../protocol/limits.js";
+import { MAX_TIMER_MS } from "./backoff.js";
 import { connectionLost, type Dial, ignore, type Transport } from "./transport.js";
 
 const MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES;
@@ -64,7 +65,7 @@ export class Link {
       maxParallelism: Number.MAX_SAFE_INTEGER,
     });
     this.#rpc.listen();
-    this.#heartbeat = setInterval(() => this.#beat(), timeoutMs / 2);
+    this.#heartbeat = setInterval(() => this.#beat(), Math.min(timeoutMs / 2, MAX_TIMER_MS));
   }
 
   readonly call: Call = async (method, params) => {

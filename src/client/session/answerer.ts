@@ -6,6 +6,7 @@ import { asArray, asObject, isObject } from "../../protocol/json.js";
 import { hasReason, isConnectionLost } from "../link/transport.js";
 import type { AgentRequest, PermissionOption, SessionOptions } from "../types.js";
 import { findOpenRequests, isStillOpen } from "./open-requests.js";
+import type { Ownership } from "./ownership.js";
 import { allReached } from "./progress.js";
 import { noteOf, type Tracker } from "./tracker.js";
 
@@ -17,6 +18,7 @@ export class Answerer {
 
   constructor(
     private readonly tracker: Tracker,
+    private readonly ownership: Ownership,
     private readonly handlers: SessionOptions,
   ) {}
 
@@ -57,6 +59,8 @@ export class Answerer {
     const { persist, actor, turnReaders } = this.tracker;
     // A question makes sense only after the updates that led to it.
     await allReached(turnReaders, sequence - 1);
+    // A window that has lost the session could only be refused. An agent woken as the link dropped has no owner yet.
+    if (!actor.shared && !(await this.ownership.takeBack(persist))) return;
     // Frames that are read late, or a request that a rule decided, must not reach a person.
     if (!(await isStillOpen(persist, sessionId, sequence))) this.#open.get(sequence)?.abort();
     if (signal.aborted) return;

@@ -1,4 +1,5 @@
 import { refusal } from "../../protocol/errors.js";
+import type { Call } from "../link/link.js";
 import type { Tracker } from "./tracker.js";
 
 export interface Waiter {
@@ -9,11 +10,12 @@ export interface Waiter {
 }
 
 /**
- * Looks after the prompts that are stored and not begun. No frame tells of a delivery that someone withdrew, and one
+ * Looks after the prompts that have not begun. No frame tells of a delivery that someone withdrew, and one
  * whose session has lost its agent would wait for ever.
  */
 export class Line {
-  readonly #waiters = new Set<Waiter>();
+  /** Each with whether the runtime has said that it is in line. */
+  readonly #waiters = new Map<Waiter, boolean>();
   #isChecking = false;
   #isStale = false;
 
@@ -22,8 +24,17 @@ export class Line {
     tracker.events.on("stale", () => this.#check());
   }
 
+  get waiters(): Waiter[] {
+    return [...this.#waiters.keys()];
+  }
+
   add(waiter: Waiter): void {
-    this.#waiters.add(waiter);
+    this.#waiters.set(waiter, false);
+  }
+
+  onQueued(waiter: Waiter): void {
+    if (!this.#waiters.has(waiter)) return;
+    this.#waiters.set(waiter, true);
     this.#check();
   }
 
@@ -31,9 +42,10 @@ export class Line {
     this.#waiters.delete(waiter);
   }
 
-  withdraw({ deliveryId }: Waiter): Promise<boolean> {
-    const { persist, sessionId, actor } = this.tracker;
-    return persist("withdraw", { sessionId, deliveryId, ...actor });
+  /** The delivery is ours, whoever owns the agent by now. */
+  withdraw({ deliveryId }: Waiter, call: Call = this.tracker.persist): Promise<boolean> {
+    const { sessionId, actor } = this.tracker;
+    return call("withdraw", { sessionId, deliveryId, owner: actor.owner, shared: true });
   }
 
   /** However many changes come, one check runs at a time. */
@@ -41,9 +53,10 @@ export class Line {
     this.#isStale = true;
     if (this.#isChecking) return;
     this.#isChecking = true;
-    while (this.#isStale && this.#waiters.size > 0) {
+    while (this.#isStale) {
       this.#isStale = false;
-      const waiters = [...this.#waiters];
+      const waiters = this.waiters.filter((waiter) => this.#waiters.get(waiter));
+      if (waiters.length === 0) break;
       await this.#settle(waiters).catch((error: unknown) => waiters.map((waiter) => waiter.onFailed(error)));
     }
     this.#isChecking = false;

@@ -34,8 +34,10 @@ export async function findOpenRequests(call: Call, detail: SessionDetail): Promi
       }
       next = (page.at(-1)?.sequence ?? end) + 1;
     }
-    // One that was answered meanwhile will never be found.
-    if (found.size < wanted) wanted = Math.min(wanted, (await call("getSession", { sessionId })).pendingRequests);
+    if (found.size >= wanted) break;
+    // One that closed meanwhile will never be found, so count again on both sides.
+    wanted = Math.min(wanted, (await call("getSession", { sessionId })).pendingRequests);
+    for (const sequence of found.keys()) if (!(await isStillOpen(call, sessionId, sequence))) found.delete(sequence);
   }
   return [...found].sort(([one], [other]) => one - other);
 }

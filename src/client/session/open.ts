@@ -49,7 +49,8 @@ export class SessionOpener {
     const detail = await this.connection.call("getSession", { sessionId });
     const actor = { owner: options.owner, shared: options.shared ?? false };
     const tracker = new Tracker(this.connection, this.following, actor, detail);
-    new Answerer(tracker, options).start(detail);
-    return new Session(tracker, new Ownership(tracker, detail.owner), startedAgent);
+    const ownership = new Ownership(tracker, detail.owner);
+    new Answerer(tracker, ownership, options).start(detail);
+    return new Session(tracker, ownership, startedAgent);
   }
 }

@@ -1,8 +1,10 @@
 import type { Call } from "../link/link.js";
-import { isConnectionLost } from "../link/transport.js";
+import { hasReason, ignore, isConnectionLost } from "../link/transport.js";
 import type { Tracker } from "./tracker.js";
 
-/** Takes a session's agent back on each new link, unless someone else has taken it. */
+export type Parting = "stopSession" | "releaseSession";
+
+/** Takes a session's agent back on each new link, unless someone else has taken it, and gives it up in the end. */
 export class Ownership {
   #isOurs: boolean;
 
@@ -11,34 +13,44 @@ export class Ownership {
     owner: string,
   ) {
     const { connection, events, actor } = tracker;
-    this.#isOurs = !actor.shared || this.isUs(owner);
-    const restore = (call: Call): Promise<void> => this.#takeBack(call);
+    this.#isOurs = !actor.shared || tracker.isUs(owner);
+    const restore = (call: Call): Promise<boolean> => this.takeBack(call);
     connection.restorers.add(restore);
     events.on("closed", () => connection.restorers.delete(restore));
     events.on("runState", (session) => this.#observe(session.owner));
   }
 
-  /** On this link or an earlier one, which the runtime may not know to be dead. */
-  isUs(ownerId: string): boolean {
-    const { connection, actor } = this.tracker;
-    return connection.ids.some((id) => ownerId === (actor.owner ? `${id}:${actor.owner}` : id));
+  /** Does not wait for a link that is down, and finishes once it is back. */
+  async giveUp(parting: Parting, withdrawAll: (call: Call) => Promise<unknown>): Promise<void> {
+    const { sessionId, connection, actor } = this.tracker;
+    const part = async (call: Call): Promise<void> => {
+      await withdrawAll(call);
+      if (await this.takeBack(call)) await call(parting, { sessionId, owner: actor.owner });
+    };
+    try {
+      await part(connection.call);
+    } catch (error) {
+      if (isConnectionLost(error)) part(connection.persistently()).catch(ignore);
+      else if (!hasReason(error, "not_owner") && !hasReason(error, "unknown_session")) throw error;
+    }
   }
 
   #observe(ownerId: string): void {
-    if (ownerId !== "") this.#isOurs = this.isUs(ownerId);
+    if (ownerId !== "") this.#isOurs = this.tracker.isUs(ownerId);
   }
 
-  async #takeBack(call: Call): Promise<void> {
-    const { sessionId, actor, signal } = this.tracker;
+  /** Says whether the session is on an agent that is now ours. */
+  async takeBack(call: Call): Promise<boolean> {
+    const { sessionId, actor } = this.tracker;
     try {
       const { owner } = await call("getSession", { sessionId });
       this.#observe(owner);
-      if (this.#isOurs && !signal.aborted)
-        await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner });
+      return this.#isOurs && (await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner })) !== null;
     } catch (error) {
-      // A refusal means that the session was taken or deleted, which its next call will say.
       if (isConnectionLost(error)) throw error;
+      // The session was taken or deleted, which its next call will say.
       this.#isOurs = false;
+      return false;
     }
   }
 }

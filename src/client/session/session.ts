@@ -1,9 +1,8 @@
 import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
-import { hasReason, isConnectionLost } from "../link/transport.js";
 import type { PromptOptions, Turn } from "../types.js";
 import { Line } from "./line.js";
-import type { Ownership } from "./ownership.js";
+import type { Ownership, Parting } from "./ownership.js";
 import type { Tracker } from "./tracker.js";
 import { startTurn } from "./turn.js";
 
@@ -102,18 +101,13 @@ export class Session implements AsyncDisposable {
     return this.close();
   }
 
-  async #leave(method: "stopSession" | "releaseSession"): Promise<void> {
-    const { sessionId, connection, actor, signal } = this.#tracker;
-    if (signal.aborted) return;
-    const message = `the object for session ${sessionId} was closed`;
+  async #leave(parting: Parting): Promise<void> {
+    if (this.#tracker.signal.aborted) return;
+    // These are about to fail, so they must not run afterwards.
+    const { waiters } = this.#line;
+    const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
-    try {
-      const { owner } = await connection.call("getSession", { sessionId });
-      if (this.#ownership.isUs(owner)) await connection.call(method, { sessionId, owner: actor.owner });
-    } catch (error) {
-      if (!isConnectionLost(error) && !hasReason(error, "not_owner") && !hasReason(error, "unknown_session"))
-        throw error;
-    }
+    await this.#ownership.giveUp(parting, (call) => Promise.all(waiters.map((one) => this.#line.withdraw(one, call))));
   }
 
   async #call<Name extends MethodName>(

@@ -76,6 +76,12 @@ export class Tracker {
     }
   }
 
+  /** On this link or an earlier one, which the runtime may not know to be dead. */
+  isUs(ownerId: string): boolean {
+    const { owner } = this.actor;
+    return this.connection.ids.some((id) => ownerId === (owner ? `${id}:${owner}` : id));
+  }
+
   /** The session as it is now, once every frame up to then has been seen. */
   async catchUp(): Promise<SessionDetail> {
     const detail = await this.persist("getSession", { sessionId: this.sessionId });

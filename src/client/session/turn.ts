@@ -85,9 +85,8 @@ class DeliveredTurn implements Waiter {
       connection.status.state === "connected"
         ? send()
         : connection.whenConnected().then(() => (signal?.aborted ? Promise.reject(signal.reason) : send()));
-    stored.then(({ turnState }) => {
-      if (turnState !== "started" && this.#phase === "waiting") this.line.add(this);
-    }, this.onFailed);
+    this.line.add(this);
+    stored.then(({ turnState }) => turnState !== "started" && this.line.onQueued(this), this.onFailed);
     const cancel = (): unknown => this.#cancel(stored).catch(this.onFailed);
     signal?.addEventListener("abort", cancel);
     this.#disposers.push(
