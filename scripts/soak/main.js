@@ -2,10 +2,10 @@
 import { randomInt } from "node:crypto";
 import { Command, InvalidArgumentError } from "commander";
 import { IS_LINUX } from "../../tests/support/processes.js";
+import { Random } from "../../tests/support/random.js";
 import { Sandbox } from "../../tests/support/sandbox.js";
 import { soakCycles } from "./cycles.js";
 import { soakKills } from "./kills.js";
-import { seededRandom } from "./random.js";
 
 function count(text) {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
@@ -30,7 +30,7 @@ for (const [name, soak, total] of [
   const startedAt = performance.now();
   const onProgress = (done) => done % Math.ceil(total / 10) === 0 && console.error(`${name}: ${done} of ${total}`);
   try {
-    const figures = await soak(box, total, seededRandom(seed), onProgress);
+    const figures = await soak(box, total, new Random(seed), onProgress);
     console.log(`\n${total} ${name} in ${Math.round((performance.now() - startedAt) / 1000)} s`);
     for (const { label, value, max = Number.POSITIVE_INFINITY } of figures) {
       const isWithin = value <= max;

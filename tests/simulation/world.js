@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { Journal } from "../../src/journal/journal.js";
 import { RuntimeError } from "../../src/protocol/errors.js";
 import { Runtime } from "../../src/runtime/runtime.js";
+import { Random } from "../support/random.js";
 import { SimulatedAgent } from "./agent.js";
 import { SimulatedClock } from "./clock.js";
 import { actAsHost } from "./hosts.js";
-import { Random } from "./random.js";
 import { Witness } from "./witness.js";
 
 const STRIDE = 50;

@@ -24,3 +24,14 @@ export const updatesOf = (frames, kind) =>
   paramsOf(frames, "session/update").flatMap(({ update }) => (update?.sessionUpdate === kind ? [update] : []));
 
 export const chunksOf = (frames) => updatesOf(frames, "agent_message_chunk").map(({ content }) => content.text);
+
+/** Not readline: that also cuts at U+2028 on newer Nodes, and hands over the half line of a killed runtime. */
+export function onLines(input, onLine) {
+  let partial = "";
+  input.setEncoding("utf8").on("data", (text) => {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop();
+    for (const line of lines) onLine(line);
+  });
+}

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { WebSocket } from "ws";
-import { parseLines } from "./frames.js";
+import { onLines, parseLines } from "./frames.js";
 import { Host } from "./host.js";
 import { isRunning, waitFor } from "./wait.js";
 
@@ -130,14 +130,7 @@ export class Sandbox {
 
   #lineHost(input, output, options) {
     const host = this.#host((line) => output.write(`${line}\n`), options);
-    // Not readline: it also cuts at U+2028 on newer Nodes, and hands over the half line of a killed runtime.
-    let partial = "";
-    input.setEncoding("utf8").on("data", (text) => {
-      const lines = text.split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop();
-      for (const line of lines) host.onLine(line);
-    });
+    onLines(input, (line) => host.onLine(line));
     return host;
   }
 

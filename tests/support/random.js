@@ -23,6 +23,11 @@ export class Random {
     return items[this.below(items.length)];
   }
 
+  /** A generator of its own, for work whose draws come in no fixed order. */
+  fork() {
+    return new Random(this.below(2 ** 31));
+  }
+
   /** `choices` is a list of `[weight, value]`. */
   weighted(choices) {
     let left = this.fraction() * choices.reduce((sum, [weight]) => sum + weight, 0);
