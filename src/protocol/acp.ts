@@ -11,6 +11,7 @@ export const Acp = {
   load: "session/load",
   resume: "session/resume",
   fork: "session/fork",
+  list: "session/list",
   close: "session/close",
   delete: "session/delete",
   prompt: "session/prompt",

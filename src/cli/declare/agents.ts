@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { AcpOptions } from "../commands/acp.js";
 import type { RunOptions } from "../run/options.js";
 import { addListenerFlags } from "./serve.js";
 import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
@@ -29,6 +30,22 @@ function declareRun(program: Command): void {
     .action(async (words: string[], options: RunOptions) => (await import("../commands/run.js")).run(words, options));
 }
 
+function declareAcp(program: Command): void {
+  addCommand(program, "acp", "be an ACP agent for an editor, with sessions that outlive it")
+    .argument("<engine>", "claude, codex, gemini, opencode, demo or your own")
+    .argument("[args...]", "after --, further arguments of the agent")
+    .option(
+      "--idle-seconds <seconds>",
+      "stop an agent that is idle this long with no editor (default: 900)",
+      positiveNumber,
+    )
+    .option(...ENGINES_FLAG)
+    .addHelpText("after", examples("acp-runtime acp codex", "acp-runtime acp gemini -- --sandbox"))
+    .action(async (engine: string, args: string[], options: AcpOptions) =>
+      (await import("../commands/acp.js")).acp(engine, args, options),
+    );
+}
+
 function declareDaemon(program: Command): void {
   const load = () => import("../commands/daemon.js");
   const daemon = program.command("daemon").description("start, look at or stop the data directory's shared runtime");
@@ -45,5 +62,6 @@ function declareDaemon(program: Command): void {
 
 export function declareAgentCommands(program: Command): void {
   declareRun(program);
+  declareAcp(program);
   declareDaemon(program);
 }

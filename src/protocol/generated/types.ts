@@ -522,6 +522,10 @@ export interface AgentInfo {
   uptimeSecs: number;
   engine: string;
   owner: string;
+  /**
+   * Its result of `initialize`, once it has given one.
+   */
+  handshake?: JsonObject;
 }
 
 export interface SessionFrame {

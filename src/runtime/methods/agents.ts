@@ -40,7 +40,9 @@ async function describe(core: Core, agent: Agent): Promise<AgentInfo[]> {
   const { id: agentId, provider, owner, launch, startedAt } = agent;
   const { engine, model = null, connection = null } = launch;
   const uptimeSecs = Math.floor((core.clock.now() - startedAt) / 1000);
-  return [{ agentId, pid, provider, model, connection, ...(await agent.process.measure()), uptimeSecs, engine, owner }];
+  const handshake = agent.handshake?.result && { handshake: agent.handshake.result };
+  const usage = await agent.process.measure();
+  return [{ agentId, pid, provider, model, connection, ...usage, uptimeSecs, engine, owner, ...handshake }];
 }
 
 const agentOf = (core: Core, sessionId: string): Agent | undefined => core.sessions.peek(sessionId)?.agent;

@@ -1,0 +1,54 @@
+import { serveEditor } from "../../endpoint/endpoint.js";
+import { messageOf } from "../../protocol/errors.js";
+import type { Launch } from "../../protocol/generated/types.js";
+import { stripEscapes } from "../../protocol/text.js";
+import { commandFor } from "../../supervisor/command.js";
+import { loadEngines } from "../../supervisor/engines.js";
+import { ensureDaemon } from "../daemon/connect.js";
+import { launchFromHere } from "../daemon/launch.js";
+import type { DataOption } from "../declare/shared.js";
+import { tell } from "../output/print.js";
+import { stderrDestination } from "../serve/log.js";
+import { dataDirectory } from "../settings.js";
+
+/** Among the agent's arguments, it makes this command the agent itself, on this terminal. */
+const SIGN_IN_MARK = "--acp-runtime-sign-in";
+
+export interface AcpOptions extends DataOption {
+  engines?: string;
+  idleSeconds?: number;
+}
+
+async function signIn(launch: Launch): Promise<void> {
+  const { file, args, env } = commandFor(launch, loadEngines(), {});
+  const { execa } = await import("execa");
+  const { exitCode = 1 } = await execa(file, args, { env, extendEnv: false, stdio: "inherit", reject: false });
+  process.exitCode = exitCode;
+}
+
+export async function acp(engine: string, words: string[], options: AcpOptions): Promise<void> {
+  const args = words.filter((word) => word !== SIGN_IN_MARK);
+  const launch = { ...launchFromHere(engine, options.engines, options.idleSeconds), args, cwd: process.cwd() };
+  if (words.includes(SIGN_IN_MARK)) return signIn(launch);
+
+  const { client } = await ensureDaemon(dataDirectory(options.data));
+  if (process.stdin.isTTY) tell("this command speaks ACP on stdin and stdout, for an editor; `run` is for people");
+  const leaving = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.once(signal, () => leaving.abort());
+  const log = stderrDestination();
+  try {
+    await serveEditor(client, {
+      launch,
+      input: process.stdin,
+      output: process.stdout,
+      signInArgs: process.argv.includes("--") ? [SIGN_IN_MARK] : ["--", SIGN_IN_MARK],
+      onAgentLog: (line) => log.write(`${stripEscapes(line)}\n`),
+      signal: leaving.signal,
+    });
+  } catch (error) {
+    tell(messageOf(error));
+    process.exitCode = 1;
+  }
+  // Waiting for the event loop to empty would also wait for an editor that no longer reads.
+  process.exit();
+}

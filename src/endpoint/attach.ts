@@ -1,0 +1,97 @@
+// Joins a session that is on a live agent: history, the response, open requests, then the live turn.
+import { ignore } from "../client/link/transport.js";
+import { acpResult, isQuestion, replaysFromStart } from "../protocol/acp.js";
+import type { JsonObject, PendingRequest, RunState, SessionDetail } from "../protocol/generated/types.js";
+import { asObject } from "../protocol/json.js";
+import type { EditorRequest } from "./calls.js";
+import type { Context } from "./context.js";
+import { Feed } from "./feed.js";
+import { tellHistory } from "./history.js";
+
+export const hasTurn = ({ state, interruption }: RunState): boolean =>
+  interruption === null && (state === "running" || state === "requires_action");
+
+function settingsOf({ agents }: Context, { modes, configOptions, commands }: SessionDetail): JsonObject {
+  const options = configOptions.length > 0 && { configOptions };
+  if (agents.abilities.protocolVersion < 2) return { ...(modes?.availableModes ? { modes } : {}), ...options };
+  return { ...options, ...(commands.length > 0 && { availableCommands: commands }) };
+}
+
+interface Joining {
+  isShown: boolean;
+  isDriving: boolean;
+  /** Called once the history is told. A subagent's waits for `responded`, which is its parent's response. */
+  respond(): Promise<void>;
+  responded: Promise<void>;
+}
+
+async function joinSubagent(context: Context, parentId: string, sessionId: string, joining: Joining): Promise<void> {
+  const detail = await context.client.call("getSession", { sessionId }).catch(() => undefined);
+  if (detail?.parentSessionId !== parentId) return;
+  await new Promise<void>((onTold) => {
+    const respond = (): Promise<void> => {
+      onTold();
+      return joining.responded;
+    };
+    join(context, detail, { ...joining, respond }).catch(context.onFault);
+  });
+}
+
+function join(context: Context, detail: SessionDetail, joining: Joining): Promise<void> {
+  const { editor, asks, agents, calls, feeds } = context;
+  const { sessionId, agentId, lastSequence } = detail;
+  const feed = feeds.get(sessionId) ?? new Feed(context, sessionId, agentId, lastSequence);
+  const isOwnTurn = calls.where((call) => call.sessionId === sessionId).length > 0;
+  Object.assign(feed, { agentId, isDriving: joining.isDriving, hasForeignTurn: hasTurn(detail) && !isOwnTurn });
+  return feed.hold(async () => {
+    feed.cursor ??= lastSequence;
+    // An editor that loads a session again has forgotten what it was asked in it.
+    asks.withdraw((ask) => ask.sessionId === sessionId && isQuestion(ask.method));
+    const past = await tellHistory(context, sessionId, feed.cursor, joining.isShown);
+    for (const childId of past.subagents) await joinSubagent(context, sessionId, childId, joining);
+    if (agents.abilities.protocolVersion >= 2 && detail.parentSessionId === null) {
+      feed.isWorking = hasTurn(detail);
+      const isCurrent = past.state && (past.state.state !== "idle") === feed.isWorking;
+      const derived = { sessionUpdate: "state_update", state: feed.isWorking ? detail.state : "idle" };
+      editor.update(sessionId, (isCurrent && past.state) || derived);
+    }
+    await joining.respond();
+    if (agentId !== null) for (const open of past.openRequests) asks.consider({ ...open, agentId }, false);
+  });
+}
+
+/** `result` is the agent's own, where it has just resumed the session. Resolves once the editor has its response. */
+export async function attach(
+  context: Context,
+  request: EditorRequest,
+  detail: SessionDetail,
+  result: unknown = settingsOf(context, detail),
+): Promise<void> {
+  const { client, editor, agents, asks, feeds } = context;
+  const { sessionId, commands, version } = detail;
+  const agentId = detail.agentId as string;
+  // An agent whose owner is still there is taken only when this editor writes to it.
+  const attachment = await agents.claim(agentId, true);
+  const isShown = replaysFromStart(request.method, request.params);
+  let onResponded = ignore;
+  const responded = new Promise<void>((resolve) => {
+    onResponded = resolve;
+  });
+
+  async function respond(): Promise<void> {
+    editor.send(acpResult(request.id, result));
+    if (!isShown && commands.length > 0 && agents.abilities.protocolVersion < 2) {
+      editor.update(sessionId, { sessionUpdate: "available_commands_update", availableCommands: commands });
+    }
+    const isSessionless = (open: PendingRequest): boolean => open.sessionId === undefined;
+    for (const open of attachment?.pendingAgentRequests.filter(isSessionless) ?? []) {
+      asks.consider({ ...open, agentId }, true);
+    }
+    client.call("markRead", { sessionId, version }).catch(ignore);
+    onResponded();
+  }
+
+  const joined = join(context, detail, { isShown, isDriving: attachment !== null, respond, responded });
+  Object.assign(feeds.get(sessionId) as Feed, { openParams: asObject(request.params) });
+  await Promise.race([responded, joined]);
+}

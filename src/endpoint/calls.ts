@@ -1,0 +1,115 @@
+// The editor's requests on their way to an agent. Each travels under an id of ours, since an earlier editor's
+// request may still be open on that agent under the same one.
+import { randomUUID } from "node:crypto";
+import { ignore } from "../client/link/transport.js";
+import { Acp, acpFailure, acpResult, hasFailed, makesSession, sessionIdOf } from "../protocol/acp.js";
+import type { JsonObject, Prompt, RequestId } from "../protocol/generated/types.js";
+import { asObject } from "../protocol/json.js";
+import type { Context } from "./context.js";
+import { acpErrorOf } from "./editor.js";
+
+const EDITOR_ID = /^(?:delivery:)?editor:/;
+
+export interface EditorRequest {
+  id: RequestId;
+  method: string;
+  params: unknown;
+}
+
+export interface Call extends EditorRequest {
+  agentId: string;
+  sessionId: string | undefined;
+  /** Set while the prompt waits in the runtime's line. */
+  deliveryId?: string | undefined;
+  /** Takes the response, already under the editor's id. */
+  onResponse(response: JsonObject): void;
+}
+
+export const isFromEditor = (wireId: unknown): boolean => EDITOR_ID.test(String(wireId));
+
+export class Calls {
+  readonly #byWireId = new Map<unknown, Call>();
+  readonly #prefix = `editor:${randomUUID().slice(0, 8)}:`;
+  #count = 0;
+
+  constructor(private readonly context: Context) {}
+
+  isOurs(wireId: unknown): boolean {
+    return isFromEditor(wireId) && String(wireId).includes(this.#prefix);
+  }
+
+  get(wireId: unknown): Call | undefined {
+    return this.#byWireId.get(wireId);
+  }
+
+  where(matches: (call: Call) => boolean): [wireId: unknown, call: Call][] {
+    return [...this.#byWireId].filter(([, call]) => matches(call));
+  }
+
+  /** The response is taken from the stream of frames, which keeps its place among the updates. */
+  send(agentId: string, request: EditorRequest, onResponse: Call["onResponse"]): void {
+    const { client, agents } = this.context;
+    const { method, params } = request;
+    const id = this.#prefix + this.#count++;
+    this.#byWireId.set(id, { ...request, agentId, sessionId: sessionIdOf(params), onResponse });
+    void agents.claim(agentId);
+    client.call("acpRequest", { agentId, id, method, params }).then(
+      (result) => this.#settleLate(id, acpResult(id, result)),
+      (error: unknown) => this.#settleLate(id, acpFailure(id, acpErrorOf(error))),
+    );
+  }
+
+  /** Version 1 cannot tell an editor of a turn that it did not begin, so its prompt waits for that turn's end. */
+  enqueue(agentId: string, request: EditorRequest, onResponse: Call["onResponse"]): void {
+    const { sessionId, prompt, _meta: meta } = request.params as { sessionId: string; prompt: Prompt; _meta?: never };
+    const deliveryId = this.#prefix + this.#count++;
+    const id = `delivery:${deliveryId}`;
+    this.#byWireId.set(id, { ...request, agentId, sessionId, deliveryId, onResponse });
+    void this.context.agents.claim(agentId);
+    this.context.client
+      .call("deliver", { sessionId, prompt, meta, deliveryId, shared: true })
+      .catch((error: unknown) => this.settle(acpFailure(id, acpErrorOf(error))));
+  }
+
+  /** Takes back prompts that still wait. One that has just begun is left to the cancel that follows. */
+  async withdraw(matches: (call: Call) => boolean): Promise<void> {
+    const { client, feeds } = this.context;
+    for (const [id, call] of this.where(matches)) {
+      const { sessionId = "", deliveryId } = call;
+      if (deliveryId === undefined) continue;
+      const wasQueued = await client.call("withdraw", { sessionId, deliveryId, shared: true });
+      if (!wasQueued) await feeds.get(sessionId)?.catchUp();
+      if (call.deliveryId !== undefined) this.settle(acpResult(id, { stopReason: "cancelled" }));
+    }
+  }
+
+  settle(response: JsonObject): void {
+    const call = this.#byWireId.get(response.id);
+    this.#byWireId.delete(response.id);
+    call?.onResponse(hasFailed(response) ? acpFailure(call.id, response.error) : acpResult(call.id, response.result));
+  }
+
+  /** The editor is told that a waiting prompt failed, so it must not run later. */
+  fail(matches: (call: Call) => boolean, error: unknown): void {
+    for (const [id, { sessionId = "", deliveryId }] of this.where(matches)) {
+      if (deliveryId) this.context.client.call("withdraw", { sessionId, deliveryId, shared: true }).catch(ignore);
+      this.settle(acpFailure(id, acpErrorOf(error)));
+    }
+  }
+
+  /** Whether the editor waits for an answer that frames of this session, not yet open in it, lead up to. */
+  expects(agentId: string, sessionId: string, sequence: number): boolean {
+    const leadsTo = ({ method, sessionId: named }: Call): boolean =>
+      makesSession(method) ? sequence === 0 : named === sessionId && method === Acp.prompt;
+    return this.where((call) => call.agentId === agentId && leadsTo(call)).length > 0;
+  }
+
+  /** The stream has not brought it: the runtime refused, the agent died, or its frame is yet to be read. */
+  async #settleLate(id: string, response: JsonObject): Promise<void> {
+    const call = this.#byWireId.get(id);
+    if (!call) return;
+    const made = makesSession(call.method) ? sessionIdOf(asObject(response.result)) : undefined;
+    await this.context.feeds.get(made ?? call.sessionId ?? "")?.catchUp();
+    this.settle(response);
+  }
+}

@@ -1,0 +1,118 @@
+// Reads each line from the editor, and decides who deals with it.
+import { ignore } from "../client/link/transport.js";
+import { Acp, acpResult, reopensSession, sessionIdOf } from "../protocol/acp.js";
+import { invalidParams } from "../protocol/errors.js";
+import { kindOf } from "../protocol/frame.js";
+import type { JsonObject, RequestId } from "../protocol/generated/types.js";
+import { asObject, isObject, tryParse } from "../protocol/json.js";
+import { FRAME_DEPTH_LIMIT, FRAME_SIZE_LIMIT } from "../protocol/limits.js";
+import { isTooDeep, sniffId } from "../protocol/scan.js";
+import type { EditorRequest } from "./calls.js";
+import type { Context } from "./context.js";
+import { AcpErrorCode, acpErrorOf, failure } from "./editor.js";
+import { cancelRequest, forwardNotification, forwardRequest } from "./forward.js";
+import { advertise } from "./handshake.js";
+import { Lanes } from "./lanes.js";
+import { listSessions } from "./listing.js";
+import { reopen } from "./reopen.js";
+
+type Task = () => Promise<void> | void;
+
+export class Dispatcher {
+  readonly lanes = new Lanes();
+  /** Of the requests that have not been passed on yet, so that a cancel of one stays behind it. */
+  readonly #laneOf = new Map<unknown, string>();
+  #handshake: Promise<JsonObject> | undefined;
+  #isGreeted = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly signInArgs: string[],
+  ) {}
+
+  onLine(line: string): void {
+    const { editor, asks } = this.context;
+    if (isTooDeep(line)) {
+      this.#refuse(line, FRAME_DEPTH_LIMIT);
+      return;
+    }
+    const message = tryParse(line);
+    const kind = isObject(message) ? kindOf(message) : "other";
+    const { id, method, params } = asObject(message);
+    if (message === undefined) editor.fail(null, failure(AcpErrorCode.parse, "the line is not valid JSON"));
+    else if (kind === "response") asks.onResponse(message as JsonObject);
+    else if (kind === "request") this.#onRequest({ id: id as RequestId, method: method as string, params });
+    else if (kind === "notification") this.#onNotification(method as string, params);
+    else
+      editor.fail(sniffId(line) ?? null, failure(AcpErrorCode.invalidRequest, "the line is not one JSON-RPC message"));
+  }
+
+  onOverflow(head: string): void {
+    this.#refuse(head, FRAME_SIZE_LIMIT);
+  }
+
+  /** A response that is past a limit, a huge file perhaps, fails the agent's request rather than leave it open. */
+  #refuse(text: string, limit: string): void {
+    const { editor, asks } = this.context;
+    const [id = null, error] = [sniffId(text), invalidParams(limit)];
+    const firstKey = /"(method|result|error)"\s*:/.exec(text)?.[1] ?? "method";
+    if (firstKey === "method") editor.fail(id, error);
+    else asks.onResponse({ id, error: acpErrorOf(error) });
+  }
+
+  #onRequest(request: EditorRequest): void {
+    const { id, method, params } = request;
+    const lane = sessionIdOf(params) ?? "";
+    if (method === Acp.initialize) this.#greet(params);
+    this.#laneOf.set(id, lane);
+    this.#run(
+      lane,
+      () => this.#serve(request),
+      (error) => this.context.editor.fail(id, error),
+    );
+    this.lanes.run(lane, () => void this.#laneOf.delete(id));
+  }
+
+  #onNotification(method: string, params: unknown): void {
+    const { context } = this;
+    if (!this.#handshake) return;
+    if (method !== Acp.cancelRequest) {
+      this.#run(sessionIdOf(params) ?? "", () => forwardNotification(context, method, params), ignore);
+      return;
+    }
+    const lane = this.#laneOf.get(asObject(params).requestId) ?? Acp.cancelRequest;
+    this.#run(lane, () => cancelRequest(context, params), ignore);
+  }
+
+  /** What is sent right behind `initialize` waits for its outcome. */
+  #run(lane: string, task: Task, onError: (error: unknown) => void): void {
+    this.lanes.run(lane, () => {
+      const outcome = this.#isGreeted || !this.#handshake ? task() : this.#handshake.then(task);
+      return outcome?.catch(onError);
+    });
+  }
+
+  #greet(params: unknown): void {
+    if (this.#handshake) return;
+    this.#handshake = this.context.agents.shakeHands(params).then((result) => advertise(result, this.signInArgs));
+    this.#handshake.then(
+      () => {
+        this.#isGreeted = true;
+      },
+      () => {
+        this.#handshake = undefined;
+      },
+    );
+  }
+
+  #serve(request: EditorRequest): Promise<void> | void {
+    const { context } = this;
+    const { id, method, params } = request;
+    const respond = (result: unknown): void => context.editor.send(acpResult(id, result));
+    if (!this.#handshake)
+      return Promise.reject(failure(AcpErrorCode.invalidRequest, `initialize must come before ${method}`));
+    if (method === Acp.initialize) return this.#handshake.then(respond);
+    if (method === Acp.list) return listSessions(context, params).then(respond);
+    return reopensSession(method) ? reopen(context, request) : forwardRequest(context, request);
+  }
+}

@@ -1,0 +1,98 @@
+// Sorts the daemon's events: those of open sessions go to their feeds, and those of other editors are passed over.
+import { Acp, acpNotification, acpRequest, hasFailed, makesSession } from "../protocol/acp.js";
+import { refusal } from "../protocol/errors.js";
+import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
+import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
+import { asObject, tryParse } from "../protocol/json.js";
+import type { Context } from "./context.js";
+import { Feed, type Passing } from "./feed.js";
+import { isNote } from "./relay.js";
+
+type Place = Pick<Events["outbound"], "agentId" | "sessionId" | "sequence">;
+
+/** `read` is called only for a frame that concerns this editor. Returns false for one that it has no feed for. */
+function feedFrame(context: Context, place: Place, read: () => Omit<Passing, "sequence">): boolean {
+  const { agentId, sessionId, sequence = 0 } = place;
+  if (sessionId === undefined) return false;
+  const { feeds, calls } = context;
+  if (!feeds.has(sessionId) && calls.expects(agentId, sessionId, sequence)) new Feed(context, sessionId, agentId);
+  feeds.get(sessionId)?.onLive({ ...read(), sequence, agentId });
+  return feeds.has(sessionId);
+}
+
+function onNotification(context: Context, event: Events["acpNotification"]): void {
+  const { agentId, sessionId, method, params, replay = false } = event;
+  const { editor, agents, calls, asks } = context;
+  const { method: answered, ...response } = method === `${NOTE_PREFIX}response` ? asObject(params) : ({} as JsonObject);
+  const message = answered === undefined ? acpNotification(method, params ?? undefined) : response;
+  if (feedFrame(context, event, () => ({ direction: "in", message, replay }))) return;
+  if (answered !== undefined) {
+    // Without a session, the runtime has overruled the result, and the call itself fails with the reason.
+    if (sessionId !== undefined || hasFailed(response) || !makesSession(String(answered))) calls.settle(response);
+  } else if (sessionId !== undefined || isNote(message) || !agents.isOurs(agentId)) return;
+  else if (method !== Acp.cancelRequest) editor.send(message);
+  else asks.withdraw((ask) => ask.agentId === agentId && ask.id === asObject(params).requestId, params);
+}
+
+function onOutbound(context: Context, event: Events["outbound"]): void {
+  const read = (): JsonObject => asObject(tryParse(event.line));
+  feedFrame(context, event, () => ({ direction: "out", message: read(), replay: false }));
+  if (event.sessionId !== undefined || !context.agents.isOurs(event.agentId)) return;
+  const message = read();
+  if (kindOf(message) === "response")
+    context.asks.withdraw((ask) => ask.agentId === event.agentId && ask.id === message.id);
+}
+
+function onRunState(context: Context, { sessionId, agentId, owner }: RunState): void {
+  const { client, agents, feeds } = context;
+  const feed = feeds.get(sessionId);
+  if (agentId !== null) agents.owned[owner === client.info.connection ? "add" : "delete"](agentId);
+  if (!feed) return;
+  const hasMoved = agentId !== null && agentId !== feed.agentId;
+  feed.agentId = agentId;
+  if (hasMoved) void dropIfOtherVersion(context, feed).catch(context.onFault);
+  if (agentId === null || owner !== "") return;
+  // Its owner has left, and without one its requests for files would be refused.
+  void agents.claim(agentId, true).then((attachment) => {
+    if (attachment) feed.isDriving = true;
+  });
+}
+
+/** Someone else has reopened it. On the other version its frames would mean nothing to this editor. */
+async function dropIfOtherVersion({ client, agents, feeds }: Context, { sessionId, agentId }: Feed): Promise<void> {
+  const handshake = (await client.call("agents")).find((agent) => agent.agentId === agentId)?.handshake;
+  if (handshake && handshake.protocolVersion !== agents.abilities.protocolVersion) feeds.delete(sessionId);
+}
+
+async function onExit(context: Context, { agentId, code, signal }: Events["exit"]): Promise<void> {
+  const { agents, asks, calls, feeds } = context;
+  agents.onExit(agentId);
+  for (const feed of feeds.values()) if (feed.agentId === agentId) feed.agentId = null;
+  asks.withdraw((ask) => ask.agentId === agentId);
+  // Other calls fail by themselves, with the agent's last words.
+  for (const [id, call] of calls.where((one) => one.agentId === agentId)) {
+    if (!String(id).startsWith("delivery:")) continue;
+    await feeds.get(call.sessionId as string)?.catchUp();
+    calls.fail((one) => one === call, refusal("agent_exited", `agent exited with ${signal ?? `code ${code}`}`));
+  }
+}
+
+export function listen(context: Context, onAgentLog: (line: string) => void): void {
+  const { client, agents, asks, feeds } = context;
+  client.on("acpNotification", (event) => onNotification(context, event));
+  client.on("outbound", (event) => onOutbound(context, event));
+  client.on("acpAgentRequest", (event) => {
+    const read = () => ({
+      direction: "in" as const,
+      message: acpRequest(event.id, event.method, event.params),
+      replay: false,
+    });
+    if (!feedFrame(context, event, read)) asks.consider(event, true);
+  });
+  client.on("runState", ({ session }) => onRunState(context, session));
+  client.on("exit", (event) => void onExit(context, event));
+  client.on("stderr", ({ agentId, line }) => agents.isOurs(agentId) && onAgentLog(line));
+  client.on("lagged", () => {
+    for (const feed of feeds.values()) if (feed.cursor !== undefined) void feed.catchUp();
+  });
+}

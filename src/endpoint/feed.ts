@@ -1,0 +1,100 @@
+// One session's frames, each once and in order. They come from live events while the editor keeps up, and from the
+// journal whenever it does not, or events were dropped; so a slow editor costs no memory and loses nothing.
+import type { Client } from "../client/index.js";
+import type { Direction, JsonObject } from "../protocol/generated/types.js";
+import type { Context } from "./context.js";
+import { relay } from "./relay.js";
+
+export interface Passing {
+  sequence: number;
+  direction: Direction;
+  message: JsonObject;
+  replay: boolean;
+  /** Known for a live event. */
+  agentId?: string;
+}
+
+/** A request that is no longer open comes as a note. */
+export async function readPage(client: Client, sessionId: string, afterSequence?: number): Promise<Passing[]> {
+  const page = await client.call("sessionEvents", { sessionId, afterSequence });
+  return page.map(({ sequence, direction, line, replay = false }) => {
+    return { sequence, direction, replay, message: JSON.parse(line) };
+  });
+}
+
+export class Feed {
+  /** This editor serves the session's files and terminals: no other has prompted since it did, or attached. */
+  isDriving = true;
+  /** A turn is open that this editor did not begin. */
+  hasForeignTurn = false;
+  /** Version 2: a turn has begun, and the editor has not been told of its end. */
+  isWorking = false;
+  /** History that someone else asked the agent for is not shown again. */
+  skipsReplay = false;
+  /** Of the request that opened it, for when its agent has to be started again. */
+  openParams: JsonObject = {};
+  #reading: Promise<void> | undefined;
+  #holds = 0;
+  #hasMissed = false;
+
+  /** `cursor` is the last sequence dealt with; without one, the feed begins at its first event. */
+  constructor(
+    private readonly context: Context,
+    readonly sessionId: string,
+    public agentId: string | null,
+    public cursor?: number,
+  ) {
+    context.feeds.set(sessionId, this);
+  }
+
+  onLive(frame: Passing): void {
+    this.cursor ??= frame.sequence - 1;
+    if (frame.sequence <= this.cursor) return;
+    if (this.#holds > 0 || frame.sequence > this.cursor + 1 || this.context.editor.isBehind) void this.catchUp();
+    else this.#pass(frame);
+  }
+
+  /** Resolves once all that the journal holds now has been passed on. */
+  catchUp(): Promise<void> {
+    this.#hasMissed = true;
+    return this.#holds > 0 ? this.#afterHolds() : this.hold(async () => {});
+  }
+
+  /** Passes nothing on while `work` runs, and catches up afterwards. */
+  hold(work: () => Promise<void>): Promise<void> {
+    this.#holds++;
+    const done = Promise.resolve(this.#reading).then(work);
+    const readOn = (): Promise<void> => this.#readOn();
+    const reading = done.then(readOn, readOn);
+    this.#reading = reading;
+    return done.then(() => reading);
+  }
+
+  async #afterHolds(): Promise<void> {
+    while (this.#holds > 0) await this.#reading;
+  }
+
+  async #readOn(): Promise<void> {
+    const { client, editor, feeds } = this.context;
+    try {
+      do {
+        if (editor.isBehind) await editor.drained();
+        this.#hasMissed = false;
+        for (const frame of await readPage(client, this.sessionId, this.cursor)) {
+          if (feeds.get(this.sessionId) !== this) return;
+          this.#hasMissed = true;
+          this.#pass(frame);
+        }
+      } while (this.#hasMissed && feeds.get(this.sessionId) === this);
+    } catch (error) {
+      this.context.onFault(error);
+    } finally {
+      this.#holds--;
+    }
+  }
+
+  #pass(frame: Passing): void {
+    this.cursor = frame.sequence;
+    relay(this.context, this, frame);
+  }
+}

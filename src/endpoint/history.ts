@@ -1,0 +1,70 @@
+// Tells an editor what it missed, from the journal.
+import { Acp, updateOf } from "../protocol/acp.js";
+import { kindOf } from "../protocol/frame.js";
+import type { JsonObject, PendingRequest, RequestId } from "../protocol/generated/types.js";
+import { asArray, asObject } from "../protocol/json.js";
+import type { Context } from "./context.js";
+import { type Passing, readPage } from "./feed.js";
+import { announcedSubagent, showPrompt } from "./relay.js";
+
+/** These were true of their moment only. */
+const NO_HISTORY = new Set<unknown>(["state_update", "replay_complete", "notice"]);
+
+export interface Past {
+  openRequests: PendingRequest[];
+  /** The agent's latest `state_update`. */
+  state: JsonObject | undefined;
+  subagents: Set<string>;
+}
+
+/** From the session's base, the last time that its agent told it all, up to `lastSequence`. */
+async function* framesUpTo(context: Context, sessionId: string, lastSequence: number): AsyncGenerator<Passing[]> {
+  const { client, editor } = context;
+  for (let cursor: number | undefined; cursor === undefined || cursor < lastSequence; ) {
+    if (editor.isBehind) await editor.drained();
+    const page = await readPage(client, sessionId, cursor);
+    yield page.filter(({ sequence }) => sequence <= lastSequence);
+    cursor = page.at(-1)?.sequence ?? lastSequence;
+  }
+}
+
+/** Without `isShown` it only finds what is still open. */
+export async function tellHistory(
+  context: Context,
+  sessionId: string,
+  lastSequence: number,
+  isShown: boolean,
+): Promise<Past> {
+  const past: Past = { openRequests: [], state: undefined, subagents: new Set() };
+  // The replay before the first response is the base's own. A later one repeats what has been told.
+  let isOpened = false;
+  let promptBlocks: string[] = [];
+
+  function takeUpdate({ message, replay }: Passing): void {
+    const update = updateOf(message);
+    const { sessionUpdate: kind, content } = update;
+    if (kind === "state_update" && !replay) past.state = update;
+    if ((replay && isOpened) || NO_HISTORY.has(kind)) return;
+    const childId = announcedSubagent(update);
+    if (childId !== undefined) past.subagents.add(childId);
+    const isEcho = kind === "user_message_chunk" && promptBlocks.includes(JSON.stringify(content));
+    if (isShown && !isEcho) context.editor.send(message);
+  }
+
+  for await (const frames of framesUpTo(context, sessionId, lastSequence)) {
+    for (const frame of frames) {
+      const { sequence, direction, message } = frame;
+      const { id, method, params } = message;
+      if (direction === "out") {
+        if (isShown) showPrompt(context, sessionId, message);
+        if (method === Acp.prompt && context.agents.abilities.protocolVersion < 2) {
+          promptBlocks = asArray(asObject(params).prompt).map((block) => JSON.stringify(block));
+        }
+      } else if (kindOf(message) === "response") isOpened = true;
+      else if (kindOf(message) === "request") {
+        past.openRequests.push({ id: id as RequestId, method: method as string, params, sessionId, sequence });
+      } else if (method === Acp.update) takeUpdate(frame);
+    }
+  }
+  return past;
+}

@@ -1,0 +1,81 @@
+// What each frame of an open session means for the editor.
+import { Acp, reopensSession, sessionIdOf, updateOf } from "../protocol/acp.js";
+import { ErrorCode } from "../protocol/errors.js";
+import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
+import type { JsonObject, RequestId } from "../protocol/generated/types.js";
+import { asObject } from "../protocol/json.js";
+import { blocksOf } from "../runstate/transcript/content.js";
+import { isFromEditor } from "./calls.js";
+import type { Context } from "./context.js";
+import { Feed, type Passing } from "./feed.js";
+
+export const isNote = ({ method }: JsonObject): boolean => String(method).startsWith(NOTE_PREFIX);
+
+export const announcedSubagent = (update: JsonObject): string | undefined =>
+  update.sessionUpdate === "subagent_update" ? sessionIdOf(update) : undefined;
+
+/** On version 2 the agent itself announces what the user said. */
+export function showPrompt({ editor, agents }: Context, sessionId: string, { method, params }: JsonObject): void {
+  if (agents.abilities.protocolVersion >= 2 || (method !== Acp.prompt && method !== Acp.steer)) return;
+  for (const content of blocksOf(asObject(params).prompt)) {
+    editor.update(sessionId, { sessionUpdate: "user_message_chunk", content });
+  }
+}
+
+/** On version 2 only a state update ends a turn, and an agent that is gone sends none. */
+export function showInterruption({ editor, agents }: Context, feed: Feed, message: string): void {
+  if (agents.abilities.protocolVersion < 2) return;
+  const error = { code: ErrorCode.internal, message };
+  editor.update(feed.sessionId, { sessionUpdate: "state_update", state: "idle", stopReason: "error", error });
+}
+
+function relayOutbound(context: Context, feed: Feed, message: JsonObject): void {
+  const { calls } = context;
+  const [method, isOurs] = [String(message.method), calls.isOurs(message.id)];
+  if (reopensSession(method) || method === Acp.fork) feed.skipsReplay = calls.get(message.id)?.method !== method;
+  if (!isOurs) showPrompt(context, feed.sessionId, message);
+  if (method !== Acp.prompt) return;
+  feed.hasForeignTurn = !isOurs;
+  feed.isWorking = true;
+  if (isFromEditor(message.id)) feed.isDriving = isOurs;
+  Object.assign(calls.get(message.id) ?? {}, { deliveryId: undefined });
+}
+
+function relayNote(context: Context, feed: Feed, { method, params }: JsonObject): void {
+  const { sequence, stopReason } = asObject(params);
+  if (method === `${NOTE_PREFIX}requestClosed`) {
+    context.asks.withdraw((ask) => ask.sessionId === feed.sessionId && ask.sequence === sequence);
+  } else if (method === `${NOTE_PREFIX}turnEnded`) {
+    feed.hasForeignTurn = feed.isWorking = false;
+    if (stopReason === "interrupted") showInterruption(context, feed, "the agent exited or was stopped in the turn");
+  }
+}
+
+function relayNotification(context: Context, feed: Feed, { message, replay, agentId }: Passing): void {
+  if (replay && feed.skipsReplay) return;
+  const update = updateOf(message);
+  if (update.sessionUpdate === "state_update" && !replay) feed.isWorking = update.state !== "idle";
+  context.editor.send(message);
+  const childId = announcedSubagent(update);
+  if (childId === undefined || context.feeds.has(childId)) return;
+  const child = new Feed(context, childId, feed.agentId);
+  child.isDriving = feed.isDriving;
+  // Read from the journal, this comes late, and the subagent's first events went unheeded.
+  if (agentId === undefined) void child.catchUp();
+}
+
+export function relay(context: Context, feed: Feed, frame: Passing): void {
+  const { sequence, direction, message, agentId = feed.agentId } = frame;
+  const { sessionId } = feed;
+  const { method, params } = message;
+  const kind = kindOf(message);
+  if (direction === "out") relayOutbound(context, feed, message);
+  else if (kind === "response") context.calls.settle(message);
+  else if (kind === "request") {
+    const ask = { id: message.id as RequestId, method: method as string, params, sessionId, sequence };
+    if (agentId !== null) context.asks.consider({ ...ask, agentId }, frame.agentId !== undefined);
+  } else if (isNote(message)) relayNote(context, feed, message);
+  else if (method === Acp.cancelRequest) {
+    context.asks.withdraw((ask) => ask.sessionId === sessionId && ask.id === asObject(params).requestId, params);
+  } else relayNotification(context, feed, frame);
+}
