@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeNotices } from "./build/notices.js";
+import { bundleLmdb, leaveForLater } from "./build/plugins.js";
 
 const PROGRAMS = {
-  cli: "src/cli/main.ts",
   watchdog: "src/supervisor/watchdog/main.ts",
   "verify-worker": "src/cli/verify/worker.ts",
   "demo-agent": "src/demo/main.ts",
@@ -20,7 +21,7 @@ const BROWSER_LIBRARIES = {
 };
 
 // Every output file lies directly in dist/, so code finds a sibling program beside `import.meta.url`.
-const common = { outdir: "dist", bundle: true, format: "esm", logLevel: "warning" };
+const common = { outdir: "dist", bundle: true, format: "esm", logLevel: "warning", metafile: true };
 const forNode = {
   ...common,
   platform: "node",
@@ -32,6 +33,19 @@ const forNode = {
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
+};
+// One CommonJS file starts faster than modules do. Names are kept, for stack traces.
+const forCommandLine = {
+  ...forNode,
+  entryPoints: { cli: "src/cli/main.ts" },
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  external: forNode.external.filter((name) => name !== "lmdb"),
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
 };
 const forBrowser = { ...common, platform: "browser", target: "es2022" };
 
@@ -45,9 +59,15 @@ function emitDeclarations(entries) {
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
-  build({ ...forNode, entryPoints: PROGRAMS, splitting: true }),
+const lazyParts = {};
+const commandLine = await build({ ...forCommandLine, plugins: [leaveForLater(lazyParts), bundleLmdb] });
+const others = await Promise.all([
+  build({ ...forNode, entryPoints: { ...PROGRAMS, ...lazyParts }, splitting: true }),
   build({ ...forNode, entryPoints: LIBRARIES }),
   build({ ...forBrowser, entryPoints: BROWSER_LIBRARIES }),
 ]);
+writeNotices(
+  [commandLine, ...others].map(({ metafile }) => metafile),
+  "dist/THIRD-PARTY-NOTICES.txt",
+);
 emitDeclarations(Object.values({ ...LIBRARIES, ...BROWSER_LIBRARIES }));

@@ -3,20 +3,22 @@ import { messageOf } from "../protocol/errors.js";
 import { NAME } from "../protocol/identity.js";
 import { stripEscapes } from "../protocol/text.js";
 import { buildProgram } from "./program.js";
-import { UsageError } from "./usage-error.js";
 
 const ExitCode = { success: 0, failure: 1, misuse: 2 } as const;
 
-const program = buildProgram();
-try {
+async function main(): Promise<void> {
+  const program = buildProgram();
   // A host spawns it with no arguments and pipes; a person who does the same wants to know what it is.
   if (process.argv.length === 2 && process.stdin.isTTY) program.outputHelp();
   else await program.parseAsync();
-} catch (error) {
+}
+
+main().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitCode.success : ExitCode.misuse;
   } else {
     process.stderr.write(`${NAME}: ${stripEscapes(messageOf(error))}\n`);
-    process.exitCode = error instanceof UsageError ? ExitCode.misuse : ExitCode.failure;
+    // By name, since the commands that are loaded on demand have their own copy of the class.
+    process.exitCode = error instanceof Error && error.name === "UsageError" ? ExitCode.misuse : ExitCode.failure;
   }
-}
+});

@@ -59,7 +59,10 @@ export class Connection {
       this.#inbox.work();
     });
     this.throttle = new Throttle(this.outbox);
-    this.following = new Following(this, (error) => this.sendJournalError(host.runtime.explain(error).message));
+    this.following = new Following(this, (sessionId, error) => {
+      const { message } = host.runtime.explain(error);
+      this.send(JSON.stringify({ type: "journalError", sessionId, message }), "kept");
+    });
     this.#inbox = new Inbox(transport, this.outbox);
     this.subscribe(DEFAULT_EVENTS);
     transport.start({

@@ -23,7 +23,7 @@ export class Following {
 
   constructor(
     private readonly connection: Connection,
-    private readonly onUnreadable: (error: unknown) => void,
+    private readonly onUnreadable: (sessionId: string, error: unknown) => void,
   ) {}
 
   has(sessionId: string): boolean {
@@ -83,7 +83,7 @@ export class Following {
       if (cursor.next > next) this.#behind.add(cursor);
     } catch (error) {
       this.unfollow(sessionId);
-      this.onUnreadable(error);
+      this.onUnreadable(sessionId, error);
     }
   }
 

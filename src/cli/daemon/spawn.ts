@@ -14,7 +14,7 @@ const MISUSE_EXIT_CODE = 2;
 /** Runs `serve` apart from this process. Resolves with the URLs of its WebSocket listeners once it is ready. */
 export function spawnDaemon(directory: string, serveArgs: string[]): Promise<string[]> {
   const own = [`--data=${directory}`, `--listen=unix://${daemonSocket(directory)}`];
-  const program = fileURLToPath(new URL("cli.js", import.meta.url));
+  const program = fileURLToPath(new URL("cli.cjs", import.meta.url));
   const child = spawn(
     process.execPath,
     [program, "serve", ...own, `--log-file=${daemonLogFile(directory)}`, ...serveArgs],

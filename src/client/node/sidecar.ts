@@ -31,7 +31,7 @@ export interface SpawnOptions extends LinkOptions {
 export const dialSidecar =
   ({ data, engines, args = [], env, command, onLog = ignore }: SpawnOptions): Dial =>
   (handlers) => {
-    const [program, ...leading] = command ?? [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))];
+    const [program, ...leading] = command ?? [process.execPath, fileURLToPath(new URL("cli.cjs", import.meta.url))];
     const flags = ["--listen=stdio://", ...(data === undefined ? [] : [`--data=${data}`]), ...args];
     const child = spawn(program, [...leading, "serve", ...flags], {
       env: {

@@ -1566,6 +1566,10 @@ export interface Events {
    */
   journalError: {
     type: "journalError";
+    /**
+     * Set when, instead, a followed session cannot be read. That ends the `follow`.
+     */
+    sessionId?: string;
     message: string;
   };
 }
