@@ -192,6 +192,18 @@ describe("history told again", () => {
     expect(story(load(1), again.slice(0, 1), load(2), again)).toEqual(told);
   });
 
+  test("has no turns made of what Gemini puts in the user's mouth", () => {
+    const padded = retold(
+      userSays("<session_context>\nToday is Friday.\n</session_context>"),
+      userSays("one"),
+      start("t", { status: "completed" }),
+      userSays("[Function Response: run_shell_command]"),
+      says("answer"),
+    );
+    expect(fold(original, load(2), padded)).toEqual(fold(original));
+    expect(story(load(1), padded)).toEqual(["user: one", "t completed", "agent: answer"]);
+  });
+
   test("adds the turns that took place elsewhere", () => {
     const elsewhere = retold(userSays("two"), says("new "), says("an"), start("n"), tool("n", { status: "failed" }));
     expect(story(original, load(2), again, elsewhere).slice(4)).toEqual(["user: two", "agent: new an", "n failed"]);

@@ -7,6 +7,9 @@ import type { MessageEdit } from "./edits.js";
 /** In a turn that is new, a shorter answer such as "Done." may well be said again. */
 const MIN_DISTINCTIVE_CHARACTERS = 32;
 
+/** Gemini retells its own preamble, and each tool's result, as if the user had said them. */
+const SCAFFOLDING = /^(?:<session_context>.*<\/session_context>|\[Function Response: [^\]]*\])$/s;
+
 type Role = MessageItem["role"];
 
 /** Text to look things up in. They mostly come in order, so the search starts where the last one ended. */
@@ -48,6 +51,7 @@ export class Retelling {
   }
 
   admitsMessage({ role, id, blocks = [] }: MessageEdit): boolean {
+    if (role === "user" && blocks.length === 1 && SCAFFOLDING.test(blocks[0]?.text ?? "")) return false;
     const continued = this.#last?.role === role && this.#last.id === id ? this.#last : undefined;
     if (role === "user" && this.#last?.role !== "user") this.#turnCount++;
     const text = comparableText(blocks);
