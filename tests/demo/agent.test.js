@@ -1,44 +1,16 @@
-// The demo agent alone, against a client on the official SDK, which checks what it receives.
+// The demo agent alone, with no runtime in between.
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
-import * as v2 from "@agentclientprotocol/sdk/experimental/v2/unstable";
-import * as v1 from "@agentclientprotocol/sdk/unstable";
 import { describe, expect, test } from "vitest";
-import { createSandbox, failureOf, selected, textPrompt, waitFor } from "../support/index.js";
+import { createSandbox, failureOf, selected, waitFor } from "../support/index.js";
+import { connectSdkClient } from "../support/sdk-client.js";
 
 const DEMO_AGENT = fileURLToPath(new URL("../../dist/demo-agent.js", import.meta.url));
 
-async function connect(box, version, onPermission = () => selected("allow")) {
-  const sdk = version === 2 ? v2 : v1;
+function connect(box, version, onPermission = () => selected("allow")) {
   const child = box.spawn([], { program: DEMO_AGENT, env: { ACP_DEMO_STATE: join(box.dir, "state") } });
-  const updates = [];
-  const { agent } = sdk
-    .client()
-    .onNotification("session/update", ({ params }) => void updates.push(params.update))
-    .onRequest("session/request_permission", onPermission)
-    .connect(sdk.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
-  await agent.request("initialize", { protocolVersion: version, info: { name: "test", version: "1" } });
-  const where = { cwd: box.cwd, mcpServers: [] };
-  const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
-  return {
-    child,
-    agent,
-    updates,
-    of,
-    text: (role = "agent") => of(`${role}_message_chunk`).reduce((text, { content }) => text + content.text, ""),
-    create: async () => (await agent.request("session/new", where)).sessionId,
-    load: (sessionId) =>
-      version === 2
-        ? agent.request("session/resume", { sessionId, ...where, replayFrom: { type: "start" } })
-        : agent.request("session/load", { sessionId, ...where }),
-    async turn(sessionId, text = "hello") {
-      const from = updates.length;
-      const result = await agent.request("session/prompt", { sessionId, prompt: textPrompt(text) });
-      return version === 1 ? result : waitFor(() => updates.slice(from).find(({ state }) => state === "idle"));
-    },
-  };
+  return connectSdkClient(child, version, box.cwd, onPermission);
 }
 
 describe.each([1, 2])("on version %i", (version) => {

@@ -17,6 +17,7 @@ export const CATALOG = {
         ANTHROPIC_BASE_URL: modelUrl,
         CLAUDE_CODE_TMPDIR: join(home, "tmp"),
         ...switchedOn(
+          "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS",
           "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
           "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
           "DISABLE_AUTOUPDATER",

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { CATALOG, selectedAgents } from "./catalog.js";
 
-const CACHE = resolve(
+export const CACHE = resolve(
   process.env.ACP_TEST_AGENTS_CACHE || fileURLToPath(new URL("../../../.cache/agents", import.meta.url)),
 );
 
