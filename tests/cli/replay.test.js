@@ -98,6 +98,8 @@ test.each(["v1", "v2"])(
     expect(await client.turn()).toEqual(engine === "v1" ? expect.objectContaining({ message: "no model" }) : "error");
     expect([await client.turn(), await client.turn()]).toEqual(["cancelled", "end_turn"]);
     expect(chunksOf(client.seen)).toEqual(["last words", "back"]);
+    const ends = updatesOf(client.seen, "state_update").filter(({ state }) => state === "idle");
+    expect(ends).toHaveLength(engine === "v2" ? 4 : 0);
   },
 );
 

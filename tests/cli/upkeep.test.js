@@ -4,7 +4,9 @@ import { readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { openDatabase } from "../../src/journal/database.js";
 import { Journal } from "../../src/journal/journal.js";
+import { META_KEY } from "../../src/journal/keys.js";
 import { Entries } from "../../src/store/entries.js";
 import { findSession } from "../../src/store/sessions.js";
 import { textPrompt } from "../support/frames.js";
@@ -84,11 +86,13 @@ describe("prune and compact", () => {
     await output(box, "compact");
   });
 
-  test.each([0, 1])("a process that was opening the journal during a compact misleads nobody (%i)", async (commits) => {
+  test.each([0, 1])("a process that was opening the journal during a compact misleads nobody (%i)", async (parity) => {
     const { box, host } = await threeSessions();
-    // Which of LMDB's two meta pages is the current one changes with each commit.
-    if (commits) await host.call("setSessionTitle", { sessionId: "new", title: "one more" });
     await host.kill();
+    // Which of LMDB's two meta pages is the current one changes with each commit.
+    const database = openDatabase(box.data, { noSubdir: false });
+    if (database.getStats().lastTxnId % 2 !== parity) database.putSync(META_KEY, database.getBinary(META_KEY));
+    await database.close();
     const source = `const lmdb = require(${JSON.stringify(createRequire(import.meta.url).resolve("lmdb"))});
       lmdb.open({ path: process.env.ACP_RUNTIME_DATA, overlappingSync: false });
       console.log("open");

@@ -1,8 +1,8 @@
 // A recording as a list of things for the player to do.
-import { Acp } from "../../protocol/acp.js";
+import { Acp, updateOf } from "../../protocol/acp.js";
 import { type Frame, NOTE_PREFIX } from "../../protocol/frame.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
-import { asObject, asString } from "../../protocol/json.js";
+import { asArray, asObject, asString } from "../../protocol/json.js";
 
 export type Cue = { recordedAt: number } & (
   | { type: "prompt" }
@@ -19,6 +19,7 @@ export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
   let prompts: unknown[] = [];
   const open = new Map<number, unknown>();
   let recordedAt = 0;
+  let isAtRest = true;
   for (const frame of frames) {
     if (frame.replay || frame.aside || frame.kind === "other") continue;
     const { kind, sequence } = frame;
@@ -32,6 +33,13 @@ export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
       if (prompts[0] === message.id) yield { type: "response", recordedAt, message };
       else prompts = prompts.filter((id) => id !== message.id);
     } else if (kind !== "note") {
+      const { sessionUpdate, state, background } = updateOf(message);
+      if (sessionUpdate === "state_update") {
+        const wasAtRest = isAtRest;
+        isAtRest = state === "idle" && asArray(background).length === 0;
+        // The `idle` that closes a resume could cross the client's next prompt, and pass for the end of that turn.
+        if (wasAtRest && isAtRest && prompts.length === 0) continue;
+      }
       if (kind === "request") open.set(sequence, message.id);
       yield { type: kind, recordedAt, message, sequence };
     } else if (message.method === `${NOTE_PREFIX}requestClosed`) {
@@ -41,6 +49,7 @@ export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
     } else if (message.method === `${NOTE_PREFIX}turnEnded`) {
       const stopReason = asString(params.stopReason) ?? "end_turn";
       yield { type: "turnEnd", recordedAt, stopReason, error: params.error };
+      isAtRest ||= stopReason === "interrupted";
       prompts = stopReason === "interrupted" ? [] : prompts.slice(1);
       if (prompts.length > 0) yield { type: "prompt", recordedAt };
     }

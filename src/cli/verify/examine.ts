@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { journalFile } from "../../journal/database.js";
 import { MAX_FRAME_BYTES } from "../../protocol/limits.js";
 import { LineSplitter } from "../../protocol/lines.js";
-import type { Report } from "./report.js";
+import type { LogSource, Report } from "./report.js";
 
 const WORKER = fileURLToPath(new URL("./verify-worker.js", import.meta.url));
 /** It reports after each run of frames, so this much silence is a loop in damaged pages. */
@@ -49,6 +49,7 @@ export async function examineJournal(
   const findings: Findings = { sessions: 0, frames: 0, damage: [] };
   const fileProblems = new Set<string>();
   let subject: Omit<Damage, "problem"> = {};
+  let isPastLogs = false;
   const note = (problem: string): void => {
     if (subject.log === undefined) fileProblems.add(problem);
     else findings.damage.push({ ...subject, problem });
@@ -62,12 +63,15 @@ export async function examineJournal(
       findings.sessions++;
     } else if (report.type === "frames") findings.frames += report.count;
     else if (report.type === "problem") note(report.problem);
-    else if (report.type === "file") subject = {};
+    else if (report.type === "file") [subject, isPastLogs] = [{}, true];
   };
-  for (let firstLog: number | undefined = 0; firstLog !== undefined; subject = {}) {
-    const death = await runWorker([directory, String(firstLog)], onReport);
+  const choices: LogSource[][] = [["heads", "index"], ["heads"], ["index"]];
+  for (let firstLog = 0; choices[0]; subject = {}) {
+    const death = await runWorker([directory, String(firstLog), ...choices[0]], onReport);
     if (death !== undefined) note(`reading ${subject.log === undefined ? journalFile(directory) : "it"} ${death}`);
-    firstLog = death === undefined || subject.log === undefined ? undefined : subject.log + 1;
+    if (death === undefined || isPastLogs) break;
+    if (subject.log === undefined) choices.shift();
+    else firstLog = subject.log + 1;
   }
   findings.damage.push(...Array.from(fileProblems, (problem) => ({ problem })));
   return findings;

@@ -9,3 +9,6 @@ export type Report =
   /** What follows is about the file as a whole. */
   | { type: "file" }
   | { type: "done" };
+
+/** The two lists of logs. Damage may cut either short, or crash whoever reads it. */
+export type LogSource = "heads" | "index";

@@ -1,12 +1,12 @@
 // The process that reads the journal for `verify`. LMDB trusts its file, so a damaged page can crash or hang it.
-// Arguments: the data directory, and the first log to check; with no second one it only opens the journal.
+// Arguments: the data directory, the first log to check, and the lists to find logs in. With only the first it just opens it.
 import { writeSync } from "node:fs";
 import { JOURNAL_WIDE } from "../../journal/keys.js";
 import { JournalReader } from "../../journal/reader.js";
 import { messageOf } from "../../protocol/errors.js";
 import { auditLog, problemOf } from "../../store/audit.js";
 import { Facet } from "../../store/sessions.js";
-import type { Report } from "./report.js";
+import type { LogSource, Report } from "./report.js";
 
 function report(value: Report): void {
   writeSync(1, `${JSON.stringify(value)}\n`);
@@ -20,15 +20,17 @@ function attempt(work: () => void): void {
   }
 }
 
-function check(journal: JournalReader, firstLog: number): void {
+function check(journal: JournalReader, firstLog: number, sources: LogSource[]): void {
   const found = new Set([JOURNAL_WIDE]);
-  // Either list may have been cut short by damage.
-  attempt(() => {
-    for (const log of journal.logs()) found.add(log);
-  });
-  attempt(() => {
-    for (const { log } of journal.index(Facet.listed)) found.add(log);
-  });
+  const lists = {
+    heads: () => journal.logs(),
+    index: () => Array.from(journal.index(Facet.listed), ({ log }) => log),
+  };
+  for (const source of sources) {
+    attempt(() => {
+      for (const log of lists[source]()) found.add(log);
+    });
+  }
   const logs = [...found].sort((first, second) => first - second);
   for (const [index, log] of logs.entries()) {
     if (log < firstLog) continue;
@@ -44,10 +46,10 @@ function check(journal: JournalReader, firstLog: number): void {
   attempt(() => journal.checkRecordCount());
 }
 
-const [directory = "", firstLog] = process.argv.slice(2);
+const [directory = "", firstLog, ...sources] = process.argv.slice(2);
 try {
   const journal = JournalReader.open(directory);
-  if (firstLog !== undefined) check(journal, Number(firstLog));
+  if (firstLog !== undefined) check(journal, Number(firstLog), sources as LogSource[]);
   await journal.close();
   report({ type: "done" });
 } catch (error) {
