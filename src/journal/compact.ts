@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { messageOf } from "../protocol/errors.js";
 import { type Database, journalFile, openDatabase, recordCount } from "./database.js";
 import { damaged, JournalError } from "./errors.js";
-import { copyTransactionId } from "./file-check.js";
 import { acquireLock, readerPids } from "./lock.js";
 
 /** A reader would stay on the old file, and keep its space and its deleted text alive. */
@@ -49,7 +48,6 @@ async function writeCopy(directory: string, workshop: string): Promise<void> {
       );
     });
     chmodSync(journalFile(workshop), 0o600);
-    copyTransactionId(journalFile(directory), journalFile(workshop));
     flush(journalFile(workshop), "r+");
     const copied = await reading(workshop, (copy) => copy.getKeysCount());
     if (copied !== recordCount(database)) throw damaged("some records could not be copied, so nothing was changed");
@@ -59,7 +57,7 @@ async function writeCopy(directory: string, workshop: string): Promise<void> {
 
 /** The directory must hold a journal. Returns the file's size before and after. */
 export async function compactJournal(directory: string): Promise<{ bytesBefore: number; bytesAfter: number }> {
-  const releaseLock = acquireLock(directory);
+  const lock = acquireLock(directory);
   const [file, workshop] = [journalFile(directory), join(directory, "compacting")];
   const tidy = (): void => rmSync(workshop, { recursive: true, force: true });
   try {
@@ -67,12 +65,12 @@ export async function compactJournal(directory: string): Promise<{ bytesBefore: 
     tidy();
     mkdirSync(workshop, { mode: 0o700 });
     await writeCopy(directory, workshop);
-    renameSync(journalFile(workshop), file);
+    lock.exclusively(() => renameSync(journalFile(workshop), file));
     // Windows cannot open a directory.
     if (process.platform !== "win32") flush(directory, "r");
     return { bytesBefore, bytesAfter: statSync(file).size };
   } finally {
     tidy();
-    await releaseLock();
+    await lock.release();
   }
 }

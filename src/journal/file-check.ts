@@ -1,5 +1,5 @@
 // LMDB maps its file and trusts it: a short or foreign one ends in SIGBUS, not an error. So look first, with plain reads.
-import { closeSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { JournalError } from "./errors.js";
 
 const MAGIC = 0xbeefc0de;
@@ -76,31 +76,5 @@ export function checkLmdbFile(path: string): void {
     );
   } finally {
     closeSync(file);
-  }
-}
-
-/**
- * A compact copy counts its commits from 1 again. But LMDB picks between a file's two meta pages by the count in
- * lock.mdb, which a reader keeps alive across a rename; so the copy is given the count of the file that it replaces.
- */
-export function copyTransactionId(fromPath: string, toPath: string): void {
-  const [from, to] = [openSync(fromPath, "r"), openSync(toPath, "r+")];
-  try {
-    const pageSize = readAt(to, 0, META_BYTES).readUInt32LE(Meta.pageSize);
-    const latest = newestMeta(from, pageSize).readBigUInt64LE(Meta.transaction);
-    const meta = newestMeta(to, pageSize);
-    for (const id of [latest - 1n, latest]) {
-      meta.writeBigUInt64LE(id, Meta.transaction);
-      writeSync(
-        to,
-        meta,
-        PAGE_HEADER_BYTES,
-        META_BYTES - PAGE_HEADER_BYTES,
-        Number(id % 2n) * pageSize + PAGE_HEADER_BYTES,
-      );
-    }
-  } finally {
-    closeSync(from);
-    closeSync(to);
   }
 }

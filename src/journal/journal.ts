@@ -14,7 +14,7 @@ import {
 } from "./database.js";
 import { JournalError } from "./errors.js";
 import { HEAD_RANGE, JOURNAL_WIDE, type LogKey, logOf, META_KEY } from "./keys.js";
-import { acquireLock, lockFile } from "./lock.js";
+import { acquireLock, lockFile, type WriterLock } from "./lock.js";
 import { JournalReader } from "./reader.js";
 import { encodeJson } from "./records.js";
 import { Transaction } from "./transaction.js";
@@ -37,18 +37,19 @@ function createMeta(database: Database): JournalMeta {
 export class Journal extends JournalReader {
   /** Takes the directory's lock, and makes an empty journal if there is none. `noSync` is for simulations. */
   static openForWriting(directory: string, { noSync = false }: { noSync?: boolean } = {}): Journal {
-    let releaseLock: (() => Promise<void>) | undefined;
+    let lock: WriterLock | undefined;
     let database: Database | undefined;
     try {
       makePrivateDirectory(directory);
       checkJournalFile(directory);
-      releaseLock = acquireLock(directory);
-      database = openDatabase(directory, { noSubdir: false, noSync });
-      const { journalId } = readMeta(database, directory) ?? createMeta(database);
-      return new Journal(database, journalId, directory, releaseLock);
+      lock = acquireLock(directory);
+      const opened = openDatabase(directory, { noSubdir: false, noSync });
+      database = opened;
+      const { journalId } = readMeta(database, directory) ?? lock.exclusively(() => createMeta(opened));
+      return new Journal(database, journalId, directory, lock);
     } catch (error) {
       void database?.close();
-      void releaseLock?.();
+      void lock?.release();
       if (error instanceof JournalError) throw error;
       throw new JournalError("unavailable", `cannot write to the data directory ${directory}: ${messageOf(error)}`);
     }
@@ -63,7 +64,7 @@ export class Journal extends JournalReader {
     database: Database,
     journalId: string,
     directory: string,
-    private readonly releaseLock: () => Promise<void>,
+    private readonly lock: WriterLock,
   ) {
     super(database, journalId);
     this.openFiles = [
@@ -88,11 +89,12 @@ export class Journal extends JournalReader {
       this.#readersCheckedAt = performance.now();
       this.database.readerCheck();
     }
-    return this.database.transactionSync(() => work(new Transaction(this.database, this)));
+    const { database } = this;
+    return this.lock.exclusively(() => database.transactionSync(() => work(new Transaction(database, this))));
   }
 
   override async close(): Promise<void> {
     await super.close();
-    await this.releaseLock();
+    await this.lock.release();
   }
 }

@@ -23,6 +23,7 @@ import {
   positionOf,
   runKey,
 } from "./keys.js";
+import { betweenCommits } from "./lock.js";
 import { decodeJson, decodeRun } from "./records.js";
 
 /** Where a log stands. It outlives the log's removal, so that sequences are never reused. */
@@ -58,7 +59,7 @@ export class JournalReader {
     checkJournalFile(directory);
     const inode = (): number | undefined => statSync(journalFile(directory), { throwIfNoEntry: false })?.ino;
     const opened = inode();
-    const database = openDatabase(directory, { noSubdir: false, readOnly: true });
+    const database = betweenCommits(directory, () => openDatabase(directory, { noSubdir: false, readOnly: true }));
     try {
       const meta = readMeta(database, directory);
       if (!meta) throw missing;

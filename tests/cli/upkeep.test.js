@@ -86,12 +86,12 @@ describe("prune and compact", () => {
     await output(box, "compact");
   });
 
-  test.each([0, 1])("a process that was opening the journal during a compact misleads nobody (%i)", async (parity) => {
+  test("a process that was opening the journal during a compact misleads nobody", async () => {
     const { box, host } = await threeSessions();
     await host.kill();
-    // Which of LMDB's two meta pages is the current one changes with each commit.
+    // It keeps LMDB's count of commits alive, and an even count would choose the compact file's empty meta page.
     const database = openDatabase(box.data, { noSubdir: false });
-    if (database.getStats().lastTxnId % 2 !== parity) database.putSync(META_KEY, database.getBinary(META_KEY));
+    if (database.getStats().lastTxnId % 2 === 1) database.putSync(META_KEY, database.getBinary(META_KEY));
     await database.close();
     const source = `const lmdb = require(${JSON.stringify(createRequire(import.meta.url).resolve("lmdb"))});
       lmdb.open({ path: process.env.ACP_RUNTIME_DATA, overlappingSync: false });
