@@ -12,9 +12,7 @@ export class Following {
     connection.on("followed", ({ event, characters }) =>
       this.#streams.get(event.sessionId)?.onEvent(event, characters),
     );
-    connection.on("journalError", () => {
-      for (const stream of this.#streams.values()) stream.checkReadable();
-    });
+    connection.on("journalError", ({ sessionId = "" }) => this.#streams.get(sessionId)?.checkReadable());
     connection.on("link", (status) => {
       for (const stream of this.#streams.values()) {
         if (status.state === "connected") stream.onConnected();

@@ -41,7 +41,7 @@ export class Stream {
     this.steer();
   }
 
-  /** The runtime ends a follow at a damaged record, with a `journalError` that names no session. */
+  /** The runtime ends a follow at a damaged record, which need not lie ahead of every feed. */
   checkReadable(): void {
     for (const feed of this.feeds.keys()) {
       if (!feed.wantsFrames) continue;
