@@ -1,3 +1,4 @@
+import { ChunkPattern } from "./chunk-pattern.js";
 import { kindOf } from "./frame.js";
 import type { JsonObject } from "./generated/types.js";
 import { isObject, tryParse } from "./json.js";
@@ -35,6 +36,20 @@ export function readAgentLine(text: string): AgentOutput[] {
   if (isBraced && isTooDeep(line)) return [{ kind: "too_deep" }];
   const whole = isBraced ? readMessage(line) : undefined;
   return whole ? [whole] : salvage(text);
+}
+
+/** `readAgentLine` for the lines of one agent, which mostly resemble the line before. */
+export class AgentLineReader {
+  #pattern: ChunkPattern | undefined;
+
+  read(line: string): AgentOutput[] {
+    const message = this.#pattern?.read(line);
+    if (message) return [{ kind: "notification", line, message }];
+    const outputs = readAgentLine(line);
+    const [first] = outputs;
+    if (first?.kind === "notification") this.#pattern = ChunkPattern.of(first.line, first.message) ?? this.#pattern;
+    return outputs;
+  }
 }
 
 /** Something printed without a newline ends up in front of the next frame. */

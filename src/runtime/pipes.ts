@@ -1,6 +1,6 @@
 // Turns an agent's stdout into frames, and its stderr and noise into lines for hosts.
 import { acpFailure } from "../protocol/acp.js";
-import { type AgentMessage, readAgentLine } from "../protocol/agent-line.js";
+import { AgentLineReader, type AgentMessage } from "../protocol/agent-line.js";
 import { ErrorCode } from "../protocol/errors.js";
 import { NOTE_PREFIX, RUNTIME_ACTOR } from "../protocol/frame.js";
 import {
@@ -31,6 +31,7 @@ function cut(line: string, isLonger: boolean): string {
 }
 
 export class Pipes {
+  readonly #reader = new AgentLineReader();
   #stderrTail = "";
   /** After a frame past the limits, what follows would be a record with a hole in it. */
   #isBroken = false;
@@ -76,7 +77,7 @@ export class Pipes {
 
   #onStdoutLine(line: string): void {
     if (this.#isBroken) return;
-    for (const output of readAgentLine(line)) {
+    for (const output of this.#reader.read(line)) {
       if (output.kind === "too_deep") this.#break(FRAME_DEPTH_LIMIT);
       else if (output.kind === "noise") this.#onNoise(output.line);
       else if (output.kind === "response") receiveResponse(this.core, this.agent, output);

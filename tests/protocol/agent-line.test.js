@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readAgentLine } from "../../src/protocol/agent-line.js";
+import { AgentLineReader, readAgentLine } from "../../src/protocol/agent-line.js";
 import { readHostRequest } from "../../src/protocol/host-frames.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 500 };
@@ -62,4 +62,24 @@ test.each([
 test("an agent cannot bring its own envelope", () => {
   const [{ line }] = readAgentLine('{"method":"m","\\u005falwithRuntime":{"sequence":7}}');
   expect(line).toBe('{"method":"m"}');
+});
+
+test("a reader that remembers the last chunk reads every line as one that does not", () => {
+  const inside = fc.oneof(fc.constantFrom("a", "b", "", 'a","x":"a', "\\", "\\u00e9\\n", "\t"), junk);
+  const shapes = fc.constantFrom(
+    '{"method":"m","params":{"update":{"content":{"type":"text","text":"@"}}}}',
+    '{"method":"m","params":{"update":{"content":{"text":"a"},"_meta":{"text":"@"}}}}',
+    '{"method":"m","params":{"update":{"content":{"text":"@","text": "a"}}}}',
+    '{"method":"m","params":{"update":{"content":{"text": "a","\\"text":"@"}}}}',
+    '{"id":1,"method":"m","params":{"update":{"content":{"text":"@"}}}}',
+  );
+  fc.assert(
+    fc.property(shapes, fc.array(inside), (shape, texts) => {
+      const reader = new AgentLineReader();
+      for (const line of ["a", ...texts].map((text) => shape.replace("@", () => text))) {
+        expect(reader.read(line)).toEqual(readAgentLine(line));
+      }
+    }),
+    SEEDED,
+  );
 });
