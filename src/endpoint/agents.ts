@@ -12,9 +12,10 @@ export class Agents {
   abilities: AgentAbilities = abilitiesOf({});
   /** Set once it has shaken hands. */
   homeId: string | undefined;
+  /** The editor's, which every agent started for it gets. */
+  handshakeParams: JsonObject = {};
   readonly #started = new Set<string>();
   #home: Promise<{ agentId: string; handshake: JsonObject }> | undefined;
-  #handshakeParams: unknown;
   #family = "";
 
   constructor(
@@ -30,7 +31,7 @@ export class Agents {
     const { engine, program, args } = this.launch;
     const digest = createHash("sha256").update(JSON.stringify([program, args, params]));
     this.#family = `${engine}-${digest.digest("hex").slice(0, 8)}-`;
-    this.#handshakeParams = params;
+    this.handshakeParams = asObject(params);
     const running = await this.client.call("agents");
     const twin = running.find(({ agentId, handshake }) => handshake && agentId.startsWith(this.#family));
     const handshake = twin?.handshake ?? (await this.#startHome()).handshake;
@@ -94,7 +95,7 @@ export class Agents {
       const result = await client.call("acpRequest", {
         agentId,
         method: Acp.initialize,
-        params: this.#handshakeParams,
+        params: this.handshakeParams,
       });
       this.homeId = agentId;
       return { agentId, handshake: asObject(result) };

@@ -96,6 +96,7 @@ export async function revive(context: Context, feed: Feed): Promise<string> {
     sessionId,
     agentId: agents.newId(),
     launch: agents.launch,
+    handshake: agents.handshakeParams,
     mcpServers,
   });
   if (revived.sessionId === sessionId) return revived.agentId;

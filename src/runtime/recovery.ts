@@ -76,7 +76,8 @@ async function bringBack(core: Core, caller: Caller, session: Session, options: 
     stopAgent(core, agent, "recovery_failed", problem),
   );
   try {
-    await afterHandshake(core, agent, RUNTIME_ACTOR, async () => {}, origin.handshakeParams ?? undefined);
+    const handshake = options.handshake ?? origin.handshakeParams ?? undefined;
+    await afterHandshake(core, agent, RUNTIME_ACTOR, async () => {}, handshake);
     for (const params of plan.providers) await ask(core, agent, Acp.setProvider, params);
     return await reopenOrHandOff(core, agent, session, plan, options);
   } catch (error) {

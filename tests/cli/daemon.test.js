@@ -99,6 +99,10 @@ test("also listens on a WebSocket, and says why it cannot start", async () => {
   const env = { ACP_RUNTIME_TOKEN: undefined, ACP_RUNTIME_READ_TOKEN: undefined };
   expect(await box.cli(start, { env })).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a token") });
   expect(await box.cli(["daemon", "start", "--listen=stdio://"])).toMatchObject({ code: 2 });
+  expect(await box.cli(["daemon", "start", "--retain=x"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("an age"),
+  });
   writeFileSync(join(box.cwd, "token"), TOKEN);
   const { stdout } = await box.cli([...start, "--token-file=token"], { env });
   expect(await (await box.connect(stdout.split("\n")[1])).call("ping")).toBe("pong");

@@ -52,6 +52,20 @@ test("an agent left idle is stopped, unless its sessions would be lost", async (
   expect(await host.call("agents")).toMatchObject([{ pid: pids[0], owner: "" }]);
 });
 
+test("a session goes from an editor to `run` and back, and each agent is told what its client offers", async () => {
+  const box = createDaemonSandbox();
+  const editor = new Editor(box, 1);
+  const clientCapabilities = { terminal: true };
+  await editor.call("initialize", { protocolVersion: 1, clientCapabilities });
+  const sessionId = await editor.create();
+  await editor.turn(sessionId, { say: "one" }, { exit: 1 });
+  expect(await box.cli(["run", "--session", sessionId, "two"])).toMatchObject({ code: 0, stdout: "heard: two\n" });
+  await editor.turn(sessionId, { say: "three" });
+  expect(editor.text).toBe("one|heard: two|three");
+  const offers = box.received("initialize").map(({ params }) => [params.protocolVersion, params.clientCapabilities]);
+  expect(offers).toEqual([clientCapabilities, {}, clientCapabilities].map((offer) => [1, offer]));
+});
+
 describe.each([1, 2])("on version %i", (version) => {
   test("a crash fails the turn, and the next prompt goes on in the same session", async () => {
     const box = createDaemonSandbox();

@@ -14,19 +14,23 @@ import { UsageError } from "../usage-error.js";
 const STOP_DEADLINE_SECONDS = 30;
 const LOOK_EVERY_MS = 25;
 
+type StartOptions = Omit<ServeOptions, "retain"> & { retain?: string[] };
+
 /** The daemon has another working directory, so files are named in full. */
-function serveArgs({ listen = [], engines, tokenFile, tlsCert, tlsKey, insecure }: ServeOptions): string[] {
+function serveArgs(options: StartOptions): string[] {
+  const { listen = [], retain = [], engines, tokenFile, tlsCert, tlsKey, insecure } = options;
   const refused = listen.find((url) => !/^wss?:/.test(url));
   if (refused) throw new UsageError(`the daemon's --listen takes ws://HOST:PORT or wss://HOST:PORT, not ${refused}`);
   const files = Object.entries({ engines, "token-file": tokenFile, "tls-cert": tlsCert, "tls-key": tlsKey });
   return [
     ...listen.map((url) => `--listen=${url}`),
+    ...retain.map((limit) => `--retain=${limit}`),
     ...files.flatMap(([flag, file]) => (file === undefined ? [] : `--${flag}=${resolve(file)}`)),
     ...(insecure ? ["--insecure"] : []),
   ];
 }
 
-export async function start(options: ServeOptions): Promise<void> {
+export async function start(options: StartOptions): Promise<void> {
   const [directory, args] = [dataDirectory(options.data), serveArgs(options)];
   const { client, startedWith } = await ensureDaemon(directory, args);
   const { pid } = client.info;

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { AcpOptions } from "../commands/acp.js";
 import type { RunOptions } from "../run/options.js";
-import { addListenerFlags } from "./serve.js";
+import { addListenerFlags, collect, RETAIN_FLAG } from "./serve.js";
 import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
 import { positiveNumber } from "./values.js";
 
@@ -51,6 +51,7 @@ function declareDaemon(program: Command): void {
   const daemon = program.command("daemon").description("start, look at or stop the data directory's shared runtime");
   const start = addCommand(daemon, "start", "start it unless it is running, and print its addresses")
     .option(...ENGINES_FLAG)
+    .option(...RETAIN_FLAG, collect)
     .addHelpText("after", examples("acp-runtime daemon start --listen ws://127.0.0.1:7420 --token-file ./token"))
     .action(async (options) => (await load()).start(options));
   addListenerFlags(start, "also listen on ws://HOST:PORT or wss://HOST:PORT; repeatable");

@@ -3,7 +3,12 @@ import type { ServeOptions } from "../serve/plan.js";
 import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
 import { retention } from "./values.js";
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const RETAIN_FLAG = [
+  "--retain <limit>",
+  "delete read sessions past an age (30d) or a size (2GB); repeatable",
+] as const;
 
 export const addListenerFlags = (command: Command, addresses: string): Command =>
   command
@@ -17,7 +22,7 @@ export function declareServe(program: Command): void {
   const serve = addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true });
   addListenerFlags(serve, "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable")
     .option(...ENGINES_FLAG)
-    .option("--retain <limit>", "delete read sessions past an age (30d) or a size (2GB); repeatable", retention)
+    .option(...RETAIN_FLAG, retention)
     .addOption(new Option("--framing <kind>", "how stdio is framed").choices(["lines", "jsonrpc"]).default("lines"))
     .option("--log-file <file>", "log there instead of to stderr; 5 MiB at most, with the 5 MiB before in FILE.1")
     .addOption(

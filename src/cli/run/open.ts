@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { type Client, type Session, type SessionOptions, spawnRuntime } from "../../client/index.js";
 import { hasReason } from "../../client/link/transport.js";
+import { handshakeParams } from "../../protocol/acp.js";
 import type { Origin } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import { locateEngine } from "../../supervisor/command.js";
@@ -68,8 +69,10 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
   if (origin?.launch.program && launch && !launch.program) {
     throw new Error(`session ${sessionId} needs your engine ${target.engine}; give the --engines file that defines it`);
   }
+  // An editor's handshake would promise the agent files and terminals, which this command does not serve.
+  const handshake = { ...handshakeParams(), protocolVersion: origin?.abilities?.protocolVersion ?? 2 };
   try {
-    const recovered = await client.call("recover", { sessionId, agentId, launch });
+    const recovered = await client.call("recover", { sessionId, agentId, launch, handshake });
     if (recovered.mode === "handoff") tell(recovered.note);
     return recovered.sessionId;
   } catch (error) {

@@ -1378,6 +1378,10 @@ export interface Methods {
       launch?: LaunchOverrides;
       mcpServers?: JsonObject[];
       /**
+       * The params of `initialize`, in place of those that the session's last agent got.
+       */
+      handshake?: JsonObject;
+      /**
        * Allow a new session that is told the story.
        */
       handoff?: boolean;

@@ -104,14 +104,15 @@ export const turnMethods = {
     sessionInCustody(core, caller, sessionId).apply({ type: "pause", paused });
     return core.committer.committed(null);
   },
-  async recover(core, { sessionId, agentId, launch, mcpServers, handoff }, caller) {
+  async recover(core, { sessionId, agentId, launch, mcpServers, handshake, handoff }, caller) {
     const session = core.sessions.require(sessionId);
     if (session.agent && !needsRecovery(session)) {
       checkCustody(caller, session.agent);
       takeIfOwnerless(core, caller, session);
       return { mode: "live", agentId: session.agent.id, sessionId, note: "the session is on a live agent" };
     }
-    return core.committer.committed(await recover(core, caller, session, { agentId, launch, mcpServers, handoff }));
+    const options = { agentId, launch, mcpServers, handshake, handoff };
+    return core.committer.committed(await recover(core, caller, session, options));
   },
   checkpoint(core, { sessionId }) {
     const { log, head, state } = listedSession(core, sessionId);
