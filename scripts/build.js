@@ -19,6 +19,11 @@ const LIBRARIES = {
 const BROWSER_LIBRARIES = {
   "client-browser": "src/client/browser.ts",
 };
+// The inspector's page, with its libraries inside. Only `inspect` reads these files.
+const PAGE = ["main.tsx", "styles/index.css", "index.html", "icon.svg"].map((file) => ({
+  in: `src/inspector/${file}`,
+  out: "inspector",
+}));
 
 // Every output file lies directly in dist/, so code finds a sibling program beside `import.meta.url`.
 const common = { outdir: "dist", bundle: true, format: "esm", logLevel: "warning", metafile: true };
@@ -65,6 +70,7 @@ const others = await Promise.all([
   build({ ...forNode, entryPoints: { ...PROGRAMS, ...lazyParts }, splitting: true }),
   build({ ...forNode, entryPoints: LIBRARIES }),
   build({ ...forBrowser, entryPoints: BROWSER_LIBRARIES }),
+  build({ ...forBrowser, entryPoints: PAGE, minify: true, loader: { ".html": "copy", ".svg": "copy" } }),
 ]);
 writeNotices(
   [commandLine, ...others].map(({ metafile }) => metafile),

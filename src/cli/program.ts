@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { NAME, VERSION } from "../protocol/identity.js";
 import { declareAgentCommands } from "./declare/agents.js";
+import { declareInspect } from "./declare/inspect.js";
 import { declareJournalCommands } from "./declare/journal.js";
 import { declareServe } from "./declare/serve.js";
 
@@ -14,5 +15,6 @@ export function buildProgram(): Command {
   declareServe(program);
   declareAgentCommands(program);
   declareJournalCommands(program);
+  declareInspect(program);
   return program;
 }

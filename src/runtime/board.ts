@@ -6,7 +6,12 @@ import { Facet, sessionsWith } from "../store/sessions.js";
 import type { Core } from "./core.js";
 import type { Session } from "./session.js";
 
-const FACETS = [Facet.attached, Facet.state("running"), Facet.state("requires_action"), Facet.state("done")];
+export const BOARD_FACETS = [
+  Facet.attached,
+  Facet.state("running"),
+  Facet.state("requires_action"),
+  Facet.state("done"),
+];
 
 const looksOf = (state: SessionState): string => JSON.stringify([state.listed, toRunState(state, 0)]);
 
@@ -52,7 +57,7 @@ export class Board {
 
   #load(): Map<string, RunState> {
     const rows = new Map<string, RunState>();
-    for (const facet of FACETS) {
+    for (const facet of BOARD_FACETS) {
       for (const { state, head } of sessionsWith(this.core.journal, facet)) {
         const { sessionId } = state;
         if (state.listed) rows.set(sessionId, toRunState(state, head.lastActivityAt, this.presenceOf(sessionId)));

@@ -60,6 +60,12 @@ export class Following {
     }
   }
 
+  /** For a journal that another process writes, so that no commit is announced. */
+  lookAgain(): void {
+    for (const cursor of this.#cursors.values()) this.#behind.add(cursor);
+    this.catchUpSoon();
+  }
+
   catchUpSoon(): void {
     if (this.#isScheduled || this.#behind.size === 0) return;
     if (this.connection.outbox.waitingBytes > CATCH_UP_BELOW_BYTES) return;

@@ -1,0 +1,78 @@
+import { ArrowDown, MessageSquare } from "lucide-preact";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { SessionDetail } from "../../protocol/generated/types.js";
+import { Conversation } from "../model/conversation.js";
+import { mayControl } from "../model/link.js";
+import { useAction, useRunning } from "../parts/hooks.js";
+import { useFollowsEnd } from "../parts/scrolling.js";
+import { Empty, Failure } from "../parts/small.js";
+import { Composer } from "./composer.js";
+import { Interruption } from "./interruption.js";
+import { Item } from "./item.js";
+import { Question } from "./question.js";
+import { Queue } from "./queue.js";
+import { useMarkRead } from "./reading.js";
+
+export function ConversationView({ session, isShown }: { session: SessionDetail; isShown: boolean }): VNode {
+  const conversation = useRunning(() => new Conversation(session.sessionId));
+  const scroller = useRef<HTMLDivElement>(null);
+  const followsEnd = useFollowsEnd(scroller);
+  const paging = useAction();
+  const items = conversation.items.value;
+  useMarkRead(session, isShown && followsEnd.value && conversation.shownSequence.value >= session.lastSequence);
+
+  // What is being read stays where it is when earlier items go in above it.
+  const distanceToEnd = useRef<number | undefined>(undefined);
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (element && distanceToEnd.current !== undefined)
+      element.scrollTop = element.scrollHeight - distanceToEnd.current;
+    distanceToEnd.current = undefined;
+  }, [items?.[0]?.sequence]);
+  const showEarlier = (): Promise<void> => {
+    const { scrollHeight, scrollTop } = scroller.current as HTMLElement;
+    distanceToEnd.current = scrollHeight - scrollTop;
+    return conversation.showEarlier();
+  };
+  const toEnd = (): void => {
+    followsEnd.value = true;
+  };
+
+  return (
+    <section class="conversation" aria-label="Conversation" inert={!isShown}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <div class="transcript" ref={scroller} tabIndex={0}>
+        <div class="column">
+          {conversation.hasEarlier.value && (
+            <button type="button" class="more" onClick={() => paging.run(showEarlier)}>
+              Show earlier messages
+            </button>
+          )}
+          <Failure error={paging.error} />
+          {items?.length === 0 && <Empty icon={MessageSquare} title="Nothing has been said yet" />}
+          {items?.map((item) => (
+            <Item key={item.sequence} item={item} />
+          ))}
+          {session.state === "running" && <p class="working">Working</p>}
+          <Failure error={conversation.problem.value} />
+        </div>
+      </div>
+      <div class="dock column">
+        {!followsEnd.value && (
+          <button type="button" class="to-end" onClick={toEnd}>
+            <ArrowDown /> Latest
+          </button>
+        )}
+        <div class="waiting" aria-live="polite">
+          {conversation.questions.value.map((request) => (
+            <Question key={request.sequence} session={session} request={request} items={items ?? []} />
+          ))}
+          {session.interruption !== null && <Interruption session={session} />}
+          {session.queued > 0 && <Queue session={session} />}
+        </div>
+        {mayControl.value && session.parentSessionId === null && <Composer session={session} onSent={toEnd} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,93 @@
+// The page's one connection, and what is at the other end of it.
+import { batch, computed, signal } from "@preact/signals";
+import { type Client, connect } from "../../client/browser.js";
+import { isConnectionLost } from "../../client/link/transport.js";
+import type { SourceInfo } from "../source.js";
+import { token } from "./token.js";
+
+const RETRY_MS = 1000;
+const RECONNECT = { maxDelayMs: 2000 };
+
+/** `down`: the runtime is out of reach. `stopped`: so is the inspector's own server. `refused`: the token is wrong. */
+export type LinkState = "connecting" | "up" | "down" | "stopped" | "refused";
+
+export const linkState = signal<LinkState>("connecting");
+export const source = signal<SourceInfo | undefined>(undefined);
+/** Of the latest link, so it changes with each. */
+export const info = signal<Client["info"] | undefined>(undefined);
+export const journalProblem = signal<string | undefined>(undefined);
+
+export const isUp = computed(() => linkState.value === "up");
+export const mayControl = computed(() => info.value?.readOnly === false);
+/** A journal that is read from disk cannot even be marked read. */
+export const hasRuntime = computed(() => source.value !== undefined && source.value.kind !== "journal");
+
+/** Set before `info` is, and nothing that calls it is rendered until then. */
+export let client: Client;
+
+const ask = (method: string, path: string): Promise<Response> =>
+  fetch(path, { method, headers: { authorization: `Bearer ${token()}` } });
+
+/** A browser is not told why a WebSocket failed, so it asks over HTTP. */
+async function probe(): Promise<LinkState> {
+  try {
+    const response = await ask("GET", "/source");
+    if (!response.ok) return "refused";
+    source.value = (await response.json()) as SourceInfo;
+    return "down";
+  } catch {
+    return "stopped";
+  }
+}
+
+async function onLinkChanged(): Promise<void> {
+  const { link } = client;
+  if (link.state === "closed") return;
+  if (link.state !== "connected" && isUp.value) linkState.value = "down";
+  const found = await probe();
+  if (link !== client.link) return;
+  if (found === "refused") void client.close();
+  batch(() => {
+    linkState.value = link.state === "connected" ? "up" : found;
+    if (link.state !== "connected") return;
+    info.value = client.info;
+    journalProblem.value = undefined;
+  });
+}
+
+/** Resolves with whether the token was taken. From then on the client library keeps the link up. */
+export async function openLink(): Promise<boolean> {
+  while (!client) {
+    try {
+      client = await connect(`ws://${location.host}/`, { token: token(), reconnect: RECONNECT });
+    } catch {
+      linkState.value = await probe();
+      if (linkState.value === "refused") return false;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+  client.on("link", onLinkChanged);
+  client.on("journalError", ({ message }) => {
+    journalProblem.value = message;
+  });
+  await onLinkChanged();
+  return true;
+}
+
+/** For work that is safe to repeat: it is done again on each new link until it is through. */
+export async function persistently<Result>(work: () => Promise<Result>, stop?: AbortSignal): Promise<Result> {
+  for (;;) {
+    await client.whenConnected();
+    stop?.throwIfAborted();
+    try {
+      return await work();
+    } catch (error) {
+      if (!isConnectionLost(error)) throw error;
+    }
+  }
+}
+
+export async function startDaemon(): Promise<void> {
+  const response = await ask("POST", "/daemon");
+  if (!response.ok) throw new Error(await response.text());
+}

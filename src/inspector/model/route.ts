@@ -1,0 +1,31 @@
+import { signal } from "@preact/signals";
+
+export type Tab = "conversation" | "wire";
+
+export interface Route {
+  sessionId?: string | undefined;
+  tab: Tab;
+}
+
+export const route = signal<Route>({ tab: "conversation" });
+
+export function hrefOf(sessionId?: string, tab: Tab = "conversation"): string {
+  if (sessionId === undefined) return "#";
+  return `#${new URLSearchParams({ session: sessionId, ...(tab === "wire" && { view: tab }) })}`;
+}
+
+export function go(sessionId?: string, tab?: Tab): void {
+  location.hash = hrefOf(sessionId, tab);
+}
+
+export function watchRoute(): void {
+  const read = (): void => {
+    const params = new URLSearchParams(location.hash.slice(1));
+    route.value = {
+      sessionId: params.get("session") ?? undefined,
+      tab: params.get("view") === "wire" ? "wire" : "conversation",
+    };
+  };
+  addEventListener("hashchange", read);
+  read();
+}

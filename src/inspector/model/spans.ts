@@ -1,0 +1,85 @@
+// When turns, tool calls and waits for a person began and ended.
+import {
+  Acp,
+  isFinalToolStatus,
+  isQuestion,
+  isToolCallUpdate,
+  permissionSubject,
+  updateOf,
+} from "../../protocol/acp.js";
+import { NOTE_PREFIX } from "../../protocol/frame.js";
+import type { JsonObject } from "../../protocol/generated/types.js";
+import { asObject, asString } from "../../protocol/json.js";
+import { label } from "./format.js";
+import { previewOf, type WireFrame } from "./wire-frame.js";
+
+export interface Span {
+  /** Of the frame that began it. */
+  sequence: number;
+  title: string;
+  startedAt: number;
+  endedAt?: number;
+  outcome?: string | undefined;
+}
+
+function end(span: Span | undefined, { recordedAt }: WireFrame, outcome: unknown): void {
+  if (span && span.endedAt === undefined) Object.assign(span, { endedAt: recordedAt, outcome: asString(outcome) });
+}
+
+function begin(lane: Span[], { sequence, recordedAt }: WireFrame, title: string): Span {
+  const span = { sequence, title, startedAt: recordedAt };
+  lane.push(span);
+  return span;
+}
+
+export class Spans {
+  readonly turns: Span[] = [];
+  readonly tools: Span[] = [];
+  readonly waits: Span[] = [];
+  readonly #toolsById = new Map<unknown, Span>();
+  readonly #toolsOfTurn: Span[] = [];
+
+  add(frame: WireFrame, message: JsonObject): void {
+    if (frame.replay) return;
+    const [update, params] = [updateOf(message), asObject(message.params)];
+    frame.toolTitle = this.#toolsById.get(update.toolCallId ?? permissionSubject(params).toolCallId)?.title;
+    const isRequest = frame.kind === "request";
+    if (isRequest && frame.method === Acp.prompt) this.#beginTurn(frame, previewOf(frame));
+    else if (frame.update === "state_update" && update.state === "running")
+      this.#beginTurn(frame, "Begun by the agent");
+    else if (isToolCallUpdate(update)) this.#onTool(frame, update);
+    else if (isRequest && isQuestion(frame.method)) begin(this.waits, frame, previewOf(frame));
+    else if (frame.method === `${NOTE_PREFIX}requestClosed`) {
+      end(
+        this.waits.findLast(({ sequence }) => sequence === params.sequence),
+        frame,
+        params.cause,
+      );
+    } else if (frame.method === `${NOTE_PREFIX}turnEnded`) {
+      end(this.turns.at(-1), frame, params.stopReason);
+      for (const tool of this.#toolsOfTurn.splice(0)) end(tool, frame, "unfinished");
+    }
+  }
+
+  #beginTurn(frame: WireFrame, title: string): void {
+    const last = this.turns.at(-1);
+    if (!last || last.endedAt !== undefined) begin(this.turns, frame, title);
+  }
+
+  #onTool(frame: WireFrame, { toolCallId, title, status }: JsonObject): void {
+    let span = this.#toolsById.get(toolCallId);
+    // Agents give an id again after a restart.
+    const beginsAgain =
+      span?.endedAt !== undefined &&
+      typeof title === "string" &&
+      !isFinalToolStatus(status) &&
+      this.#toolsOfTurn.at(-1) !== span;
+    if (!span || beginsAgain) {
+      span = begin(this.tools, frame, label(String(toolCallId)));
+      this.#toolsById.set(toolCallId, span);
+      this.#toolsOfTurn.push(span);
+    }
+    if (typeof title === "string") span.title = label(title);
+    if (isFinalToolStatus(status)) end(span, frame, status);
+  }
+}

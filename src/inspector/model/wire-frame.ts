@@ -1,0 +1,64 @@
+// A frame as the wire view lists it. Only its text is kept; it is parsed again for the few rows on the screen.
+import { Acp, hasFailed, isQuestion, permissionSubject, updateOf } from "../../protocol/acp.js";
+import { type FrameKind, kindOf, NOTE_PREFIX } from "../../protocol/frame.js";
+import type { JsonObject, SessionFrame } from "../../protocol/generated/types.js";
+import { asObject, asString, tryParse } from "../../protocol/json.js";
+import { blocksOf, contentText } from "../../runstate/transcript/content.js";
+import { label } from "./format.js";
+
+/** A larger frame is not parsed just for its row. */
+const MAX_PREVIEWED_CHARACTERS = 100_000;
+
+export interface WireFrame extends SessionFrame {
+  kind: FrameKind;
+  /** A response has its request's. */
+  method: string;
+  /** The kind of update, for `session/update`. */
+  update: string | undefined;
+  isError: boolean;
+  /** What earlier frames called the tool call that it is about. */
+  toolTitle: string | undefined;
+  /** A request's response, or a response's request. */
+  pair: WireFrame | undefined;
+  /** Why a request will get no response. */
+  closedAs: string | undefined;
+}
+
+export function wireFrame(frame: SessionFrame, message: JsonObject): WireFrame {
+  const method = asString(message.method) ?? "";
+  const update = updateOf(message);
+  const isNote = frame.direction === "in" && method.startsWith(NOTE_PREFIX);
+  return Object.assign(frame, {
+    kind: isNote ? ("note" as const) : kindOf(message),
+    method,
+    update: asString(update.sessionUpdate),
+    isError: hasFailed(message) || update.status === "failed" || (isNote && hasFailed(asObject(message.params))),
+    toolTitle: undefined,
+    pair: undefined,
+    closedAs: undefined,
+  });
+}
+
+/** What the method filter goes by. */
+export const topicOf = ({ update, method, kind }: WireFrame): string => update ?? (method || kind);
+
+function gist(message: JsonObject, toolTitle: string | undefined): unknown {
+  const { sessionId: _, ...params } = asObject(message.params);
+  const { sessionUpdate, ...update } = updateOf(message);
+  if (hasFailed(message)) return asObject(message.error).message ?? message.error;
+  if (message.method === undefined) return message.result;
+  if (message.method === Acp.prompt || message.method === Acp.steer) return contentText(blocksOf(params.prompt));
+  if (isQuestion(message.method as string)) {
+    const { title, toolCallId } = permissionSubject(params);
+    return params.title ?? params.message ?? title ?? toolTitle ?? toolCallId ?? params;
+  }
+  if (sessionUpdate === undefined) return params;
+  if (typeof update.toolCallId === "string")
+    return [update.title ?? toolTitle ?? update.toolCallId, update.status].filter(Boolean).join(" · ");
+  return update.content === undefined ? (update.state ?? update) : contentText(blocksOf(update.content));
+}
+
+export function previewOf({ line, toolTitle }: WireFrame): string {
+  const found = line.length > MAX_PREVIEWED_CHARACTERS ? line : gist(asObject(tryParse(line)), toolTitle);
+  return label(asString(found) ?? JSON.stringify(found) ?? "");
+}

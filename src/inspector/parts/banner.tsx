@@ -1,0 +1,64 @@
+import { BookOpen, TriangleAlert, Unplug } from "lucide-preact";
+import type { VNode } from "preact";
+import { journalProblem, linkState, source, startDaemon } from "../model/link.js";
+import { useAction } from "./hooks.js";
+import { Failure } from "./small.js";
+
+function LinkDown(): VNode {
+  const cause = linkState.value === "stopped" ? "The inspect command is not running." : source.value?.problem;
+  return (
+    <div class="banner down" role="alert">
+      <Unplug />
+      <p>
+        <strong>The link is down.</strong> Reconnecting… <span class="cause">{cause}</span>
+      </p>
+    </div>
+  );
+}
+
+function ReadingJournal({ holderPid }: { holderPid: number | undefined }): VNode {
+  const starting = useAction();
+  return (
+    <div class="banner" role="status">
+      <BookOpen />
+      <p>
+        <strong>Reading the journal.</strong>{" "}
+        {holderPid === undefined
+          ? "No runtime has it open, so there are no controls."
+          : `Process ${holderPid} has it open. For controls, give inspect that runtime's --url.`}
+      </p>
+      {holderPid === undefined && (
+        <button
+          type="button"
+          disabled={starting.isBusy}
+          title="An app cannot open this directory until acp-runtime daemon stop"
+          onClick={() => starting.run(startDaemon)}
+        >
+          Start the daemon
+        </button>
+      )}
+      <Failure error={starting.error} />
+    </div>
+  );
+}
+
+function JournalProblem({ message }: { message: string }): VNode {
+  const dismiss = (): void => {
+    journalProblem.value = undefined;
+  };
+  return (
+    <div class="banner down" role="alert">
+      <TriangleAlert />
+      <p>{message}</p>
+      <button type="button" onClick={dismiss}>
+        Dismiss
+      </button>
+    </div>
+  );
+}
+
+export function Banner(): VNode | null {
+  if (linkState.value === "down" || linkState.value === "stopped") return <LinkDown />;
+  if (journalProblem.value !== undefined) return <JournalProblem message={journalProblem.value} />;
+  return source.value?.kind === "journal" ? <ReadingJournal holderPid={source.value.holderPid} /> : null;
+}

@@ -1,0 +1,74 @@
+import { CornerDownRight, ListOrdered, Loader, Radio } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import type { RunState, SessionDetail } from "../../protocol/generated/types.js";
+import { baseName, label, money, plural } from "../model/format.js";
+import { client, info } from "../model/link.js";
+import { hrefOf, route } from "../model/route.js";
+import { ageFrom, type Entry } from "../model/sessions.js";
+import { findTitle, titleOf } from "../model/titles.js";
+import { useLoaded } from "../parts/hooks.js";
+import { Age, StateDot } from "../parts/small.js";
+
+/** What a row of the list lacks, such as cost. It is read again when the row shows that something happened. */
+export function useDetail(sessionId: string, entry: Entry | undefined): { value?: SessionDetail; error?: Error } {
+  const inputs = [entry?.version, entry?.lastSequence, entry?.agentId, entry?.title];
+  const detail = useLoaded(() => client.call("getSession", { sessionId }), inputs);
+  useEffect(() => detail.value && findTitle(detail.value), [detail.value, info.value]);
+  return detail;
+}
+
+/** What goes on beside the turn. */
+export function Activity({ session: { tasks, listeningPorts, queued } }: { session: RunState }): VNode {
+  return (
+    <>
+      {tasks.length > 0 && (
+        <span class="chip" title={tasks.map(({ title }) => label(title)).join("\n")}>
+          <Loader /> {plural(tasks.length, "task")}
+        </span>
+      )}
+      {listeningPorts.length > 0 && (
+        <span class="chip" title="Listening ports">
+          <Radio /> {listeningPorts.map((port) => `:${port}`).join(" ")}
+        </span>
+      )}
+      {queued > 0 && (
+        <span class="chip">
+          <ListOrdered /> {queued} queued
+        </span>
+      )}
+    </>
+  );
+}
+
+export function Row({ entry, isFirst }: { entry: Entry; isFirst: boolean }): VNode {
+  const { sessionId, cwd, interruption, pendingRequests } = entry;
+  const detail = useDetail(sessionId, entry).value;
+  const isCurrent = route.value.sessionId === sessionId;
+  const engine = label(entry.engine ?? detail?.engine ?? "");
+  return (
+    <a
+      class="session-row"
+      href={hrefOf(sessionId, route.value.tab)}
+      data-state={entry.state}
+      aria-current={isCurrent ? "page" : undefined}
+      tabIndex={isCurrent || isFirst ? 0 : -1}
+    >
+      <StateDot session={entry} />
+      <span class="title">
+        {entry.parentSessionId !== null && <CornerDownRight aria-label="Subagent" />}
+        {titleOf(entry)}
+      </span>
+      <Age time={ageFrom(entry)} />
+      <span class="where">{[engine, baseName(cwd)].filter(Boolean).join(" · ")}</span>
+      <span class="cost">{detail && money(detail.usage)}</span>
+      <span class="chips">
+        {interruption !== null && <span class="chip bad">Interrupted</span>}
+        {entry.state === "requires_action" && pendingRequests > 0 && (
+          <span class="chip warn">{plural(pendingRequests, "request")}</span>
+        )}
+        <Activity session={entry} />
+      </span>
+    </a>
+  );
+}

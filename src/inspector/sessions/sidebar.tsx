@@ -1,0 +1,107 @@
+import { Inbox, Keyboard, SearchX } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { State } from "../../protocol/generated/types.js";
+import { whole } from "../model/format.js";
+import { info, isUp, mayControl, source } from "../model/link.js";
+import { type Entry, entries, hasOlder, showOlder, wantedRows } from "../model/sessions.js";
+import { titleOf } from "../model/titles.js";
+import { arrowsAmong } from "../parts/keys.js";
+import { Empty, SearchBox } from "../parts/small.js";
+import { Row } from "./row.js";
+
+const HEADINGS: Record<State, string> = {
+  requires_action: "Needs you",
+  done: "Done, unread",
+  running: "Running",
+  idle: "Idle",
+};
+const SOURCE_NAMES = { daemon: "Daemon", journal: "Journal" };
+
+function matching(all: Entry[], query: string): Entry[] {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return all;
+  return all.filter((entry) => {
+    const text = [titleOf(entry), entry.engine, entry.cwd, entry.sessionId, ...Object.values(entry.labels ?? {})]
+      .join(" ")
+      .toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}
+
+function Footer(): VNode {
+  const { kind, place } = source.value ?? {};
+  return (
+    <footer>
+      <span
+        class="dot"
+        data-state={isUp.value ? "connected" : "interrupted"}
+        role="img"
+        aria-label={isUp.value ? "Connected" : "Not connected"}
+      />
+      <span class="place" title={place}>
+        {kind && (kind === "remote" ? place : SOURCE_NAMES[kind])}
+      </span>
+      {info.value && !mayControl.value && <span class="chip">Read-only</span>}
+      <button
+        type="button"
+        class="icon keys"
+        aria-label="Keyboard shortcuts"
+        onClick={() => document.querySelector("dialog")?.showModal()}
+      >
+        <Keyboard />
+      </button>
+    </footer>
+  );
+}
+
+/** Headings and rows are siblings, so that a row keeps the focus when its session changes state. */
+function List({ found }: { found: Entry[] }): VNode {
+  const rows = found.slice(0, wantedRows.value).flatMap((entry, index) => {
+    const row = <Row key={`row ${entry.sessionId}`} entry={entry} isFirst={index === 0} />;
+    if (found[index - 1]?.state === entry.state) return row;
+    const count = entry.state !== "idle" && (
+      <span>{whole(found.filter(({ state }) => state === entry.state).length)}</span>
+    );
+    const heading = (
+      <h2 key={entry.state}>
+        {HEADINGS[entry.state]} {count}
+      </h2>
+    );
+    return [heading, row];
+  });
+  return <>{rows}</>;
+}
+
+export function Sidebar(): VNode {
+  const [query, setQuery] = useState("");
+  const found = entries.value && matching(entries.value, query);
+  return (
+    <nav aria-label="Sessions" onKeyDown={arrowsAmong("input, .session-row", "ArrowUp", "ArrowDown")}>
+      <header>
+        <h1>
+          <img src="/inspector.svg" alt="" />
+          acp-runtime <span>inspector</span>
+        </h1>
+        <SearchBox name="Filter sessions" value={query} onChange={setQuery} />
+      </header>
+      <div class="session-list">
+        {found && <List found={found} />}
+        {found?.length === 0 &&
+          (query === "" ? (
+            <Empty icon={Inbox} title="No sessions yet">
+              Try <code>acp-runtime run --engine demo hello</code>
+            </Empty>
+          ) : (
+            <Empty icon={SearchX} title="No session matches" />
+          ))}
+        {hasOlder.value && (
+          <button type="button" class="more" onClick={showOlder}>
+            Show older sessions
+          </button>
+        )}
+      </div>
+      <Footer />
+    </nav>
+  );
+}

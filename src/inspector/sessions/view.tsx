@@ -1,0 +1,105 @@
+import { ChevronLeft, FileQuestion } from "lucide-preact";
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import type { SessionDetail } from "../../protocol/generated/types.js";
+import { ConversationView } from "../conversation/view.js";
+import { compact, label, money, ownerName, whole } from "../model/format.js";
+import { hrefOf, route, type Tab } from "../model/route.js";
+import { entries, newest } from "../model/sessions.js";
+import { titleOf } from "../model/titles.js";
+import { CopyButton, Empty, StateBadge } from "../parts/small.js";
+import { WireView } from "../wire/view.js";
+import { Activity, useDetail } from "./row.js";
+
+const TAB_NAMES: [Tab, string][] = [
+  ["conversation", "Conversation"],
+  ["wire", "Wire"],
+];
+
+function Facts({ session }: { session: SessionDetail }): VNode {
+  const { engine, cwd, owner, usage, parentSessionId, continues, continuedBy } = session;
+  const { tokens, contextUsed, contextSize } = usage;
+  const facts = [
+    label(engine),
+    label(cwd),
+    money(usage),
+    tokens !== null && `${compact(tokens)} tokens`,
+    contextUsed !== null && contextSize && `${Math.round((100 * contextUsed) / contextSize)}% of context`,
+    owner && `owned by ${ownerName(owner)}`,
+  ];
+  const relatives = { "parent session": parentSessionId, "earlier session": continues, "later session": continuedBy };
+  return (
+    <p class="facts">
+      {facts.map((fact) => (fact ? <span key={fact}>{fact}</span> : null))}
+      {Object.entries(relatives).map(
+        ([name, sessionId]) =>
+          sessionId && (
+            <span key={name}>
+              <a href={hrefOf(sessionId)}>{name}</a>
+            </span>
+          ),
+      )}
+    </p>
+  );
+}
+
+const Back = (): VNode => (
+  <a class="icon back" href={hrefOf()} aria-label="All sessions">
+    <ChevronLeft />
+  </a>
+);
+
+function Header({ session }: { session: SessionDetail }): VNode {
+  return (
+    <header class="session-header">
+      <div class="headline">
+        <Back />
+        <h2 title={titleOf(session)}>{titleOf(session)}</h2>
+        <StateBadge session={session} />
+        <CopyButton name="Copy the session id" text={session.sessionId} />
+      </div>
+      <Facts session={session} />
+      <div class="tabs">
+        {TAB_NAMES.map(([tab, name]) => (
+          <a
+            key={tab}
+            href={hrefOf(session.sessionId, tab)}
+            aria-current={route.value.tab === tab ? "page" : undefined}
+          >
+            {name} {tab === "wire" && <span>{whole(session.lastSequence + 1)}</span>}
+          </a>
+        ))}
+        <span class="chips">
+          <Activity session={session} />
+        </span>
+      </div>
+    </header>
+  );
+}
+
+export function SessionView({ sessionId }: { sessionId: string }): VNode | null {
+  const entry = entries.value?.find((candidate) => candidate.sessionId === sessionId);
+  const { value: detail, error } = useDetail(sessionId, entry);
+  // A tab is loaded when it is first shown, and then keeps its place and its filter.
+  const visited = useRef(new Set<Tab>()).current;
+  if (error) {
+    return (
+      <Empty icon={FileQuestion} title="This session cannot be shown">
+        {label(error.message)} <a href={hrefOf()}>All sessions</a>
+      </Empty>
+    );
+  }
+  if (!detail) return null;
+  const session = newest(detail, entry);
+  const { tab } = route.value;
+  visited.add(tab);
+  return (
+    <>
+      <Header session={session} />
+      <div class="tab-panels">
+        {visited.has("conversation") && <ConversationView session={session} isShown={tab === "conversation"} />}
+        {visited.has("wire") && <WireView session={session} isShown={tab === "wire"} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { createSandbox } from "../support/index.js";
+import { startInspector } from "./harness.js";
+import { agentSays, button, eventually, inBrowser, openPage, scene, showsState, type } from "./pages.js";
+
+inBrowser("the inspector's link", () => {
+  test("the token leaves the address bar and survives a reload; a page without it gets nothing", async () => {
+    const { host, session, inspector, open } = await scene();
+    await host.prompt(session, { say: "for your eyes" });
+    const page = await open();
+    await page.goBack();
+    expect(page.url()).toBe(`${inspector.origin}/`);
+    await page.goForward();
+    await page.reload();
+    await agentSays(page, "for your eyes");
+
+    const stranger = await openPage(page.url());
+    await stranger.getByText("This page needs its link").waitFor();
+    await stranger.goto(inspector.link);
+    await stranger.locator(".session-row").waitFor();
+    expect(stranger.url()).not.toContain(inspector.token);
+
+    inspector.child.kill();
+    await page.getByRole("alert").getByText("The inspect command is not running").waitFor();
+  });
+
+  test("it survives a runtime that is killed in a turn, catches up, and recovers without owning", async () => {
+    const { box, host, session, open } = await scene();
+    host.prompt(session, { say: "half a thought" }, { permission: {} });
+    const page = await open();
+    await button(page, "allow_once").waitFor();
+    await page.getByLabel("Message").fill("go on");
+    await host.kill();
+    await page.getByRole("alert").getByText("The link is down").waitFor();
+    expect([await button(page, "allow_once").isDisabled(), await button(page, "Queue").isDisabled()]).toEqual([
+      true,
+      true,
+    ]);
+
+    const next = await box.runtime({ listen: [host.url] });
+    await showsState(page, "Interrupted");
+    await page.getByText("permission request abandoned").waitFor();
+    await button(page, "allow_once").waitFor({ state: "detached" });
+    expect(await page.getByRole("alert").count()).toBe(0);
+    await button(page, "Recover").click();
+    await showsState(page, "Idle");
+    await eventually(() => next.runState(session.sessionId)).toMatchObject({ owner: "", agentId: session.agentId });
+    await button(page, "Send").click();
+    await agentSays(page, "heard: go on");
+    expect(await page.getByRole("article", { name: "Agent" }).allTextContents()).toEqual([
+      "half a thought\n",
+      "heard: go on\n",
+    ]);
+  });
+
+  test("a data directory is read beside an app, then alone, then through its daemon", async () => {
+    const box = createSandbox();
+    box.defer(() => box.cli(["daemon", "stop"]));
+    await (await box.runtime()).kill("SIGTERM");
+    const page = await openPage((await startInspector(box)).link);
+    await page.getByText("No sessions yet").waitFor();
+
+    const app = await box.runtime();
+    await page.getByText(`Process ${app.child.pid} has it open`).waitFor();
+    const session = await app.startSession();
+    const gate = box.gate();
+    app.prompt(session, gate.step, { say: "seen live" }, { untilCancelled: true });
+    await page.locator(".session-row").click();
+    await showsState(page, "Running");
+    gate.open();
+    await agentSays(page, "seen live");
+    expect(await page.getByLabel("Message").count()).toBe(0);
+
+    await app.kill();
+    await showsState(page, "Interrupted");
+    await button(page, "Start the daemon").click();
+    await type(page, "wake up");
+    await agentSays(page, "heard: wake up");
+
+    await box.cli(["daemon", "stop"]);
+    await button(page, "Start the daemon").waitFor();
+    expect(await page.getByLabel("Message").count()).toBe(0);
+  });
+});

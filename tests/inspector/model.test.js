@@ -1,0 +1,92 @@
+import { expect, test } from "vitest";
+import { axisOf, barsOf } from "../../src/inspector/model/axis.js";
+import { diffOf } from "../../src/inspector/model/diff.js";
+import { money } from "../../src/inspector/model/format.js";
+import { Spans } from "../../src/inspector/model/spans.js";
+import { wireFrame } from "../../src/inspector/model/wire-frame.js";
+
+const HOUR_MS = 3_600_000;
+const span = (startedAt, endedAt) => ({ sequence: startedAt, title: "", startedAt, endedAt });
+
+test("neither a night between turns nor one spent waiting hides the rest of the timeline", () => {
+  const turns = [span(0, 60_000), span(9 * HOUR_MS, 18 * HOUR_MS + 30_000)];
+  const waits = [span(9 * HOUR_MS + 30_000, 18 * HOUR_MS)];
+  const axis = axisOf(turns, waits, 0);
+  const shares = (spans) =>
+    barsOf(spans, axis, 0).map(({ left, width }) => [left, width].map((share) => share.toFixed(1)));
+  expect(shares(turns)).toEqual([
+    ["0.0", "0.3"],
+    ["0.3", "0.7"],
+  ]);
+  expect(shares(waits)).toEqual([["0.5", "0.3"]]);
+});
+
+test("spans that overlap get their own rows, and a lane has few bars however many spans", () => {
+  const axis = axisOf([span(0, 50_000)], [], 0);
+  expect(barsOf([span(0, 9000), span(1000, 2000), span(9000, 9900)], axis, 0).map(({ row }) => row)).toEqual([0, 1, 0]);
+  const many = Array.from({ length: 50_000 }, (_, index) => span(index, index + 1));
+  expect(barsOf(many, axis, 0).length).toSatisfy((count) => count > 300 && count < 400);
+});
+
+test("a tool call has one span until its turn ends, and a new one if its id comes again", () => {
+  const tool = (fields) => ({
+    method: "session/update",
+    params: { update: { sessionUpdate: "tool_call_update", toolCallId: "t", ...fields } },
+  });
+  const prompt = { id: 1, method: "session/prompt" };
+  const end = { method: "_runtime/turnEnded", params: { stopReason: "interrupted" } };
+  const spans = new Spans();
+  [
+    prompt,
+    tool({ title: "first" }),
+    end,
+    prompt,
+    tool({ title: "second" }),
+    tool({ status: "completed" }),
+    tool({ title: "renamed" }),
+  ].forEach((message, sequence) => {
+    const stored = {
+      sequence,
+      recordedAt: sequence,
+      direction: message === prompt ? "out" : "in",
+      line: JSON.stringify(message),
+    };
+    spans.add(wireFrame(stored, message), message);
+  });
+  expect(spans.turns.map(({ outcome }) => outcome)).toEqual(["interrupted", undefined]);
+  expect(spans.tools).toMatchObject([
+    { title: "first", startedAt: 1, endedAt: 2, outcome: "unfinished" },
+    { title: "renamed", startedAt: 4, endedAt: 5, outcome: "completed" },
+  ]);
+});
+
+test("a patch's own headings are dropped, but not lines that look like them", () => {
+  const text =
+    "diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7,2 @@\n--- a comment\n+select 1\n end\n";
+  expect(diffOf({ changes: [{ path: "q.sql" }], patch: { text } }).lines.slice(1)).toEqual([
+    { kind: "removed", number: 7, text: "-- a comment" },
+    { kind: "added", number: 7, text: "select 1" },
+    { kind: "same", number: 8, text: "end" },
+  ]);
+});
+
+test("a file that changed too much to compare is shown as replaced", () => {
+  const file = (word) => Array.from({ length: 2000 }, (_, index) => `${word} ${index}\n`).join("");
+  const { lines } = diffOf({ path: "f", oldText: file("old"), newText: file("new") });
+  expect([lines.length, lines.at(-1)]).toEqual([4001, { kind: "added", number: 2000, text: "new 1999" }]);
+});
+
+test("a cost is shown in any currency that an agent names", () => {
+  const costs = [
+    [0.004, "USD"],
+    [2, "credits"],
+    [2, null],
+    [null, null],
+  ];
+  expect(costs.map(([cost, currency]) => money({ cost, currency }))).toEqual([
+    "$0.004",
+    "2.00 credits",
+    "2.00",
+    undefined,
+  ]);
+});

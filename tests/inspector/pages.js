@@ -1,0 +1,66 @@
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { createSandbox } from "../support/index.js";
+import { BROWSER, launchBrowser, startInspector } from "./harness.js";
+
+const PATIENCE_MS = 30_000;
+
+let browser;
+
+/** A suite that needs Chromium. Without one it is left out, and says so. */
+export function inBrowser(name, suite) {
+  if (BROWSER) {
+    afterAll(async () => (await browser)?.close());
+    describe(name, suite);
+    return;
+  }
+  // Vitest keeps a skipped file's console to itself.
+  process.stderr.write(`Left out the browser tests of ${name}: no chromium on PATH, and CHROMIUM names none.\n`);
+  test.skip(name, () => {});
+}
+
+/** An error in the page, or anything that its content security policy had to stop, fails the test. */
+export async function openPage(link, options) {
+  browser ??= launchBrowser();
+  const context = await (await browser).newContext({ reducedMotion: "reduce", ...options });
+  const page = await context.newPage();
+  const faults = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on(
+    "console",
+    (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+  );
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(link);
+  return page;
+}
+
+/** A runtime on a WebSocket, with one session that its stdio host owns. `open` gives a page that shows it. */
+export async function scene(engine = "v1", env = {}) {
+  const box = createSandbox();
+  const host = await box.runtime({ listen: ["ws"], keepEvents: false });
+  const [session, inspector] = await Promise.all([
+    host.startSession(engine),
+    startInspector(box, ["--url", host.url], env),
+  ]);
+  async function open(options) {
+    const page = await openPage(inspector.link, options);
+    await page.locator(`a[href*="${session.sessionId}"]`).first().click();
+    return page;
+  }
+  return { box, host, session, inspector, open };
+}
+
+export const eventually = (probe) => expect.poll(probe, { timeout: PATIENCE_MS });
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const agentSays = (page, text) => page.getByRole("article", { name: "Agent" }).getByText(text).first().waitFor();
+export const showsState = (page, name) => eventually(() => page.locator(".badge").textContent()).toBe(name);
+
+export async function type(page, text, key = "Enter") {
+  await page.getByLabel("Message").fill(text);
+  await page.getByLabel("Message").press(key);
+  await eventually(() => page.getByLabel("Message").inputValue()).toBe("");
+}
