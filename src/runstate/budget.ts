@@ -71,6 +71,6 @@ export function nextDeadline(state: SessionState, context: Context): number | un
   const outOfTime = (totals.activeSince ?? NEVER) + maxSeconds * 1000 - totals.activeMs;
   const tooSilent = silentSince(state, context) + maxSilenceSeconds * 1000;
   const pastBudget = turn.cancelledFor.includes("budget") ? NEVER : Math.min(outOfTime, tooSilent) + 1;
-  const deadline = Math.min(pastBudget, turn.kill?.at ?? NEVER);
+  const deadline = Math.min(pastBudget, turn.kill?.at ?? NEVER, turn.heldIdle?.until ?? NEVER);
   return deadline === NEVER ? undefined : deadline;
 }

@@ -4,12 +4,13 @@ import { ErrorCode } from "../protocol/errors.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import { followBackground, followSubagent, followTerminal, followToolCall } from "./activities.js";
+import { followPromptResponse, followState, promptSeen } from "./crossing.js";
 import type { FrameInput } from "./input.js";
 import { steerAnswered } from "./line.js";
 import { endAnonymousMessage, followChunk, followWholeMessage } from "./output.js";
 import { openRequest, requestAnswered, requestWithdrawn } from "./requests.js";
 import type { Transition } from "./transition.js";
-import { promptAnswered, promptSent, reportState } from "./turns.js";
+import { promptAnswered, promptSent } from "./turns.js";
 import { followUsage } from "./usage.js";
 
 export function applyFrame(transition: Transition, { frame, message, answers }: FrameInput): void {
@@ -26,8 +27,10 @@ export function applyFrame(transition: Transition, { frame, message, answers }: 
 
 function applyResponse(transition: Transition, sequence: number, response: JsonObject, method?: string): void {
   if (hasFailed(response) && asObject(response.error).code !== ErrorCode.requestCancelled) transition.count("errors");
-  if (method === Acp.prompt) promptAnswered(transition, sequence, response);
-  else if (method === Acp.steer) steerAnswered(transition, response);
+  if (method === Acp.prompt) {
+    followPromptResponse(transition, response);
+    promptAnswered(transition, sequence, response);
+  } else if (method === Acp.steer) steerAnswered(transition, response);
 }
 
 function applyUpdate(transition: Transition, update: JsonObject, isReplay: boolean): void {
@@ -37,6 +40,7 @@ function applyUpdate(transition: Transition, update: JsonObject, isReplay: boole
   } else if (isReplay) return;
   else if (kind === "agent_message_chunk") followChunk(transition, update);
   else if (kind === "agent_message") followWholeMessage(transition, update);
+  else if (kind === "user_message" || kind === "user_message_chunk") promptSeen(transition);
   else if (kind === "usage_update") followUsage(transition, update);
   else if (kind === "terminal_update") followTerminal(transition, update);
   else if (kind === "subagent_update") followSubagent(transition, update);
@@ -46,6 +50,6 @@ function applyUpdate(transition: Transition, update: JsonObject, isReplay: boole
     followToolCall(transition, update);
   } else if (kind === "state_update") {
     followBackground(transition, update.background);
-    reportState(transition, update);
+    followState(transition, update);
   }
 }

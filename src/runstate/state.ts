@@ -3,6 +3,7 @@ import type {
   Budget,
   BudgetLimit,
   DeliveryMode,
+  JsonObject,
   Labels,
   Metrics,
   Permissions,
@@ -28,6 +29,10 @@ export interface Turn {
   prompt: SentPrompt | null;
   stateBefore: State;
   workReported: boolean;
+  /** The agent has answered or echoed the prompt. */
+  isPromptSeen: boolean;
+  /** An `idle` that came before that, and may close other work than the prompt's. */
+  heldIdle: { report: JsonObject; until: number } | null;
   /** The start of its latest message. */
   output: string;
   /** That message's id: `""` if the agent gives none, and `null` once such a message is over. */

@@ -4,6 +4,7 @@
 import { attach, beginStopping, detach, handOver, opened, takeOver } from "./attachment.js";
 import { enforceBudget } from "./budget.js";
 import { cancelByHost, cancelForQuiesce, enforceKill } from "./cancel.js";
+import { releaseIdle } from "./crossing.js";
 import { applyFrame } from "./frames.js";
 import type { Context, Input, Outcome } from "./input.js";
 import { advanceLine, deliver, sendRawPrompt, withdraw } from "./line.js";
@@ -18,6 +19,7 @@ export function step(state: SessionState, input: Input, context: Context): Outco
   apply(transition, input);
   // Most frames are chunks that change nothing.
   if (transition.state === state && input.type === "frame") return transition;
+  releaseIdle(transition);
   enforceBudget(transition);
   enforceKill(transition);
   advanceLine(transition);

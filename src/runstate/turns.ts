@@ -27,6 +27,8 @@ function openTurn(transition: Transition, prompt: SentPrompt | null): void {
     prompt,
     stateBefore: transition.state.stateBeforeQuestion ?? transition.state.state,
     workReported: false,
+    isPromptSeen: false,
+    heldIdle: null,
     output: "",
     outputId: null,
     riders: [],
@@ -52,7 +54,7 @@ function restingState(transition: Transition): State {
   return (state === "running" || state === "done") && parentSessionId === null ? "done" : "idle";
 }
 
-function noteEnd(transition: Transition, ending: Ending, output = "", deliveryId?: string): number {
+export function noteEnd(transition: Transition, ending: Ending, output = "", deliveryId?: string): number {
   const { stopReason, error, result } = ending;
   if (stopReason !== "interrupted") transition.count("turnsCompleted");
   countTokens(transition, result?.usage);
@@ -84,6 +86,12 @@ export function endTurn(transition: Transition, ending: Ending): void {
   release(transition, ending, noteEnd(transition, ending, shortOutput(output), prompt?.deliveryId));
 }
 
+export function endingOfIdle(transition: Transition, report: JsonObject): Ending {
+  const stopReason = asString(report.stopReason) ?? "end_turn";
+  if (stopReason === "error") transition.count("errors");
+  return { stopReason, result: report, error: report.error };
+}
+
 export function reportState(transition: Transition, report: JsonObject): void {
   const reported = asString(report.state);
   const { turn, stopping, reported: previous } = transition.state;
@@ -93,11 +101,8 @@ export function reportState(transition: Transition, report: JsonObject): void {
     if (!turn) openTurn(transition, null);
     transition.setTurn({ workReported: true });
     transition.become(reported);
-  } else if (reported === "idle" && turn?.workReported) {
-    const stopReason = asString(report.stopReason) ?? "end_turn";
-    if (stopReason === "error") transition.count("errors");
-    endTurn(transition, { stopReason, result: report, error: report.error });
-  } else if (reported === "idle" && !turn && previous !== "idle") transition.become(restingState(transition));
+  } else if (reported === "idle" && turn?.workReported) endTurn(transition, endingOfIdle(transition, report));
+  else if (reported === "idle" && !turn && previous !== "idle") transition.become(restingState(transition));
 }
 
 /** How a prompt's response would end its turn; `undefined` if it only says that the prompt was accepted. */
