@@ -116,7 +116,9 @@ export function steerAnswered(transition: Transition, response: JsonObject): voi
   const deliveryId = steers.find(({ requestId }) => requestId === response.id)?.deliveryId;
   if (deliveryId === undefined) return;
   transition.set({ steers: steers.filter((steer) => steer.deliveryId !== deliveryId) });
-  if (hasFailed(response)) cutIn(transition, { id: deliveryId, mode: "steer" });
+  // Codex tells some failures as an outcome.
+  const isRefused = hasFailed(response) || asObject(response.result).outcome === "failed";
+  if (isRefused) cutIn(transition, { id: deliveryId, mode: "steer" });
   else if (turn) transition.setTurn({ riders: [...turn.riders, deliveryId] });
   else {
     transition.effect({
