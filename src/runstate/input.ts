@@ -34,7 +34,7 @@ export type Input =
   | { type: "stopping"; cause: StopCause }
   /** Calls that wait on the session fail with `error`. */
   | { type: "detach"; departure: Departure; error: RuntimeError }
-  | { type: "subagentReport"; report: JsonObject; title: string | undefined }
+  | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
   | { type: "requestSuperseded"; sequence: number }
   | { type: "prompt"; callId: string }
   /** A prompt on the raw channel that waiting context has to go in front of. */
@@ -92,6 +92,7 @@ export type Effect =
   | { type: "callFailed"; callId: string; error: RuntimeError }
   | { type: "deliveryMoved"; deliveryId: string; turnState: TurnState; stopReason?: string }
   | { type: "requestClosed"; id: RequestId }
+  | { type: "cancelSubagentQuestions"; actor: string }
   | { type: "stopAgent"; cause: StopCause };
 
 export interface Outcome {

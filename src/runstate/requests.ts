@@ -68,4 +68,6 @@ export function cancelQuestions(transition: Transition, actor: string): void {
     transition.send(acpResult(id, cancelledAnswer(method)), actor);
     closeRequest(transition, sequence, "answered");
   }
+  // A turn cannot end while one of its subagents waits for a person.
+  transition.effect({ type: "cancelSubagentQuestions", actor });
 }

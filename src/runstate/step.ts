@@ -36,8 +36,9 @@ const HANDLERS: Handlers = {
   opened,
   stopping: (transition, { cause }) => beginStopping(transition, cause),
   detach,
-  subagentReport(transition, { report, title }) {
+  subagentReport(transition, { report, title, cwd }) {
     if (title !== undefined) transition.set({ title });
+    if (cwd !== undefined) transition.set({ cwd });
     reportState(transition, report);
   },
   requestSuperseded: (transition, { sequence }) => closeRequest(transition, sequence, "withdrawn"),

@@ -54,7 +54,8 @@ function followSubagent(core: Core, agent: Agent, parent: Session, update: JsonO
   }
   const child = agent.sessions.get(sessionId);
   const report = asObject(isReplay ? undefined : update.state);
-  if (child?.parent === parent) child.apply({ type: "subagentReport", report, title: asString(update.title) });
+  const [title, cwd] = [asString(update.title), asString(update.cwd)];
+  if (child?.parent === parent) child.apply({ type: "subagentReport", report, title, cwd });
 }
 
 function receiveNotification(core: Core, agent: Agent, session: Session, frame: AgentMessage, replay: boolean): void {

@@ -159,7 +159,9 @@ export class Session extends LogWriter implements Context {
     const { agent, core } = this;
     if (effect.type === "requestClosed") agent?.incoming.close(effect.id);
     else if (effect.type === "stopAgent") core.clock.soon(() => agent && stopAgent(core, agent, effect.cause));
-    else if (effect.type === "deliveryMoved") {
+    else if (effect.type === "cancelSubagentQuestions") {
+      for (const child of this.subagents) child.apply({ type: "cancelQuestions", actor: effect.actor });
+    } else if (effect.type === "deliveryMoved") {
       const { deliveryId, turnState, stopReason } = effect;
       const hasGoneOut = turnState === "started" || turnState === "ended";
       const payload = hasGoneOut ? undefined : this.get(Entries.delivery, deliveryId)?.payload;

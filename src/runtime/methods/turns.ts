@@ -52,13 +52,6 @@ async function deliver(
   return core.committer.committed(receiptOf(session, deliveryId) as Receipt);
 }
 
-function cancelSubagentQuestions(session: Session, actor: string): void {
-  for (const child of session.subagents) {
-    child.apply({ type: "cancelQuestions", actor });
-    cancelSubagentQuestions(child, actor);
-  }
-}
-
 export const turnMethods = {
   prompt(core, { agentId, sessionId, prompt, meta, extra }, caller) {
     const agent = ownedAgent(core, caller, agentId);
@@ -80,7 +73,6 @@ export const turnMethods = {
       core.committer.urgently(agent, () => {
         if (!session) sendFrame(core, agent, { message: acpNotification(Acp.cancel, { sessionId }), actor });
         session?.apply({ type: "cancel", actor, killAfterMs, reason, queue });
-        if (session) cancelSubagentQuestions(session, actor);
       });
       return null;
     });
