@@ -72,7 +72,8 @@ function succeeded(core: Core, agent: Agent, session: Session, request: SentRequ
   if (endsSession(method)) close(session);
   else if (makesSession(method) || reopensSession(method)) {
     rememberOrigin(core, agent, session, params);
-    const base = replaysFromStart(method, params) ? sequence : undefined;
+    const isCursorIgnored = method === Acp.resume && agent.abilities?.protocolVersion === 1;
+    const base = replaysFromStart(method, params) && !isCursorIgnored ? sequence : undefined;
     session.apply({ type: "opened", engine: agent.launch.engine, method, cwd: asString(params.cwd), base });
   }
 }

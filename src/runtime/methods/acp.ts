@@ -9,6 +9,7 @@ import {
   handshakeParams,
   isQuestion,
   reopenRequest,
+  replaysFromStart,
   sessionIdOf,
 } from "../../protocol/acp.js";
 import { onOneLine } from "../../protocol/agent-line.js";
@@ -71,7 +72,9 @@ function reopen(
   const session = core.sessions.peek(sessionId);
   if (session?.agent && session.agent !== ownedAgent(core, caller, agentId)) throw sessionElsewhere(session);
   return open(core, caller, params, (abilities) => {
-    const chosen = reopenRequest(abilities, wantsHistory);
+    // Version 1 has no `replayFrom`, and tells history only on a load.
+    const needsLoad = abilities.canLoad && replaysFromStart(Acp.resume, params);
+    const chosen = reopenRequest(abilities, wantsHistory || needsLoad);
     return chosen.method === Acp.resume && replayFrom ? { ...chosen, params: { replayFrom } } : chosen;
   });
 }
