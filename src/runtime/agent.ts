@@ -51,6 +51,8 @@ export class Agent extends LogWriter implements ObservedAgent {
   abilities: AgentAbilities | null = null;
   /** Writes that wait, in order, for a handshake that one of them began. */
   backlog: (() => void)[] | undefined;
+  /** The sessions that those writes are to reopen. */
+  readonly comingSessionIds = new Set<string>();
   provider: string;
   providerRevision: number | null;
   /** The params of its successful `providers/set` requests, by provider. */

@@ -55,6 +55,10 @@ export function inOrder<Result>(agent: Agent, write: () => Result | Promise<Resu
   return backlog ? new Promise((resolve) => backlog.push(() => resolve(inOrder(agent, run)))) : run();
 }
 
+/** The agent that will be asked to reopen a session as soon as its handshake is over. */
+export const comingAgent = (core: Core, sessionId: string): Agent | undefined =>
+  [...core.agents.values()].find((agent) => agent.backlog && agent.comingSessionIds.has(sessionId));
+
 /** As `inOrder`, shaking hands first if nobody has. */
 export function afterHandshake<Result>(
   core: Core,

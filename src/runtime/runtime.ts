@@ -43,7 +43,10 @@ export class Runtime {
 
   /** `params` have been validated. The result may be a promise. */
   call<Name extends RuntimeMethod>(method: Name, params: ParamsOf<Name>, caller: Caller): unknown {
-    return HANDLERS[method](this.#core, params, caller);
+    const result = HANDLERS[method](this.#core, params, caller);
+    // A response never overtakes the events of earlier frames.
+    if (!(result instanceof Promise)) this.#core.committer.flush();
+    return result;
   }
 
   /** Any failure as the error that a host is given. */

@@ -69,8 +69,9 @@ function reopen(
 ): Promise<SessionResult> {
   const { agentId, sessionId, replayFrom } = params;
   // Before the handshake too, so that nothing at all is sent.
-  const session = core.sessions.peek(sessionId);
-  if (session?.agent && session.agent !== ownedAgent(core, caller, agentId)) throw sessionElsewhere(session);
+  const [agent, session] = [ownedAgent(core, caller, agentId), core.sessions.peek(sessionId)];
+  if (session?.agent && session.agent !== agent) throw sessionElsewhere(session);
+  if (!agent.abilities) agent.comingSessionIds.add(sessionId);
   return open(core, caller, params, (abilities) => {
     // Version 1 has no `replayFrom`, and tells history only on a load.
     const needsLoad = abilities.canLoad && replaysFromStart(Acp.resume, params);
@@ -85,10 +86,12 @@ export const acpMethods = {
     const text = params.line.trim();
     if (text.includes("\n")) throw invalidParams("line must be one JSON object on one line");
     const frame = { message: parseObject(text, "line"), line: onOneLine(text.toWellFormed()), actor: caller.actor };
-    return inOrder(agent, () => {
+    const write = (): Promise<null> => {
       sendRaw(core, agent, frame);
       return core.committer.committed(null);
-    });
+    };
+    // The handshake may be waiting for this very answer.
+    return kindOf(frame.message) === "response" ? write() : inOrder(agent, write);
   },
   async initialize(core, { agentId, info, capabilities }, caller) {
     const agent = ownedAgent(core, caller, agentId);

@@ -6,7 +6,7 @@ import { MAX_QUEUED_DELIVERIES } from "../../protocol/limits.js";
 import { isDelivery, lineRefusal } from "../../runstate/line.js";
 import { Entries } from "../../store/entries.js";
 import type { Caller, Core } from "../core.js";
-import { afterHandshake, inOrder } from "../handshake.js";
+import { afterHandshake, comingAgent, inOrder } from "../handshake.js";
 import { checkTurnAllowed, sendFrame, sessionFor } from "../outbound.js";
 import { checkCustody, ownedAgent, ownerFor, runningAgent, sessionInCustody, setOwner } from "../owners.js";
 import { quiesce } from "../quiesce.js";
@@ -34,6 +34,8 @@ async function deliver(
   hasRecovered = false,
 ): Promise<Receipt> {
   const { sessionId, prompt, meta, shared, mode = "followUp", deliveryId = randomUUID() } = params;
+  const coming = comingAgent(core, sessionId);
+  if (coming) return inOrder(coming, () => deliver(core, params, caller, hasRecovered));
   const session = core.sessions.require(sessionId);
   if (!shared && !needsRecovery(session)) checkCustody(caller, session.agent);
   const earlier = receiptOf(session, deliveryId);
