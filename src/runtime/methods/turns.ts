@@ -1,6 +1,7 @@
 // Prompts, deliveries, cancels and recovery.
 import { randomUUID } from "node:crypto";
 import { Acp, acpNotification, canReopen } from "../../protocol/acp.js";
+import { refusal } from "../../protocol/errors.js";
 import type { ParamsOf, PromptResult, ResultOf } from "../../protocol/generated/types.js";
 import { MAX_QUEUED_DELIVERIES } from "../../protocol/limits.js";
 import { isDelivery, lineRefusal } from "../../runstate/line.js";
@@ -44,14 +45,35 @@ async function deliver(
   const full = lineRefusal(session.state);
   if (full) throw full;
   if (needsRecovery(session) && !hasRecovered) {
-    await recover(core, caller, session, { isImplicit: true, shared });
-    return deliver(core, params, caller, true);
+    const recovered = await recover(core, caller, session, { isImplicit: true, shared });
+    if (recovered.sessionId === sessionId) return deliver(core, params, caller, true);
+    // It joined somebody's handoff. Stored here it would never run, and stored there a retry would not find it.
+    throw refusal("cannot_resume", `session ${sessionId} was handed off meanwhile; deliver to ${recovered.sessionId}`);
   }
   if (!shared) takeIfOwnerless(core, caller, session);
   const payload = { prompt, meta, actor: caller.actor };
   session.put(Entries.delivery, { deliveryId, turnState: "queued", payload }, deliveryId);
   session.apply({ type: "deliver", deliveryId, mode });
   return core.committer.committed(receiptOf(session, deliveryId) as Receipt);
+}
+
+async function recoverByHost(core: Core, params: ParamsOf<"recover">, caller: Caller): Promise<ResultOf<"recover">> {
+  const { sessionId, agentId, launch, mcpServers, handshake, handoff } = params;
+  const session = core.sessions.require(sessionId);
+  if (session.agent && !needsRecovery(session)) {
+    checkCustody(caller, session.agent);
+    takeIfOwnerless(core, caller, session);
+    return { mode: "live", agentId: session.agent.id, sessionId, note: "the session is on a live agent" };
+  }
+  // One that is under way may fail for want of what this caller brings.
+  const mayDoBetter = session.recovery && (handoff || launch || mcpServers);
+  const options = { agentId, launch, mcpServers, handshake, handoff };
+  try {
+    return core.committer.committed(await recover(core, caller, session, options));
+  } catch (error) {
+    if (!mayDoBetter) throw error;
+    return recoverByHost(core, params, caller);
+  }
 }
 
 export const turnMethods = {
@@ -98,16 +120,7 @@ export const turnMethods = {
     sessionInCustody(core, caller, sessionId).apply({ type: "pause", paused });
     return core.committer.committed(null);
   },
-  async recover(core, { sessionId, agentId, launch, mcpServers, handshake, handoff }, caller) {
-    const session = core.sessions.require(sessionId);
-    if (session.agent && !needsRecovery(session)) {
-      checkCustody(caller, session.agent);
-      takeIfOwnerless(core, caller, session);
-      return { mode: "live", agentId: session.agent.id, sessionId, note: "the session is on a live agent" };
-    }
-    const options = { agentId, launch, mcpServers, handshake, handoff };
-    return core.committer.committed(await recover(core, caller, session, options));
-  },
+  recover: recoverByHost,
   checkpoint(core, { sessionId }) {
     const { log, head, state } = listedSession(core, sessionId);
     const outage = core.committer.outageRefusal();
