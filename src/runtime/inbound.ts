@@ -34,9 +34,9 @@ function announcedEarly(core: Core, agent: Agent, sessionId: string): Session | 
 
 /** An agent writes only to sessions that it made, was asked about, or announced as its subagents'. */
 function sessionOf(core: Core, agent: Agent, { kind, message }: AgentMessage): Session | undefined {
-  const withdrawn =
-    message.method === Acp.cancelRequest ? agent.incoming.get(asObject(message.params).requestId) : undefined;
-  const sessionId = withdrawn ? withdrawn.sessionId : sessionIdOf(message.params);
+  const { method, params } = message;
+  const sessionId =
+    method === Acp.cancelRequest ? agent.incoming.sessionIdOf(asObject(params).requestId) : sessionIdOf(params);
   if (sessionId === undefined) return undefined;
   const own = agent.sessions.get(sessionId);
   if (own) return own;

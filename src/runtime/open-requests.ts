@@ -3,6 +3,7 @@ import { MAX_FRAME_BYTES } from "../protocol/limits.js";
 
 const MAX_OPEN_REQUESTS = 1000;
 const MAX_OPEN_BYTES = 2 * MAX_FRAME_BYTES;
+const REMEMBERED_SESSION_IDS = 256;
 
 interface OpenRequest {
   request: PendingRequest;
@@ -13,6 +14,7 @@ interface OpenRequest {
 /** An agent's requests that wait for an answer, with their params whole. */
 export class OpenRequests {
   readonly #byId = new Map<unknown, OpenRequest>();
+  readonly #sessionIds = new Map<unknown, string | undefined>();
   #bytes = 0;
 
   get size(): number {
@@ -37,9 +39,19 @@ export class OpenRequests {
     return this.#byId.get(id)?.request;
   }
 
+  /** Also of one that has just closed, since a withdrawal can cross the answer on the wire. */
+  sessionIdOf(id: unknown): string | undefined {
+    const request = this.get(id);
+    return request ? request.sessionId : this.#sessionIds.get(id);
+  }
+
   close(id: RequestId): void {
-    this.#bytes -= this.#byId.get(id)?.bytes ?? 0;
+    const open = this.#byId.get(id);
+    if (!open) return;
+    this.#bytes -= open.bytes;
     this.#byId.delete(id);
+    const closed = this.#sessionIds.set(id, open.request.sessionId);
+    if (closed.size > REMEMBERED_SESSION_IDS) closed.delete(closed.keys().next().value);
   }
 
   all(): PendingRequest[] {
