@@ -1,0 +1,97 @@
+import { beforeAll, expect, test } from "vitest";
+import {
+  elicitation,
+  invalid,
+  messageOf,
+  question,
+  refused,
+  selected,
+  sharedRig,
+  toolCall,
+  toolUpdate,
+} from "./rig/index.js";
+
+const rig = sharedRig();
+let agent;
+let lastId = 0;
+beforeAll(async () => {
+  agent = await rig.puppet();
+  await agent.beginTurn();
+});
+
+const about = (details) => ({ toolCall: { toolCallId: "t", ...details } });
+const command = (text) => ({ toolCall: undefined, title: "Run", subject: { type: "command", command: text } });
+const only = (...kinds) => ({ ...about({ kind: "edit" }), options: kinds.map((kind) => ({ optionId: kind, kind })) });
+
+/** The option that the rules pick, or `ask`. */
+async function outcome(permissions, params, ...updates) {
+  const id = ++lastId;
+  await agent.call("configureSession", { permissions });
+  await agent.tell(...updates, question(id, params));
+  await agent.call("acpRespond", { id, result: selected("ask") }).catch(() => {});
+  return (await agent.answerTo(id)).result.outcome.optionId;
+}
+
+const [EDIT, EXECUTE] = [[{ kind: "edit" }], [{ kind: "execute" }]];
+
+test.each([
+  ["no rule", {}, about({ kind: "edit" }), "ask"],
+  ["allow", { allow: EDIT }, about({ kind: "edit" }), "allow_once"],
+  ["allow of another kind", { allow: EDIT }, about({ kind: "delete" }), "ask"],
+  ["allow, and a call of no kind", { allow: EDIT }, about(), "ask"],
+  ["ask over allow", { allow: EDIT, ask: [{ title: "*.env" }] }, about({ kind: "edit", title: "Edit a/.env" }), "ask"],
+  ["deny over both", { allow: EDIT, ask: EDIT, deny: EDIT }, about({ kind: "edit" }), "reject_once"],
+  ["a title, which must match whole", { deny: [{ title: "rm *" }] }, about({ title: "perm x" }), "ask"],
+  ["a title across slashes and lines", { deny: [{ title: "rm *" }] }, about({ title: "rm a/b\nc" }), "reject_once"],
+  [
+    "a title and a kind, of which one matches",
+    { deny: [{ kind: "edit", title: "*" }] },
+    about({ kind: "read" }),
+    "ask",
+  ],
+  ["a command subject", { allow: EXECUTE }, command("ls"), "allow_once"],
+  ["a command's text", { allow: EXECUTE, deny: [{ title: "rm *" }] }, command("rm x"), "reject_once"],
+  ["allow with only always on offer", { allow: EDIT }, only("allow_always", "reject_once"), "ask"],
+  ["deny with only always on offer", { deny: EDIT, allow: EDIT }, only("allow_once", "reject_always"), "ask"],
+])("with %s", async (_, permissions, params, expected) => {
+  expect(await outcome(permissions, params)).toBe(expected);
+});
+
+test("rules match the tool call as its updates have left it", async () => {
+  const updates = [toolCall("u", { kind: "read", title: "Look" }), toolUpdate("u", { kind: "edit" })];
+  const permissions = { allow: [{ kind: "read" }], deny: [{ kind: "edit", title: "Look" }] };
+  expect(await outcome(permissions, about({ toolCallId: "u" }), ...updates)).toBe("reject_once");
+});
+
+test("a request that a rule decides never counts as open, and the decision is in the journal", async () => {
+  const { version, lastSequence } = await agent.details();
+  const sequence = lastSequence + 1;
+  await outcome({ allow: [{}] }, about());
+  expect(await agent.details()).toMatchObject({ state: "running", version, pendingRequests: 0 });
+  expect(rig.host.events.filter((event) => event.sequence === sequence)).toMatchObject([
+    {
+      type: "acpNotification",
+      method: "_runtime/settledRequest",
+      params: { id: lastId, method: "session/request_permission" },
+    },
+  ]);
+  const frames = await agent.call("sessionEvents", { afterSequence: lastSequence });
+  expect(frames.map(messageOf)).toMatchObject([
+    { method: "_runtime/settledRequest" },
+    { method: "_runtime/permissionDecided", params: { sequence, decision: "allow", optionId: "allow_once" } },
+    { id: lastId },
+  ]);
+  expect(frames[2].actor).toBe("runtime");
+  await refused(agent.call("acpRespond", { id: lastId, result: selected("reject_once") }), "request_not_open");
+  await agent.tell(elicitation("which"));
+  expect(await agent.state()).toBe("requires_action");
+});
+
+test("a title in allow, and a malformed rule, are refused, and the rules stay", async () => {
+  const configure = (permissions) => agent.call("configureSession", { permissions });
+  await configure({ deny: EDIT });
+  await invalid(configure({ allow: [{ kind: "execute", title: "git *" }] }), "title");
+  await invalid(configure({ allow: [{ knid: "read" }] }), "knid");
+  await invalid(configure({ deny: "all" }), "deny");
+  expect((await agent.details()).permissions).toEqual({ deny: EDIT });
+});
