@@ -7,6 +7,7 @@ import { EMPTY_CATALOG } from "../runstate/catalog.js";
 import { type Origin, planRelaunch, type Relaunch } from "../runstate/origin.js";
 import { Entries } from "../store/entries.js";
 import type { Agent } from "./agent.js";
+import { sessionElsewhere } from "./attachment.js";
 import type { Caller, Core } from "./core.js";
 import { handOff, openSuccessor } from "./handoff.js";
 import { afterHandshake } from "./handshake.js";
@@ -143,6 +144,8 @@ async function reopenOrHandOff(
   const successor = await openSuccessor(core, agent, session, openParams);
   const remark = isSameEngine ? await restoreChoices(core, agent, session, successor.id) : "";
   if (agent.exitError) throw agent.exitError;
+  // A host has put it on an agent meanwhile, where its line may be in use.
+  if (session.agent) throw sessionElsewhere(session);
   const note = handOff(core, session, successor, obstacle + remark);
   return { mode: "handoff", agentId: agent.id, sessionId: successor.id, note };
 }

@@ -134,6 +134,21 @@ test("a handoff that is asked for during a recovery that fails is tried all the 
   expect(await handoff).toMatchObject({ mode: "handoff" });
 });
 
+test("a handoff gives way to a host that has opened the session meanwhile", async () => {
+  const first = await rig.puppet();
+  await first.die();
+  const recovery = recover(first, { handoff: true });
+  const { id } = await first.next("session/new");
+  const agent = await rig.successor(first);
+  agent.call("sessionLoad");
+  const turn = agent.call("prompt", { prompt: textPrompt("go") });
+  await agent.serve("session/load", {});
+  first.write({ id, result: { sessionId: "unwanted" } });
+  await refused(recovery, "session_elsewhere");
+  await (await agent.nextTurn()).finish();
+  expect(await turn).toMatchObject({ stopReason: "end_turn" });
+});
+
 test("a session never prompted is opened anew, with nothing to tell", async () => {
   const agent = await rig.puppet();
   await agent.die();
