@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, notesOf, paramsOf } from "../../tests/support/frames.js";
-import { childrenOf, processesIn } from "../../tests/support/processes.js";
+import { childrenOf, commandOf, isWatchdog, processesIn, statusOf } from "../../tests/support/processes.js";
 import { isRunning, waitFor } from "../../tests/support/wait.js";
 import { keepBusy } from "./load.js";
 
@@ -42,18 +42,18 @@ async function loadAndKill(box, host, sessionIds, random, totals) {
   await delay(random.below(isAmongTurns ? MAX_BUSY_MS : MAX_STARTING_MS));
 
   // The watchdog is the one child that runs elsewhere.
-  const children = childrenOf(host.child.pid);
+  const watchdogs = childrenOf(host.child.pid).filter(isWatchdog);
   // Half the kills come as an event does, when a commit that trailed its event would not yet have landed.
   if (random.below(2) === 0) await Promise.race([once(host, "acpNotification"), delay(100)]);
   await host.kill();
   const killedAt = performance.now();
-  const leftovers = () => [...new Set([...processesIn(box.cwd), ...children.filter(isRunning)])];
+  const leftovers = () => [...processesIn(box.cwd), ...watchdogs.filter(isWatchdog)];
   await waitFor(() => leftovers().length === 0, "the trees to end", TREES_GONE_WITHIN_MS).catch(() => {});
   totals.slowestEndMs = Math.max(totals.slowestEndMs, Math.round(performance.now() - killedAt));
-  for (const pid of leftovers()) {
-    totals.leftovers++;
-    process.kill(pid, "SIGKILL");
-  }
+  const left = leftovers();
+  totals.leftovers += left.length;
+  for (const pid of left) console.error(`left behind: ${pid}, child of ${statusOf(pid, "PPid")}: ${commandOf(pid)}`);
+  for (const pid of left) if (isRunning(pid)) process.kill(pid, "SIGKILL");
   // Only the lost connection may end the load, and that has no code.
   for (const { reason } of await outcomes) if (reason.code !== undefined) throw reason;
   return seen;

@@ -21,10 +21,13 @@ export const statusOf = (pid, field) => Number(new RegExp(`^${field}:\\s*(\\d+)`
 
 export const openFilesOf = (pid) => readdirSync(`/proc/${pid}/fd`).map((descriptor) => link(pid, `fd/${descriptor}`));
 
+export const commandOf = (pid) => read(pid, "cmdline").replaceAll("\0", " ");
+
 export const childrenOf = (parent) => allPids().filter((pid) => statusOf(pid, "PPid") === parent && isRunning(pid));
 
 /** The processes whose working directory this is. In a sandbox's `cwd`, those are all that it has started. */
 export const processesIn = (directory) => allPids().filter((pid) => link(pid, "cwd") === directory && isRunning(pid));
 
-export const watchdogOf = (runtimePid) =>
-  waitFor(() => childrenOf(runtimePid).find((pid) => read(pid, "cmdline").includes("watchdog.js")), "the watchdog");
+export const isWatchdog = (pid) => commandOf(pid).includes("watchdog.js");
+
+export const watchdogOf = (runtimePid) => waitFor(() => childrenOf(runtimePid).find(isWatchdog), "the watchdog");

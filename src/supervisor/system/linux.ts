@@ -7,7 +7,7 @@ import type { OperatingSystem, ProcessInfo, ProcessTable } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
-/** Bounds the chase after processes that fork and exit without end. */
+/** Bounds the chase on a machine that starts processes without end. */
 const MAX_LISTINGS = 5;
 
 /** A line of /proc/PID/stat, or `undefined` for a zombie. */
@@ -60,9 +60,9 @@ export class Linux implements OperatingSystem {
     const table = new Map<number, ProcessInfo | undefined>();
     const outdated = new Set(fresh === "all" ? [] : fresh);
     const read = new Set<number>([0]);
-    // A process that ends between the listing and its reading may have left a child that the listing lacks.
-    for (let listing = 0, anyEnded = true; anyEnded && listing < MAX_LISTINGS; listing++) {
-      anyEnded = false;
+    // Reading takes time, in which a process may fork and even end. So the last step is a listing with nothing new.
+    for (let listing = 0, readBefore = 0; read.size > readBefore && listing < MAX_LISTINGS; listing++) {
+      readBefore = read.size;
       const listed = new Set(readdirSync("/proc").map(Number).filter(Boolean));
       for (const pid of listed) {
         if (known?.has(pid) && !outdated.has(pid)) table.set(pid, known.get(pid));
@@ -77,7 +77,6 @@ export class Linux implements OperatingSystem {
         else table.delete(pid);
         // It is judged by its parent and its leader, whose pids may have changed hands since they were read.
         if (info) outdated.add(info.parentPid).add(info.leaderPid);
-        else anyEnded = true;
       }
     }
     this.#known = table;

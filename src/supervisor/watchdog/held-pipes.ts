@@ -1,5 +1,5 @@
 // When the runtime dies its ends of an agent's pipes close, and an agent may exit sooner than the watchdog can look
-// for its newest children. So the watchdog holds copies of those ends, unread, and closes them after its first look.
+// for its newest children. So the watchdog holds copies of those ends, unread, and closes them once it has looked.
 import type { ChildProcess, SendHandle } from "node:child_process";
 
 /** With a pipe: hold it. Without: close those of that agent. */

@@ -9,14 +9,24 @@ import type { Lease } from "../tree.js";
 import { holdPipes } from "./held-pipes.js";
 
 const MAX_LINE_BYTES = 64 * MIB;
+/** An agent may yet start a command for what it was last sent, and must be seen doing so before it exits. */
+const HOLD_PIPES_MS = 100;
 
 // A signal meant for everything at once must leave the one that cleans up.
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => {});
 
 const closePipes = holdPipes();
 let latest = "[]";
+
+function endTrees(): void {
+  const closeAt = performance.now() + HOLD_PIPES_MS;
+  void endAbandonedTrees((tryParse(latest) ?? []) as Lease[], operatingSystem([]), () => {
+    if (performance.now() >= closeAt) closePipes();
+  });
+}
+
 const lines = new LineSplitter({ onLine: (line) => (latest = line), onOverflow() {} }, MAX_LINE_BYTES);
 process.stdin
   .on("data", (chunk: Buffer) => lines.push(chunk))
   .on("error", () => {})
-  .on("close", () => void endAbandonedTrees((tryParse(latest) ?? []) as Lease[], operatingSystem([]), closePipes));
+  .on("close", endTrees);
