@@ -13,22 +13,22 @@ const FRAMES = Number(process.argv[2] ?? 1_000_000);
 const FRAMES_PER_TURN = 500;
 /** A heap far smaller than the export, so that a command which kept the session in memory would fail. */
 const HEAP_MIB = 64;
-const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+const REPORT_USAGE =
+  "data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))";
 
 const box = new Sandbox();
 
 function measure(args, outputName = "output") {
   const path = join(box.dir, outputName);
   const output = openSync(path, "w");
-  const flags = [`--max-old-space-size=${HEAP_MIB}`, "--import", REPORT_MEMORY];
-  const startedAt = performance.now();
+  const flags = [`--max-old-space-size=${HEAP_MIB}`, "--import", REPORT_USAGE];
   const options = { env: box.env(), stdio: ["ignore", output, "pipe"], encoding: "utf8" };
   const { status, stderr } = spawnSync(process.execPath, [...flags, BIN, ...args], options);
   closeSync(output);
   assert.equal(status, 0, stderr);
-  console.log(
-    `${args[0]}: ${((performance.now() - startedAt) / 1000).toFixed(1)} s, peak ${Math.round(stderr / 1024)} MiB`,
-  );
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
+  const seconds = (userCPUTime + systemCPUTime) / 1e6;
+  console.log(`${args[0]}: ${seconds.toFixed(1)} s of CPU, peak ${Math.round(maxRSS / 1024)} MiB`);
   return path;
 }
 
@@ -54,9 +54,10 @@ try {
   assert.equal(await digest(measure(["export", session.sessionId, ...copy])), await digest(first));
 
   const journal = openJournal(box.data);
-  const startedAt = performance.now();
+  const before = process.cpuUsage();
   const { items, lastSequence } = journal.transcript(session.sessionId, { limit: 100 });
-  console.log(`last ${items.length} transcript items: ${Math.round(performance.now() - startedAt)} ms`);
+  const { user, system } = process.cpuUsage(before);
+  console.log(`last ${items.length} transcript items: ${Math.round((user + system) / 1000)} ms of CPU`);
   await journal.close();
   console.log(`${lastSequence + 1} frames, ${Math.round(statSync(first).size / 1e6)} MB exported: the copy is exact`);
 } finally {
