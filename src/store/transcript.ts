@@ -13,7 +13,7 @@ import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../runstate/transcript/limits
 const FIRST_WINDOW_FRAMES = REACH_FRAMES / 5;
 /** Twice, because a frame in reach of the page may itself answer a prompt that is in reach of it. */
 const LEAD_IN_FRAMES = 2 * REACH_FRAMES;
-const WINDOW_GROWTH = 4;
+const MAX_WINDOW_GROWTH = 16;
 
 export interface TranscriptPage {
   items: TranscriptItem[];
@@ -56,7 +56,8 @@ class Pager {
 
   read(before: number, limit: number): TranscriptItem[] {
     const { firstSequence } = this.head;
-    for (let span = limit === Infinity ? limit : FIRST_WINDOW_FRAMES; ; span *= WINDOW_GROWTH) {
+    for (let span = limit === Infinity ? limit : FIRST_WINDOW_FRAMES, growth = 1; ; span *= growth) {
+      growth = MAX_WINDOW_GROWTH;
       const from = Math.max(firstSequence, before - span - LEAD_IN_FRAMES);
       const isMidway = from > firstSequence;
       const start = isMidway ? from + LEAD_IN_FRAMES : from;
@@ -73,6 +74,8 @@ class Pager {
       const indexes = fold.items.flatMap((item, index) =>
         item.sequence < start || begunEarlier.has(item) ? [] : index,
       );
+      // Half as much again as the items found so far suggest, since each try folds the lead-in anew.
+      growth = Math.min(growth, Math.ceil((1.5 * limit) / indexes.length));
       if (isMidway && indexes.length < limit) continue;
       const page = indexes.slice(-limit);
       this.#finish(fold, page, before);
