@@ -22,15 +22,19 @@ export function watchIdle(core: Core, agent: Agent): void {
   const { idleTimeoutSeconds, unattended } = agent.launch;
   const seconds = (agent.owner === "" ? unattended?.idleTimeoutSeconds : undefined) ?? idleTimeoutSeconds;
   agent.cancelIdleWatch?.();
+  agent.cancelIdleWatch = undefined;
   if (!seconds || !agent.isUsable) return;
   const timeoutMs = seconds * 1000;
+  const leftMs = (): number => (isNeeded(agent) ? timeoutMs : agent.lastFrameAt + timeoutMs - core.clock.now());
   const lookIn = (delayMs: number): void => {
-    agent.cancelIdleWatch = core.clock.after(delayMs, () => {
-      const quietMs = core.clock.now() - agent.lastFrameAt;
-      if (isNeeded(agent)) lookIn(timeoutMs);
-      else if (quietMs < timeoutMs) lookIn(timeoutMs - quietMs);
+    const cancel = core.clock.after(delayMs, async () => {
+      // A server may have begun to listen since the last regular look.
+      if (leftMs() <= 0) await agent.process.lookAtPorts();
+      if (agent.cancelIdleWatch !== cancel || !agent.isUsable) return;
+      if (leftMs() > 0) lookIn(leftMs());
       else stopAgent(core, agent, "idle");
     });
+    agent.cancelIdleWatch = cancel;
   };
   lookIn(timeoutMs);
 }

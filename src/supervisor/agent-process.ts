@@ -60,6 +60,10 @@ export class SupervisedProcess implements AgentProcess {
     this.#ending.abort();
   }
 
+  async lookAtPorts(): Promise<void> {
+    if (this.#running) await this.monitor.survey([this.#running.tree]);
+  }
+
   async measure(): Promise<{ cpu: number; memMb: number }> {
     if (!this.#running) return { cpu: 0, memMb: 0 };
     const { tree, meter } = this.#running;

@@ -37,7 +37,7 @@ export class Monitor {
     // What was read before a spell without agents is too old to use.
     void this.look(isFirst ? "all" : tree);
     this.noteTraffic();
-    if (isFirst) this.#surveys = setInterval(() => void this.#survey(), SURVEY_EVERY_MS);
+    if (isFirst) this.#surveys = setInterval(() => void this.#surveyAll(), SURVEY_EVERY_MS);
   }
 
   remove(tree: ProcessTree): void {
@@ -105,15 +105,18 @@ export class Monitor {
     this.#published.toWatchdog = text;
   }
 
-  async #survey(): Promise<void> {
+  async #surveyAll(): Promise<void> {
     if (this.#isSurveying) return;
     this.#isSurveying = true;
-    const trees = [...this.#trees.keys()];
+    await this.survey([...this.#trees.keys()]);
+    this.#isSurveying = false;
+  }
+
+  async survey(trees: ProcessTree[]): Promise<void> {
     await Promise.all(trees.map((tree) => this.look(tree)));
     const portsByPid = await this.system
       .listeningPorts(trees.flatMap((tree) => tree.pids))
       .catch((error) => this.#complain("cannot list listening ports", error));
-    this.#isSurveying = false;
     for (const tree of trees) {
       const ports = portsByPid && new Set(tree.pids.flatMap((pid) => portsByPid.get(pid) ?? []));
       this.#trees.get(tree)?.(ports && [...ports].sort((a, b) => a - b));

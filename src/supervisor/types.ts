@@ -30,6 +30,8 @@ export interface AgentProcess {
   measure(): Promise<{ cpu: number; memMb: number }>;
   /** The tree's listening TCP ports at the last look, ascending. */
   readonly ports: readonly number[];
+  /** Brings `ports` up to date now. */
+  lookAtPorts(): Promise<void>;
 }
 
 /** What the runtime needs of the operating system. The simulation supplies its own. */

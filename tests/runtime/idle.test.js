@@ -37,3 +37,14 @@ test.concurrent("a turn, an open request, a task, a port or a session that canno
   const running = (await rig.host.call("agents")).map(({ agentId }) => agentId);
   expect(running).toEqual(expect.arrayContaining(kept.map(({ agentId }) => agentId)));
 });
+
+test.concurrent("a port that was opened since the last regular look keeps an agent too", async () => {
+  const start = (agentId, idleTimeoutSeconds) =>
+    rig.host.call("start", { agentId, launch: { engine: "v1", idleTimeoutSeconds } });
+  const steps = [{ child: { name: "fresh" } }];
+  start("serving", 0.3);
+  await rig.host.call("acpRequest", { agentId: "serving", method: "_scripted/run", params: { steps } });
+  await start("later", 0.8);
+  await exitOf({ agentId: "later" });
+  expect(await rig.host.call("agents")).toContainEqual(expect.objectContaining({ agentId: "serving" }));
+});

@@ -46,6 +46,8 @@ export class SimulatedAgent {
     this.isStopping = true;
   }
 
+  async lookAtPorts() {}
+
   async measure() {
     return { cpu: 0, memMb: 0 };
   }
