@@ -67,17 +67,19 @@ test.concurrent.each([
   ["maxSeconds", "budget_exceeded"],
   ["maxSilenceSeconds", "started"],
 ])("%s does not count the wait for a person", async (limit, afterwards) => {
-  const [asking, silent] = await Promise.all([limited({ [limit]: 1 }), limited({ [limit]: 1.2 })]);
-  const prompted = await asking.prompted();
+  const [asking, silent] = await Promise.all([limited({}), limited({ [limit]: 0.4 })]);
+  const turn = await asking.beginTurn();
   await asking.tell(question(0));
+  const max = (limit === "maxSeconds" ? (await asking.details()).usage.activeSeconds : 0) + 0.3;
+  await asking.call("configureSession", { budget: { [limit]: max } });
   await silent.beginTurn();
   await silent.next("session/cancel");
   expect(asking.sent("session/cancel")).toEqual([]);
   await asking.call("acpRespond", { id: 0, result: selected("allow_once") });
   await asking.next("session/cancel");
-  await (await asking.work(prompted)).finish({ stopReason: "cancelled" });
+  await turn.finish({ stopReason: "cancelled" });
   const notes = await asking.notes("budgetExceeded");
-  expect([notes.length, notes[0].limit, notes[0].used >= 1]).toEqual([1, limit, true]);
+  expect([notes.length, notes[0].limit, notes[0].used > max]).toEqual([1, limit, true]);
   expect(
     await asking.call("deliver", { prompt }).then(
       ({ turnState }) => turnState,

@@ -31,7 +31,7 @@ export class Puppet {
   async start(box, { launch, owner, handshake = HANDSHAKES[this.version] }) {
     const path = join(box.dir, this.agentId.slice(0, 8));
     const server = createServer((socket) => {
-      this.#socket = socket;
+      this.#socket = socket.on("error", () => {});
       createInterface({ input: socket })
         .on("error", () => {})
         .on("line", (line) => {
