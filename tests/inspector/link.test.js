@@ -64,15 +64,17 @@ inBrowser("the inspector's link", () => {
     await page.getByText(`Process ${app.child.pid} has it open`).waitFor();
     const session = await app.startSession();
     const gate = box.gate();
-    app.prompt(session, gate.step, { say: "seen live" }, { untilCancelled: true });
+    app.prompt(session, gate.step, { say: "seen live" }, { permission: {} });
     await page.locator(".session-row").click();
     await showsState(page, "Running");
     gate.open();
     await agentSays(page, "seen live");
+    await page.locator(".question").waitFor();
     expect(await page.getByLabel("Message").count()).toBe(0);
 
     await app.kill();
     await showsState(page, "Interrupted");
+    expect(await page.locator(".question").count()).toBe(0);
     await button(page, "Start the daemon").click();
     await type(page, "wake up");
     await agentSays(page, "heard: wake up");

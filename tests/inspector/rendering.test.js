@@ -20,6 +20,7 @@ inBrowser("the inspector's views", () => {
       { update: { sessionUpdate: "plan", entries: [{ content: html, status: html }] } },
       tool("edit", { title: html, status: html, content: [{ type: "diff", path: html, newText: html }] }),
       tool("run", { _meta: { terminal_output: { data: html } } }),
+      tool("odd", { rawInput: { command: [{ toString: null }] } }),
       { permission: { title: `echo \u202e${html}`, options: [html] } },
     );
     const page = await open();
@@ -28,6 +29,7 @@ inBrowser("the inspector's views", () => {
     await page.reload();
     await button(page, html).waitFor();
     await agentSays(page, html);
+    await page.getByText("This cannot be shown").waitFor();
     expect(await page.locator(".markdown strong").textContent()).toBe("bold");
     expect(await page.locator(".question .asked").textContent()).toBe(`echo \\u{202e}${html}`);
     const targets = await page.locator(".markdown a[href]").evaluateAll((all) => all.map((a) => `${a.href} ${a.rel}`));

@@ -4,6 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SessionDetail } from "../../protocol/generated/types.js";
 import { Conversation } from "../model/conversation.js";
 import { mayControl } from "../model/link.js";
+import { Boundary } from "../parts/boundary.js";
 import { useAction, useRunning } from "../parts/hooks.js";
 import { useFollowsEnd } from "../parts/scrolling.js";
 import { Empty, Failure } from "../parts/small.js";
@@ -20,6 +21,8 @@ export function ConversationView({ session, isShown }: { session: SessionDetail;
   const followsEnd = useFollowsEnd(scroller);
   const paging = useAction();
   const items = conversation.items.value;
+  // After a crash, no note closes them until the next runtime starts.
+  const questions = session.agentId === null ? [] : conversation.questions.value;
   useMarkRead(session, isShown && followsEnd.value && conversation.shownSequence.value >= session.lastSequence);
 
   // What is being read stays where it is when earlier items go in above it.
@@ -52,7 +55,9 @@ export function ConversationView({ session, isShown }: { session: SessionDetail;
           <Failure error={paging.error} />
           {items?.length === 0 && <Empty icon={MessageSquare} title="Nothing has been said yet" />}
           {items?.map((item) => (
-            <Item key={item.sequence} item={item} />
+            <Boundary key={item.sequence}>
+              <Item item={item} />
+            </Boundary>
           ))}
           {session.state === "running" && <p class="working">Working</p>}
           <Failure error={conversation.problem.value} />
@@ -65,8 +70,10 @@ export function ConversationView({ session, isShown }: { session: SessionDetail;
           </button>
         )}
         <div class="waiting" aria-live="polite">
-          {conversation.questions.value.map((request) => (
-            <Question key={request.sequence} session={session} request={request} items={items ?? []} />
+          {questions.map((request) => (
+            <Boundary key={request.sequence}>
+              <Question session={session} request={request} items={items ?? []} />
+            </Boundary>
           ))}
           {session.interruption !== null && <Interruption session={session} />}
           {session.queued > 0 && <Queue session={session} />}

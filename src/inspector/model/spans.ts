@@ -75,7 +75,7 @@ export class Spans {
       !isFinalToolStatus(status) &&
       this.#toolsOfTurn.at(-1) !== span;
     if (!span || beginsAgain) {
-      span = begin(this.tools, frame, label(String(toolCallId)));
+      span = begin(this.tools, frame, label(asString(toolCallId) ?? ""));
       this.#toolsById.set(toolCallId, span);
       this.#toolsOfTurn.push(span);
     }

@@ -54,7 +54,9 @@ function gist(message: JsonObject, toolTitle: string | undefined): unknown {
   }
   if (sessionUpdate === undefined) return params;
   if (typeof update.toolCallId === "string")
-    return [update.title ?? toolTitle ?? update.toolCallId, update.status].filter(Boolean).join(" · ");
+    return [asString(update.title) ?? toolTitle ?? update.toolCallId, asString(update.status)]
+      .filter(Boolean)
+      .join(" · ");
   return update.content === undefined ? (update.state ?? update) : contentText(blocksOf(update.content));
 }
 

@@ -24,16 +24,11 @@ function ReadingJournal({ holderPid }: { holderPid: number | undefined }): VNode
       <p>
         <strong>Reading the journal.</strong>{" "}
         {holderPid === undefined
-          ? "No runtime has it open, so there are no controls."
+          ? "No runtime has it open. The daemon adds the controls, and holds the directory until it is stopped."
           : `Process ${holderPid} has it open. For controls, give inspect that runtime's --url.`}
       </p>
       {holderPid === undefined && (
-        <button
-          type="button"
-          disabled={starting.isBusy}
-          title="An app cannot open this directory until acp-runtime daemon stop"
-          onClick={() => starting.run(startDaemon)}
-        >
+        <button type="button" disabled={starting.isBusy} onClick={() => starting.run(startDaemon)}>
           Start the daemon
         </button>
       )}

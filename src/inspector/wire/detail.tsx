@@ -6,7 +6,7 @@ import { clockTime, duration, label, moment, ownerName } from "../model/format.j
 import { topicOf, type WireFrame } from "../model/wire-frame.js";
 import { Json } from "../parts/json.js";
 import { CopyButton } from "../parts/small.js";
-import { DirectionIcon, directionOf, type Selection } from "./list.js";
+import { DirectionIcon, directionOf, type Selection } from "./row.js";
 
 const Body = ({ frame }: { frame: WireFrame }): VNode =>
   useMemo(() => <Json key={frame.sequence} value={tryParse(frame.line)} />, [frame]);

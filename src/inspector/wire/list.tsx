@@ -1,57 +1,13 @@
 // Only the rows in view exist. They have one height, so a row's place is its index.
-import { ArrowLeft, ArrowRight, Dot } from "lucide-preact";
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clockTime, duration, label } from "../model/format.js";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countBefore } from "../model/sorted.js";
-import { previewOf, topicOf, type WireFrame } from "../model/wire-frame.js";
+import type { WireFrame } from "../model/wire-frame.js";
 import { useFollowsEnd } from "../parts/scrolling.js";
+import { ROW_PIXELS, Row, type Selection } from "./row.js";
 
-const ROW_PIXELS = 28;
 /** On each side, for the scrolling that a browser does before it tells. */
-const SPARE_ROWS = 12;
-
-export interface Selection {
-  selected: WireFrame | undefined;
-  onSelect(frame: WireFrame | undefined): void;
-}
-
-export function directionOf({ kind, direction }: WireFrame): string {
-  return kind === "note" ? "Runtime's note" : direction === "out" ? "To the agent" : "From the agent";
-}
-
-export function DirectionIcon({ frame }: { frame: WireFrame }): VNode {
-  const Icon = frame.kind === "note" ? Dot : frame.direction === "out" ? ArrowRight : ArrowLeft;
-  return (
-    <Icon class={`direction ${frame.kind === "note" ? "note" : frame.direction}`} aria-label={directionOf(frame)} />
-  );
-}
-
-function pairing({ kind, pair, sequence, recordedAt, closedAs }: WireFrame): string {
-  if (!pair) return kind === "request" ? (closedAs ?? "no response") : "";
-  return `${duration(Math.abs(pair.recordedAt - recordedAt))} ${pair.sequence > sequence ? "↓" : "↑"} ${pair.sequence}`;
-}
-
-function Cells({ frame }: { frame: WireFrame }): VNode {
-  return useMemo(
-    () => (
-      <>
-        <span class="sequence">{frame.sequence}</span>
-        <span class="time">{clockTime(frame.recordedAt)}</span>
-        <DirectionIcon frame={frame} />
-        <span class="method">
-          {frame.update !== undefined && <span class="prefix">session/update </span>}
-          {label(topicOf(frame))}
-          {frame.kind === "response" && frame.pair && <span class="tag">{frame.isError ? "error" : "result"}</span>}
-          {frame.replay && <span class="tag">replay</span>}
-        </span>
-        <span class="preview">{previewOf(frame)}</span>
-        <span class="pairing">{pairing(frame)}</span>
-      </>
-    ),
-    [frame, frame.pair, frame.closedAs],
-  );
-}
+const SPARE_ROWS = 8;
 
 export function FrameList({ frames, selected, onSelect }: Selection & { frames: readonly WireFrame[] }): VNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -88,6 +44,7 @@ export function FrameList({ frames, selected, onSelect }: Selection & { frames: 
     onSelect(frames[Math.max(0, Math.min(frames.length - 1, from + step))]);
   }
 
+  const drawnRows = rowsInView + 2 * SPARE_ROWS;
   const first = Math.max(0, Math.min(topRow, frames.length - rowsInView) - SPARE_ROWS);
   return (
     <div
@@ -100,22 +57,18 @@ export function FrameList({ frames, selected, onSelect }: Selection & { frames: 
       onKeyDown={onKeyDown}
       onScroll={({ currentTarget }) => setTopRow(Math.floor(currentTarget.scrollTop / ROW_PIXELS))}
     >
-      <div style={{ height: `${frames.length * ROW_PIXELS}px` }}>
-        {frames.slice(first, topRow + rowsInView + SPARE_ROWS).map((frame, offset) => (
-          // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
-          <div
-            key={frame.sequence}
-            id={`frame-${frame.sequence}`}
-            class={`frame ${frame.kind}${frame.isError ? " error" : ""}${selected && frame === selected.pair ? " paired" : ""}`}
-            role="option"
-            aria-selected={frame === selected}
-            aria-posinset={first + offset + 1}
-            aria-setsize={frames.length}
-            style={{ top: `${(first + offset) * ROW_PIXELS}px`, height: `${ROW_PIXELS}px` }}
-            onClick={() => onSelect(frame)}
-          >
-            <Cells frame={frame} />
-          </div>
+      <div style={{ height: `${frames.length * ROW_PIXELS}px`, "--row": `${ROW_PIXELS}px` }}>
+        {frames.slice(first, first + drawnRows).map((frame, offset) => (
+          <Row
+            // A row that leaves on one side comes back on the other, with its elements.
+            key={(first + offset) % drawnRows}
+            frame={frame}
+            index={first + offset}
+            count={frames.length}
+            isSelected={frame === selected}
+            isPaired={frame === selected?.pair}
+            onSelect={onSelect}
+          />
         ))}
       </div>
     </div>

@@ -6,7 +6,7 @@ import type { Span } from "../model/spans.js";
 import { now } from "../model/time.js";
 import type { WireLog } from "../model/wire-log.js";
 import { arrowsAmong } from "../parts/keys.js";
-import type { Selection } from "./list.js";
+import type { Selection } from "./row.js";
 
 const BAR_ROW_PIXELS = 20;
 /** A bar with a smaller share of the width has no room for its title. */
