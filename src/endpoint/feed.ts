@@ -50,7 +50,8 @@ export class Feed {
   onLive(frame: Passing): void {
     this.cursor ??= frame.sequence - 1;
     if (frame.sequence <= this.cursor) return;
-    if (this.#holds > 0 || frame.sequence > this.cursor + 1 || this.context.editor.isBehind) void this.catchUp();
+    if (this.#holds > 0) this.#hasMissed = true;
+    else if (frame.sequence > this.cursor + 1 || this.context.editor.isBehind) void this.catchUp();
     else this.#pass(frame);
   }
 

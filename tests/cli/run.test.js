@@ -118,6 +118,15 @@ test("uses the daemon with its own environment, and leaves a host's agent and qu
   expect(await host.call("agents")).toMatchObject([{ owner: (await host.call("info")).connection }]);
 });
 
+test("a reader that leaves ends the turn, also in the daemon", async () => {
+  const box = createDaemonSandbox();
+  await box.cli(["daemon", "start"]);
+  const child = box.spawn(["run", "--engine=v1", script({ say: "unread" }, box.gate().step)]);
+  child.stdout.destroy();
+  expect(await child.exited).toMatchObject({ code: 0 });
+  expect(await box.daemon()).toMatchObject({ agents: 0, turns: 0 });
+});
+
 const hasScript = IS_LINUX && spawnSync("script", ["--version"]).status === 0;
 
 test.runIf(hasScript)("asks on a terminal, where what was typed ahead approves nothing", async () => {

@@ -108,6 +108,24 @@ test("an editor that stops reading loses nothing", async () => {
   editor.seen.length = 0;
 });
 
+test("events that the daemon drops for a frozen endpoint are read from the journal, a question among them", async () => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 1);
+  const [sessionId, gate, host] = [await editor.create(), box.gate(), await box.daemonHost()];
+  await host.call("subscribe", { events: [] });
+  const chunks = Array.from({ length: 30 }, (_, index) => ({ huge: 2 ** 20 + index }));
+  const id = editor.begin(sessionId, gate.step, ...chunks, { permission: {} });
+  await gate.reached();
+  editor.child.kill("SIGSTOP");
+  box.defer(() => editor.child.kill("SIGCONT"));
+  gate.open();
+  await host.reach(sessionId, "requires_action");
+  editor.child.kill("SIGCONT");
+  await editor.approve();
+  expect((await editor.response(id)).result).toEqual({ stopReason: "end_turn" });
+  expect(chunksOf(editor.seen.slice(0, -2)).map(({ length }) => ({ huge: length }))).toEqual(chunks);
+});
+
 test("bad lines get errors, and what was piped in is answered before it exits", async () => {
   const box = createDaemonSandbox();
   const line = (id, method, params) => JSON.stringify({ jsonrpc: "2.0", id, method, params });

@@ -16,6 +16,12 @@ export class Interruptions {
   constructor(screen: Screen) {
     let isStopping = false;
     this.stopped = new Promise((stop) => {
+      // As after `| head`. In the daemon, the turn would otherwise run on for nobody.
+      process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => {
+        if (code !== "EPIPE") this.exitCode ??= 1;
+        this.#cancel.abort();
+        stop();
+      });
       for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
         process.on(signal, () => {
           this.exitCode ??= SIGNAL_EXIT_BASE + constants.signals[signal];

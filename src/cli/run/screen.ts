@@ -1,6 +1,5 @@
 // The agent's words go to stdout and all else to stderr, which on a terminal share one cursor.
 import { StreamedText } from "../../protocol/text.js";
-import { print } from "../output/print.js";
 import { paint, type Style } from "../output/style.js";
 
 export class Screen {
@@ -11,7 +10,7 @@ export class Screen {
 
   async say(piece: string): Promise<void> {
     const text = this.#piece(piece, process.stdout);
-    if (text) await print(text);
+    if (text) await new Promise((resolve) => process.stdout.write(text, resolve));
   }
 
   think(piece: string): void {

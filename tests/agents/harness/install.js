@@ -8,9 +8,8 @@ export const CACHE = resolve(
   process.env.ACP_TEST_AGENTS_CACHE || fileURLToPath(new URL("../../../.cache/agents", import.meta.url)),
 );
 
-/** Installs the agent unless it is cached, and gives the directory that holds its command. */
-export async function install(name) {
-  const { package: packageName, version, binDirectory = ".bin" } = CATALOG[name];
+/** Installs an agent, or another package, unless it is cached, and gives the directory that holds its command. */
+export async function install(name, { package: packageName, version, binDirectory = ".bin" } = CATALOG[name]) {
   const directory = join(CACHE, `${name}-${version}`);
   if (!existsSync(directory)) await installInto(directory, `${packageName}@${version}`);
   return join(directory, "node_modules", binDirectory);
