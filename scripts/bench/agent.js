@@ -1,7 +1,9 @@
 // An agent that does nothing but stream, so that what is measured is not its own work. A prompt's `_meta` says what.
+// Given a directory and a count, it is that many agents instead, on the named pipes N.in and N.out there.
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { openSync, readFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onLines } from "../../tests/support/frames.js";
 
@@ -9,10 +11,9 @@ const FRAMES_IN_A_WRITE = 200;
 // Real prose, since a repeated word would flatter the journal's compression.
 const WORDS = readFileSync(new URL("../../docs/protocol.md", import.meta.url), "utf8").match(/[a-z]+/gi);
 
-const write = async (text) => process.stdout.write(text) || once(process.stdout, "drain");
 const encode = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
 
-async function stream(sessionId, { count, everyMs, randomBytesEach }) {
+async function stream(write, sessionId, { count, everyMs, randomBytesEach }) {
   const update = { sessionUpdate: "agent_message_chunk", messageId: "m", content: { type: "text", text: "@" } };
   const [before, after] = encode({ method: "session/update", params: { sessionId, update } }).split("@");
   const startedAt = performance.now();
@@ -37,12 +38,21 @@ async function stream(sessionId, { count, everyMs, randomBytesEach }) {
 const METHODS = {
   initialize: () => ({ protocolVersion: 1 }),
   "session/new": () => ({ sessionId: randomUUID() }),
-  "session/prompt": ({ sessionId, _meta }) => stream(sessionId, _meta),
+  "session/prompt": ({ sessionId, _meta }, write) => stream(write, sessionId, _meta),
 };
 
-process.stdout.setMaxListeners(0).on("error", () => process.exit());
+function serve(input, output) {
+  const write = async (text) => output.write(text) || once(output, "drain");
+  output.setMaxListeners(0).on("error", () => process.exit());
+  onLines(input, async (line) => {
+    const { id, method, params } = JSON.parse(line);
+    if (id !== undefined) await write(encode({ id, result: await METHODS[method](params, write) }));
+  });
+}
+
+const [directory, agentCount] = process.argv.slice(2);
+const pipeAt = (name, readable) => new Socket({ fd: openSync(`${directory}/${name}`, "r+"), readable });
+for (let index = 0; index < agentCount; index++) serve(pipeAt(`${index}.in`, true), pipeAt(`${index}.out`, false));
+if (directory) process.stdin.resume();
+else serve(process.stdin, process.stdout);
 process.stdin.on("end", () => process.exit());
-onLines(process.stdin, async (line) => {
-  const { id, method, params } = JSON.parse(line);
-  if (id !== undefined) await write(encode({ id, result: await METHODS[method](params) }));
-});

@@ -1,9 +1,13 @@
 // Many agents, and many followers.
+import { execFileSync, spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { watchdogOf } from "../../tests/support/processes.js";
 import {
+  AGENT,
   delayMsOf,
+  directLink,
   elapsedMs,
   follow,
   inSandbox,
@@ -44,24 +48,62 @@ export const idle = () =>
     ];
   });
 
-/** 100 agents at 100 frames a second, and 10 followers, each of `share` sessions. */
+const CROWD = 100;
+const PACE = { count: 1000, everyMs: 10 };
+const RELAY = 'exec 3<&0; cat <&3 >"$0.in" & exec cat "$0.out"';
+
+/**
+ * Gives the arguments of `sh` for each of a hundred agents. They are relays with one process behind them, since a
+ * hundred Node processes at this pace would by themselves take more than two cores.
+ */
+function startCrowd(box) {
+  const paths = range(CROWD).map((index) => join(box.dir, String(index)));
+  execFileSync(
+    "mkfifo",
+    paths.flatMap((path) => [`${path}.in`, `${path}.out`]),
+  );
+  box.spawn([box.dir, CROWD], { program: AGENT });
+  return paths.map((path) => ["-c", RELAY, path]);
+}
+
+/** The first round measures Node compiling itself. */
+async function warmDelaysMs(readers, share, run) {
+  const round = async () => {
+    const delays = [];
+    const arrivals = readers.map((chunks) => chunks.expect(PACE.count * share, (text) => delays.push(delayMsOf(text))));
+    await Promise.all([...arrivals, ...run()]);
+    return delays;
+  };
+  await round();
+  return round();
+}
+
+const directCrowdDelaysMs = () =>
+  inSandbox((box) => {
+    const links = startCrowd(box).map((args) => {
+      const child = spawn("sh", args);
+      box.defer(() => child.kill());
+      return directLink(child);
+    });
+    return warmDelaysMs(
+      links.map(({ chunks }) => chunks),
+      1,
+      () => links.map(({ run }) => run(PACE)),
+    );
+  });
+
+/** With 10 followers, each of `share` sessions. */
 const crowdDelaysMs = (share) =>
   inSandbox(async (box) => {
+    box.engines.relay = { command: "sh" };
     const host = await quietRuntime(box, { listen: ["unix"] });
-    const sessions = await startSessions(host, 100);
+    const relays = startCrowd(box);
+    const sessions = await repeat(CROWD, (index) => host.startSession("relay", { launch: { args: relays[index] } }));
     const followers = await repeat(10, async (index) => {
-      const own = range(share).map((offset) => sessions[(index * 10 + offset) % sessions.length]);
+      const own = range(share).map((offset) => sessions[(index * 10 + offset) % CROWD]);
       return follow(await box.connect(host.path, UNCHECKED), own);
     });
-    const round = async (count) => {
-      const delays = [];
-      const arrivals = followers.map((chunks) => chunks.expect(count * share, (text) => delays.push(delayMsOf(text))));
-      await Promise.all([...arrivals, ...sessions.map((session) => stream(host, session, { count, everyMs: 10 }))]);
-      return delays;
-    };
-    // The first seconds measure a hundred Node processes compiling themselves.
-    await round(300);
-    return round(1000);
+    return warmDelaysMs(followers, share, () => sessions.map((session) => stream(host, session, PACE)));
   });
 
 const besideFloodDelaysMs = () =>
@@ -72,8 +114,10 @@ const besideFloodDelaysMs = () =>
   });
 
 export async function crowd() {
-  const [apart, together, beside] = [await crowdDelaysMs(10), await crowdDelaysMs(100), await besideFloodDelaysMs()];
+  const [direct, apart, together] = [await directCrowdDelaysMs(), await crowdDelaysMs(10), await crowdDelaysMs(CROWD)];
+  const beside = await besideFloodDelaysMs();
   return [
+    { name: "100 agents, direct: 99th-percentile delay, ms", value: quantile(direct, 0.99) },
     { name: "100 agents, 10 followers of 10: 99th-percentile delay, ms", value: quantile(apart, 0.99), max: 25 },
     { name: "100 agents, 10 followers of all: 99th-percentile delay, ms", value: quantile(together, 0.99), max: 25 },
     { name: "beside a flood: 99th-percentile delay, ms", value: quantile(beside, 0.99), max: 25 },

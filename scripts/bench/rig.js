@@ -4,7 +4,7 @@ import { onLines } from "../../tests/support/frames.js";
 import { statusOf } from "../../tests/support/processes.js";
 import { Sandbox } from "../../tests/support/sandbox.js";
 
-const AGENT = fileURLToPath(new URL("agent.js", import.meta.url));
+export const AGENT = fileURLToPath(new URL("agent.js", import.meta.url));
 export const UNCHECKED = { validate: false, keepEvents: false };
 
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -71,17 +71,18 @@ export async function follow(host, sessions, chunks = new Chunks()) {
   return chunks;
 }
 
+export function directLink(child) {
+  const chunks = new Chunks();
+  onLines(child.stdout, (line) => chunks.take(JSON.parse(line)));
+  const params = (_meta) => ({ sessionId: crypto.randomUUID(), _meta });
+  const run = (meta) =>
+    child.stdin.write(`${JSON.stringify({ id: 1, method: "session/prompt", params: params(meta) })}\n`);
+  return { pid: child.pid, chunks, run };
+}
+
 /** Each gives `{pid, chunks, run(meta)}`. The client parses every frame, whichever the route. */
 export const ROUTES = {
-  async direct(box) {
-    const child = box.spawn([], { program: AGENT });
-    const chunks = new Chunks();
-    onLines(child.stdout, (line) => chunks.take(JSON.parse(line)));
-    const params = (_meta) => ({ sessionId: crypto.randomUUID(), _meta });
-    const run = (meta) =>
-      child.stdin.write(`${JSON.stringify({ id: 1, method: "session/prompt", params: params(meta) })}\n`);
-    return { pid: child.pid, chunks, run };
-  },
+  direct: async (box) => directLink(box.spawn([], { program: AGENT })),
   async follow(box) {
     const host = await quietRuntime(box);
     const session = await host.startSession("bench");

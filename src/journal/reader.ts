@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { Frame } from "../protocol/frame.js";
+import { endOf, framesOf, type Span } from "../protocol/span.js";
 import {
   checkJournalFile,
   type Database,
@@ -110,12 +111,14 @@ export class JournalReader {
 
   /** The stored run of frames that holds `sequence`, which must lie within the log. Reading backward starts here. */
   runAt(log: LogKey, sequence: number): Frame[] {
-    const range = { start: runKey(log, sequence), end: runKey(log - 1, MAX_NUMBER), reverse: true, limit: 1 };
-    const [frames] = Array.from(this.database.getRange(range), ({ key, value }) => decodeRun(key, value));
-    // Damaged pages can make a scan silently short, so a hole is never passed over.
-    if (!frames || (frames.at(-1) as Frame).sequence < sequence)
-      throw damaged(`frame ${sequence} of log ${log} is missing`);
-    return frames;
+    return this.#storedRunAt(log, sequence).flatMap(framesOf);
+  }
+
+  /** The rest of that run, from `sequence` on. */
+  spansFrom(log: LogKey, sequence: number): Span[] {
+    const spans = this.#storedRunAt(log, sequence);
+    if (spans[0]?.sequence === sequence) return spans;
+    return spans.flatMap(framesOf).filter((frame) => frame.sequence >= sequence);
   }
 
   /** The frames from `from` up to, not including, `to`, a run at a time. Removed frames are passed over. */
@@ -166,6 +169,14 @@ export class JournalReader {
       yield* page;
       cursor = page[INDEX_PAGE_KEYS - 1];
     }
+  }
+
+  #storedRunAt(log: LogKey, sequence: number): Span[] {
+    const range = { start: runKey(log, sequence), end: runKey(log - 1, MAX_NUMBER), reverse: true, limit: 1 };
+    const [spans] = Array.from(this.database.getRange(range), ({ key, value }) => decodeRun(key, value));
+    // Damaged pages can make a scan silently short, so a hole is never passed over.
+    if (!spans || endOf(spans) <= sequence) throw damaged(`frame ${sequence} of log ${log} is missing`);
+    return spans;
   }
 
   #get<Value>(key: Buffer): Value | undefined {

@@ -1,6 +1,7 @@
 // Every value is: a codec byte, a CRC-32 of the key, codec and body, and the body, which is UTF-8 text, deflated or not.
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
-import { FRAME_KINDS, type Frame, type FrameKind } from "../protocol/frame.js";
+import { FRAME_KINDS, type FrameKind } from "../protocol/frame.js";
+import { frameCount, type Series, type Span } from "../protocol/span.js";
 import { damaged } from "./errors.js";
 import { sequenceOf } from "./keys.js";
 
@@ -31,50 +32,59 @@ export const encodeJson = (key: Buffer, value: unknown): Buffer => seal(key, JSO
 export const decodeJson = <Value>(key: Buffer, value: Buffer): Value => JSON.parse(unseal(key, value)) as Value;
 
 // A run is consecutive frames of one log. Its first line describes them in groups; each further line is a frame.
+// A series has instead a line for what comes before its texts, one for what comes after, and one for each text.
 type Group = [count: number, recordedAt: number, flags: number, actor?: string];
 
-const Flag = { kindMask: 7, out: 8, replay: 16, aside: 32 } as const;
+const Flag = { kindMask: 7, out: 8, replay: 16, aside: 32, series: 64 } as const;
 
-const flagsOf = ({ kind, direction, replay, aside }: Frame): number =>
+const flagsOf = ({ kind, direction, replay, aside, series }: Span): number =>
   FRAME_KINDS.indexOf(kind) |
   (direction === "out" ? Flag.out : 0) |
   (replay ? Flag.replay : 0) |
-  (aside ? Flag.aside : 0);
+  (aside ? Flag.aside : 0) |
+  (series ? Flag.series : 0);
 
-export function encodeRun(key: Buffer, frames: readonly Frame[], compress: boolean): Buffer {
+export function encodeRun(key: Buffer, spans: readonly Span[], compress: boolean): Buffer {
   const groups: Group[] = [];
   const lines = [""];
   let group: Group | undefined;
-  for (const frame of frames) {
-    const flags = flagsOf(frame);
-    if (group && group[1] === frame.recordedAt && group[2] === flags && group[3] === frame.actor) group[0]++;
+  for (const span of spans) {
+    const { recordedAt, actor, series } = span;
+    const flags = flagsOf(span);
+    if (!series && group && group[1] === recordedAt && group[2] === flags && group[3] === actor) group[0]++;
     else {
-      group = frame.actor === undefined ? [1, frame.recordedAt, flags] : [1, frame.recordedAt, flags, frame.actor];
+      const count = frameCount(span);
+      group = actor === undefined ? [count, recordedAt, flags] : [count, recordedAt, flags, actor];
       groups.push(group);
     }
-    lines.push(frame.line);
+    if (series) lines.push(series.before, series.after, series.texts.join("\n"));
+    else lines.push(span.line);
   }
   lines[0] = JSON.stringify(groups);
   return seal(key, lines.join("\n"), compress);
 }
 
-export function decodeRun(key: Buffer, value: Buffer): Frame[] {
+export function decodeRun(key: Buffer, value: Buffer): Span[] {
   const lines = unseal(key, value).split("\n");
-  const firstSequence = sequenceOf(key);
-  const frames: Frame[] = [];
+  const spans: Span[] = [];
+  let sequence = sequenceOf(key);
+  let next = 1;
   for (const [count, recordedAt, flags, actor] of JSON.parse(lines[0] as string) as Group[]) {
-    for (let index = 0; index < count; index++) {
-      frames.push({
-        sequence: firstSequence + frames.length,
-        recordedAt,
-        direction: flags & Flag.out ? "out" : "in",
-        kind: FRAME_KINDS[flags & Flag.kindMask] as FrameKind,
-        line: lines[frames.length + 1] as string,
-        replay: (flags & Flag.replay) !== 0,
-        aside: (flags & Flag.aside) !== 0,
-        actor,
-      });
+    const direction = flags & Flag.out ? "out" : "in";
+    const kind = FRAME_KINDS[flags & Flag.kindMask] as FrameKind;
+    const replay = (flags & Flag.replay) !== 0;
+    const aside = (flags & Flag.aside) !== 0;
+    for (const end = sequence + count; sequence < end; ) {
+      let line = lines[next++] as string;
+      let series: Series | undefined;
+      if (flags & Flag.series) {
+        series = { before: line, after: lines[next] as string, texts: lines.slice(next + 1, next + 1 + count) };
+        next += 1 + count;
+        line = series.before + series.texts[0] + series.after;
+      }
+      spans.push({ sequence, recordedAt, direction, kind, line, replay, aside, actor, series });
+      sequence += series ? count : 1;
     }
   }
-  return frames;
+  return spans;
 }

@@ -1,15 +1,17 @@
-import type { Frame } from "../protocol/frame.js";
 import { KIB } from "../protocol/limits.js";
+import { endOf, lengthOf, type Span } from "../protocol/span.js";
 import type { Database } from "./database.js";
 import { JournalError } from "./errors.js";
 import { entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
-import { encodeJson, encodeRun } from "./records.js";
+import { decodeRun, encodeJson, encodeRun } from "./records.js";
 
 /** A page of history costs one or two runs to read. */
 const MAX_RUN_BYTES = 128 * KIB;
 /** At a model's pace each commit has one frame. Packed, they take a fraction of their size; alone, more than it. */
 const MAX_LOOSE_BYTES = 16 * KIB;
+/** Many sessions that stream in step are all due at once, which would make one commit very slow. */
+const CHORES_IN_A_COMMIT = 3;
 const LAST_ENTRY_KIND = 255;
 
 const EMPTY_HEAD: Head = {
@@ -25,10 +27,17 @@ const EMPTY_HEAD: Head = {
 
 /** The writes of one commit. Reads through the journal see them at once. */
 export class Transaction {
+  #chores = 0;
+
   constructor(
     private readonly database: Database,
     readonly journal: JournalReader,
   ) {}
+
+  /** Asks for room in this commit for work that can wait for a later one. */
+  takeOnChore(): boolean {
+    return ++this.#chores <= CHORES_IN_A_COMMIT;
+  }
 
   /** Makes a log, or renews a removed one. `firstSequence` is for a copy of a log that did not start at 0. */
   create(log: LogKey, name: string | undefined, createdAt: number, firstSequence = 0): void {
@@ -47,23 +56,24 @@ export class Transaction {
     this.#put(nameKey(name), log);
   }
 
-  /** `frames` must continue the log. `pack` says that no more are expected soon. */
-  append(log: LogKey, frames: readonly Frame[], pack: boolean): void {
-    const [first, last] = [frames[0], frames.at(-1)];
+  /** `spans` must continue the log. `pack` says that no more are expected soon. */
+  append(log: LogKey, spans: readonly Span[], pack: boolean): void {
+    const [first, last] = [spans[0], spans.at(-1)];
     if (!first || !last) return;
     const head = this.#head(log);
     if (first.sequence !== head.nextSequence) throw new Error(`frame ${first.sequence} does not continue log ${log}`);
-    const bytes = frames.reduce((sum, frame) => sum + frame.line.length, head.looseBytes);
-    if (bytes < MAX_LOOSE_BYTES && !pack) {
-      const written = this.#putRun(log, frames, false);
+    const bytes = spans.reduce((sum, span) => sum + lengthOf(span), head.looseBytes);
+    const isDue = pack || bytes >= MAX_RUN_BYTES || (bytes >= MAX_LOOSE_BYTES && this.takeOnChore());
+    if (!isDue) {
+      const written = this.#putRun(log, spans, false);
       head.looseBytes += written;
       head.storedBytes += written;
     } else {
-      head.storedBytes += this.#pack(log, head, frames) - head.looseBytes;
+      head.storedBytes += this.#pack(log, head, spans) - head.looseBytes;
       head.looseBytes = 0;
-      head.looseFrom = last.sequence + 1;
+      head.looseFrom = endOf(spans);
     }
-    this.#put(headKey(log), { ...head, nextSequence: last.sequence + 1, lastActivityAt: last.recordedAt });
+    this.#put(headKey(log), { ...head, nextSequence: endOf(spans), lastActivityAt: last.recordedAt });
   }
 
   put(log: LogKey, kind: number, name: string | undefined, value: unknown): void {
@@ -98,34 +108,40 @@ export class Transaction {
     this.database.removeSync(headKey(log));
   }
 
-  #pack(log: LogKey, head: Head, frames: readonly Frame[]): number {
-    const loose = head.looseBytes === 0 ? [] : this.#looseFrames(log, head);
-    if (loose.length > 0) this.#removeRange(runKey(log, head.looseFrom), runKey(log, MAX_NUMBER));
+  #pack(log: LogKey, head: Head, spans: readonly Span[]): number {
+    const loose = head.looseBytes === 0 ? [] : this.#takeLoose(log, head);
     let [run, runBytes, written] = [loose, head.looseBytes, 0];
-    for (const frame of frames) {
-      if (run.length > 0 && runBytes + frame.line.length > MAX_RUN_BYTES) {
+    for (const span of spans) {
+      const length = lengthOf(span);
+      if (run.length > 0 && runBytes + length > MAX_RUN_BYTES) {
         written += this.#putRun(log, run, true);
         [run, runBytes] = [[], 0];
       }
-      run.push(frame);
-      runBytes += frame.line.length;
+      run.push(span);
+      runBytes += length;
     }
     return written + this.#putRun(log, run, true);
   }
 
   /** Damaged ones are left where they are: one bad record must not fail every commit from then on. */
-  #looseFrames(log: LogKey, head: Head): Frame[] {
+  #takeLoose(log: LogKey, head: Head): Span[] {
+    const range = this.database.getRange({ start: runKey(log, head.looseFrom), end: runKey(log, MAX_NUMBER) });
+    let runs: Span[][];
     try {
-      return [...this.journal.frames(log, head.looseFrom)];
+      runs = Array.from(range, ({ key, value }) => decodeRun(key, value));
     } catch (error) {
       if (error instanceof JournalError) return [];
       throw error;
     }
+    const starts = [...runs.map((run) => (run[0] as Span).sequence), head.nextSequence];
+    if (runs.some((run, index) => endOf(run) !== starts[index + 1])) return [];
+    for (const start of starts.slice(0, -1)) this.database.removeSync(runKey(log, start));
+    return runs.flat();
   }
 
-  #putRun(log: LogKey, frames: readonly Frame[], compress: boolean): number {
-    const key = runKey(log, (frames[0] as Frame).sequence);
-    const value = encodeRun(key, frames, compress);
+  #putRun(log: LogKey, spans: readonly Span[], compress: boolean): number {
+    const key = runKey(log, (spans[0] as Span).sequence);
+    const value = encodeRun(key, spans, compress);
     this.database.putSync(key, value);
     return value.length;
   }

@@ -3,6 +3,7 @@ import { kindOf } from "./frame.js";
 import type { JsonObject } from "./generated/types.js";
 import { isObject, tryParse } from "./json.js";
 import { isTooDeep, startOfLastObject } from "./scan.js";
+import type { Series } from "./span.js";
 import { stripEscapes } from "./text.js";
 
 /** The key under which `inbound` lines carry their place in the journal. */
@@ -12,6 +13,8 @@ export interface AgentMessage {
   kind: "notification" | "request" | "response";
   line: string;
   message: JsonObject;
+  /** For several chunks in a row: `line` is the first, and `message` has the text of them all. */
+  series?: Series | undefined;
 }
 
 export type AgentOutput = AgentMessage | { kind: "noise"; line: string } | { kind: "too_deep" };
@@ -38,17 +41,34 @@ export function readAgentLine(text: string): AgentOutput[] {
   return whole ? [whole] : salvage(text);
 }
 
-/** `readAgentLine` for the lines of one agent, which mostly resemble the line before. */
+/** `readAgentLine` for the lines of one agent, which gathers chunks that are alike until `flush`. */
 export class AgentLineReader {
   #pattern: ChunkPattern | undefined;
+  #texts: string[] = [];
 
-  read(line: string): AgentOutput[] {
-    const message = this.#pattern?.read(line);
-    if (message) return [{ kind: "notification", line, message }];
-    const outputs = readAgentLine(line);
-    const [first] = outputs;
-    if (first?.kind === "notification") this.#pattern = ChunkPattern.of(first.line, first.message) ?? this.#pattern;
-    return outputs;
+  constructor(private readonly onOutput: (output: AgentOutput) => void) {}
+
+  read(line: string): void {
+    const text = this.#pattern?.textOf(line);
+    if (text !== undefined) {
+      this.#texts.push(text);
+      return;
+    }
+    this.flush();
+    for (const output of readAgentLine(line)) {
+      if (output.kind === "notification") this.#pattern = ChunkPattern.of(output.line, output.message) ?? this.#pattern;
+      this.onOutput(output);
+    }
+  }
+
+  flush(): void {
+    const texts = this.#texts;
+    if (!this.#pattern || texts.length === 0) return;
+    this.#texts = [];
+    const { before, after } = this.#pattern;
+    const series = texts.length > 1 ? { before, after, texts } : undefined;
+    const line = before + texts[0] + after;
+    this.onOutput({ kind: "notification", line, message: this.#pattern.messageWith(texts), series });
   }
 }
 

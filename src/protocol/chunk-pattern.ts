@@ -1,21 +1,24 @@
-// Nearly all frames are chunks of streamed text, each the same as the last but for its text. Parsing is the largest
-// cost of a frame, so such a line is checked against the last one and only its text is read.
+// Recognises a line that is the last chunk again with another text, without parsing it.
+import { updateOf } from "./acp.js";
 import type { JsonObject } from "./generated/types.js";
 import { asObject, tryParse } from "./json.js";
+import { redact } from "./redact.js";
 
 const MAX_LINE_LENGTH = 4096;
 const TEXT_KEY = '"text":';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids them within a string
 const NEEDS_PARSING = /["\\\x00-\x1f]/;
+/** Several of these mean just what one with all their texts would. */
+const JOINABLE: readonly unknown[] = ["agent_message_chunk", "agent_thought_chunk"];
 
-const contentOf = (message: unknown): JsonObject =>
-  asObject(asObject(asObject(asObject(message).params).update).content);
+const contentOf = (message: unknown): JsonObject => asObject(updateOf(asObject(message)).content);
 
 export class ChunkPattern {
-  /** `undefined` unless the message is a short update with a text. */
+  /** `undefined` unless the message is a short chunk of text. */
   static of(line: string, message: JsonObject): ChunkPattern | undefined {
     const { text } = contentOf(message);
     if (typeof text !== "string" || line.length > MAX_LINE_LENGTH) return undefined;
+    if (!JOINABLE.includes(updateOf(message).sessionUpdate) || redact(message)) return undefined;
     const field = TEXT_KEY + JSON.stringify(text);
     const start = line.lastIndexOf(field);
     if (start === -1) return undefined;
@@ -25,25 +28,27 @@ export class ChunkPattern {
   #isSound: boolean | undefined;
 
   private constructor(
-    private readonly before: string,
-    private readonly after: string,
+    readonly before: string,
+    readonly after: string,
     private readonly model: JsonObject,
   ) {}
 
-  /** What `JSON.parse` would give, if the line fits. Parts of it are shared, so it must not be changed. */
-  read(line: string): JsonObject | undefined {
-    const { before, after, model } = this;
+  /** The line's text as it is written there, if the line fits. */
+  textOf(line: string): string | undefined {
+    const { before, after } = this;
     const end = line.length - after.length;
     if (end < before.length || line.slice(0, before.length) !== before || line.slice(end) !== after) return undefined;
-    const written = line.slice(before.length, end);
-    const text = NEEDS_PARSING.test(written) ? tryParse(`"${written}"`) : written;
-    if (typeof text !== "string" || !this.#holdsTheText()) return undefined;
-    const params = model.params as JsonObject;
+    const text = line.slice(before.length, end);
+    if (NEEDS_PARSING.test(text) && typeof tryParse(`"${text}"`) !== "string") return undefined;
+    return this.#holdsTheText() ? text : undefined;
+  }
+
+  /** The chunk with all these texts. Parts of it are shared, so it must not be changed. */
+  messageWith(texts: readonly string[]): JsonObject {
+    const params = this.model.params as JsonObject;
     const update = params.update as JsonObject;
-    return {
-      ...model,
-      params: { ...params, update: { ...update, content: { ...(update.content as JsonObject), text } } },
-    };
+    const content = { ...(update.content as JsonObject), text: JSON.parse(`"${texts.join("")}"`) };
+    return { ...this.model, params: { ...params, update: { ...update, content } } };
   }
 
   /** Some other field may have had the same name and value. */

@@ -8,6 +8,12 @@ const OUTPUT_CHARACTERS = 500;
 /** A character may take two code units, so this many always hold enough. */
 const KEPT_CODE_UNITS = 2 * OUTPUT_CHARACTERS;
 
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** Until it is, each chunk costs a write of the state. */
+const isEnough = (output: string): boolean =>
+  output.length >= KEPT_CODE_UNITS || (output.length >= OUTPUT_CHARACTERS && !SURROGATE.test(output));
+
 const textOf = (block: unknown): string => asString(asObject(block).text) ?? "";
 
 export const shortOutput = (output: string): string => firstCharacters(output, OUTPUT_CHARACTERS);
@@ -15,7 +21,7 @@ export const shortOutput = (output: string): string => firstCharacters(output, O
 export function followChunk(transition: Transition, update: JsonObject): void {
   const { turn } = transition.state;
   const outputId = asString(update.messageId) ?? "";
-  if (!turn || (turn.outputId === outputId && turn.output.length >= KEPT_CODE_UNITS)) return;
+  if (!turn || (turn.outputId === outputId && isEnough(turn.output))) return;
   const text = textOf(update.content);
   const soFar = turn.outputId === outputId ? turn.output : "";
   if (text !== "") transition.setTurn({ outputId, output: (soFar + text).slice(0, KEPT_CODE_UNITS) });

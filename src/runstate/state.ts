@@ -138,6 +138,10 @@ export interface SessionState {
   notedLimits: BudgetLimit[];
 }
 
+/** True of most changes, which then concern neither the indexes nor the run states. */
+export const differOnlyInTurn = (one: SessionState, other: SessionState): boolean =>
+  (Object.keys(other) as (keyof SessionState)[]).every((key) => key === "turn" || one[key] === other[key]);
+
 /** `version` is above 0 when the id of a deleted session comes back. */
 export const newSession = (sessionId: string, now: number, version = 0): SessionState => ({
   sessionId,

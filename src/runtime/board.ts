@@ -1,7 +1,7 @@
 // The run states that hosts see: those of the last commit.
 import type { RunState } from "../protocol/generated/types.js";
 import { ABSENT, isOnBoard, type Presence, toRunState } from "../runstate/run-state.js";
-import type { SessionState } from "../runstate/state.js";
+import { differOnlyInTurn, type SessionState } from "../runstate/state.js";
 import { Facet, sessionsWith } from "../store/sessions.js";
 import type { Core } from "./core.js";
 import type { Session } from "./session.js";
@@ -39,13 +39,18 @@ export class Board {
 
   /** Without `before`, what has changed is its agent's owner or ports. */
   publish(session: Session, before?: SessionState): void {
-    const { state, lastActivityAt } = session.committed;
+    const { state } = session.committed;
     if (!state.listed) return;
+    if (!before || !differOnlyInTurn(before, state)) this.#update(session, before);
+    for (const watcher of this.watchers) watcher();
+  }
+
+  #update(session: Session, before: SessionState | undefined): void {
+    const { state, lastActivityAt } = session.committed;
     const row = toRunState(state, lastActivityAt, this.presenceOf(session.id));
     if (isOnBoard(state)) this.#rows?.set(session.id, row);
     else this.#rows?.delete(session.id);
     if (!before || looksOf(before) !== looksOf(state)) this.core.observer.onRunState(row);
-    for (const watcher of this.watchers) watcher();
   }
 
   /** A deleted session leaves as any other does, by becoming `idle`. */

@@ -3,11 +3,14 @@
 import type { Transaction } from "../journal/transaction.js";
 import { messageOf, type RuntimeError, refusal } from "../protocol/errors.js";
 import { KIB } from "../protocol/limits.js";
+import { lengthOf } from "../protocol/span.js";
 import type { Agent } from "./agent.js";
 import type { Core } from "./core.js";
 import type { RecordedFrame } from "./observer.js";
 
-const FULL_BATCH_BYTES = 256 * KIB;
+const FULL_BATCH_BYTES = 512 * KIB;
+/** A flood of noise, or one long line, fills no batch. */
+const MAX_TURNS_WAITED = 16;
 const RETRY_EVERY_MS = 250;
 
 export interface Writer {
@@ -31,6 +34,8 @@ export class Committer {
   #afterwards: (() => void)[] = [];
   #stagedBytes = 0;
   #isScheduled = false;
+  #expectsMore = false;
+  #turnsWaited = 0;
 
   constructor(private readonly core: Core) {}
 
@@ -43,13 +48,18 @@ export class Committer {
     this.#schedule();
   }
 
+  /** Puts the commit off by one turn of the event loop, unless it is full: one sync then covers more of a flood. */
+  expectMore(): void {
+    this.#expectsMore = this.#isScheduled;
+  }
+
   has(writer: Writer): boolean {
     return this.#writers.has(writer);
   }
 
   stage(recorded: RecordedFrame): void {
     this.#frames.push(recorded);
-    this.#stagedBytes += recorded.frame.line.length;
+    this.#stagedBytes += lengthOf(recorded.frame);
   }
 
   transmit(transmission: Transmission): void {
@@ -100,8 +110,13 @@ export class Committer {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
     this.core.clock.soon(() => {
-      this.#isScheduled = false;
-      this.flush();
+      const mayWait = this.#expectsMore && !this.isFull && ++this.#turnsWaited <= MAX_TURNS_WAITED;
+      this.#isScheduled = this.#expectsMore = false;
+      if (mayWait) this.#schedule();
+      else {
+        this.#turnsWaited = 0;
+        this.flush();
+      }
     });
   }
 

@@ -59,8 +59,8 @@ function followSubagent(core: Core, agent: Agent, parent: Session, update: JsonO
 }
 
 function receiveNotification(core: Core, agent: Agent, session: Session, frame: AgentMessage, replay: boolean): void {
-  const { kind, line, message } = frame;
-  const recorded = record(core, agent, { direction: "in", kind, line, message, session, replay });
+  const { kind, line, message, series } = frame;
+  const recorded = record(core, agent, { direction: "in", kind, line, message, series, session, replay });
   if (recorded.frame.aside) return;
   session.heardAt = recorded.frame.recordedAt;
   session.apply({ type: "frame", frame: recorded.frame, message });
@@ -129,7 +129,7 @@ function receiveRequest(core: Core, agent: Agent, session: Session | undefined, 
 }
 
 export function receiveMessage(core: Core, agent: Agent, frame: AgentMessage): void {
-  const { kind, line, message } = frame;
+  const { kind, line, message, series } = frame;
   const session = sessionOf(core, agent, frame);
   if (kind === "request") receiveRequest(core, agent, session, frame);
   else if (session && session.agent !== agent) {
@@ -140,7 +140,7 @@ export function receiveMessage(core: Core, agent: Agent, frame: AgentMessage): v
   } else if (session?.isReopening) receiveWhileReopening(core, agent, session, frame);
   else if (session) receiveNotification(core, agent, session, frame, false);
   else {
-    record(core, agent, { direction: "in", kind, line, message, session });
+    record(core, agent, { direction: "in", kind, line, message, series, session });
     const id = message.method === Acp.cancelRequest ? asObject(message.params).requestId : undefined;
     if (agent.incoming.get(id)) sendFrame(core, agent, { message: requestCancelled(id), actor: RUNTIME_ACTOR });
   }

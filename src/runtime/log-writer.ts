@@ -1,7 +1,7 @@
 import type { LogKey } from "../journal/keys.js";
 import type { Head } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
-import type { Frame } from "../protocol/frame.js";
+import { frameCount, type Span } from "../protocol/span.js";
 import type { Entry } from "../store/entries.js";
 import type { Writer } from "./committer.js";
 import type { Core } from "./core.js";
@@ -9,7 +9,7 @@ import type { Core } from "./core.js";
 /** Keeping every index exact would double the cost of a commit at a model's pace. */
 const REINDEX_AFTER_MS = 1000;
 
-export type FrameFields = Omit<Frame, "sequence" | "recordedAt">;
+export type FrameFields = Omit<Span, "sequence" | "recordedAt">;
 
 /** The open end of one log: it numbers frames, and holds them and changed entries until the next commit. */
 export abstract class LogWriter implements Writer {
@@ -19,7 +19,7 @@ export abstract class LogWriter implements Writer {
   protected isAtRest = false;
   protected mustReindex = false;
   #indexedAt: number;
-  #frames: Frame[] = [];
+  #spans: Span[] = [];
   #entries = new Map<Entry<unknown>, Map<string | undefined, unknown>>();
 
   constructor(
@@ -36,12 +36,13 @@ export abstract class LogWriter implements Writer {
 
   protected abstract facets(): string[];
 
-  append({ direction, kind, line, replay, aside, actor }: FrameFields): Frame {
+  append({ direction, kind, line, replay, aside, actor, series }: FrameFields): Span {
     const recordedAt = this.core.clock.now();
-    const frame = { sequence: this.nextSequence++, recordedAt, direction, kind, line, replay, aside, actor };
+    const span = { sequence: this.nextSequence, recordedAt, direction, kind, line, replay, aside, actor, series };
+    this.nextSequence += frameCount(span);
     this.lastActivityAt = recordedAt;
-    if (this.#frames.push(frame) === 1) this.core.committer.add(this);
-    return frame;
+    if (this.#spans.push(span) === 1) this.core.committer.add(this);
+    return span;
   }
 
   /** Sees what has been put, whether or not it is committed. */
@@ -65,21 +66,22 @@ export abstract class LogWriter implements Writer {
 
   write(transaction: Transaction): void {
     if (this.isNew) transaction.create(this.log, this.name, this.lastActivityAt);
-    transaction.append(this.log, this.#frames, this.isAtRest);
+    transaction.append(this.log, this.#spans, this.isAtRest);
     for (const [entry, values] of this.#entries) {
       for (const [name, value] of values) {
         if (value === undefined) entry.remove(transaction, this.log, name);
         else entry.put(transaction, this.log, value, name);
       }
     }
-    this.mustReindex ||= this.isNew || this.isAtRest || this.lastActivityAt - this.#indexedAt >= REINDEX_AFTER_MS;
+    const isStale = this.lastActivityAt - this.#indexedAt >= REINDEX_AFTER_MS;
+    this.mustReindex ||= this.isNew || this.isAtRest || (isStale && transaction.takeOnChore());
     if (this.mustReindex) transaction.index(this.log, this.facets());
   }
 
   onCommitted(): void {
     if (this.mustReindex) this.#indexedAt = this.lastActivityAt;
     this.isNew = this.isAtRest = this.mustReindex = false;
-    this.#frames = [];
+    this.#spans = [];
     this.#entries.clear();
   }
 }

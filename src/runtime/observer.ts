@@ -1,6 +1,6 @@
 // What the runtime tells whoever serves it to hosts. All but `onStderr` is told only once it is on disk.
-import type { Frame } from "../protocol/frame.js";
 import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
+import type { Span } from "../protocol/span.js";
 
 export interface ObservedAgent {
   readonly id: string;
@@ -11,8 +11,8 @@ export interface ObservedAgent {
 }
 
 export interface RecordedFrame {
-  frame: Frame;
-  /** The frame's line, parsed. */
+  frame: Span;
+  /** The frame's line, parsed. For a series of chunks it has the text of them all. */
   message: JsonObject;
   agentId: string;
   /** Absent for a note in a session that is on no agent. */

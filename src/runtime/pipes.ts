@@ -1,6 +1,6 @@
 // Turns an agent's stdout into frames, and its stderr and noise into lines for hosts.
 import { acpFailure } from "../protocol/acp.js";
-import { AgentLineReader, type AgentMessage } from "../protocol/agent-line.js";
+import { AgentLineReader, type AgentMessage, type AgentOutput } from "../protocol/agent-line.js";
 import { ErrorCode } from "../protocol/errors.js";
 import { NOTE_PREFIX, RUNTIME_ACTOR } from "../protocol/frame.js";
 import {
@@ -18,6 +18,8 @@ import { stopAgent } from "./lifecycle.js";
 import { receiveResponse } from "./responses.js";
 import { transmit } from "./transmit.js";
 
+/** The most that Node reads at once. More is then waiting. */
+const FULL_READ_BYTES = 64 * KIB;
 const STDERR_TAIL_CHARACTERS = 4 * KIB;
 /** Read past the limit, so that a secret which lies across the cut is still known for one. */
 const STDERR_READ_BYTES = MAX_STDERR_LINE_BYTES + 8 * KIB;
@@ -31,13 +33,13 @@ function cut(line: string, isLonger: boolean): string {
 }
 
 export class Pipes {
-  readonly #reader = new AgentLineReader();
+  readonly #reader = new AgentLineReader((output) => this.#onOutput(output));
   #stderrTail = "";
   /** After a frame past the limits, what follows would be a record with a hole in it. */
   #isBroken = false;
 
   readonly #stdout = new LineSplitter(
-    { onLine: (line) => this.#onStdoutLine(line), onOverflow: () => this.#break(FRAME_SIZE_LIMIT) },
+    { onLine: (line) => this.#reader.read(line), onOverflow: () => this.#break(FRAME_SIZE_LIMIT) },
     MAX_FRAME_BYTES,
   );
 
@@ -56,10 +58,11 @@ export class Pipes {
     const { agent } = this;
     const { committer, clock } = this.core;
     this.#stdout.push(chunk);
-    if (!committer.isFull) return;
+    this.#reader.flush();
+    if (chunk.length < FULL_READ_BYTES && !committer.isFull) return;
     // Node reads many chunks from one pipe before it looks at the next, so a flood has to step back.
     agent.hold(this);
-    committer.flush();
+    committer.expectMore();
     clock.soon(() => agent.release(this));
   }
 
@@ -70,20 +73,19 @@ export class Pipes {
   /** Takes what is left, and returns the end of its stderr. */
   end(): string {
     this.#stdout.end();
+    this.#reader.flush();
     this.#stderr.end();
     // Masked again, since a secret may have become known after it was printed.
     return this.agent.mask.text(this.#stderrTail).trim().toWellFormed();
   }
 
-  #onStdoutLine(line: string): void {
+  #onOutput(output: AgentOutput): void {
     if (this.#isBroken) return;
-    for (const output of this.#reader.read(line)) {
-      if (output.kind === "too_deep") this.#break(FRAME_DEPTH_LIMIT);
-      else if (output.kind === "noise") this.#onNoise(output.line);
-      else if (output.kind === "response") receiveResponse(this.core, this.agent, output);
-      else if ((output.message.method as string).startsWith(NOTE_PREFIX)) this.#onForgery(output);
-      else receiveMessage(this.core, this.agent, output);
-    }
+    if (output.kind === "too_deep") this.#break(FRAME_DEPTH_LIMIT);
+    else if (output.kind === "noise") this.#onNoise(output.line);
+    else if (output.kind === "response") receiveResponse(this.core, this.agent, output);
+    else if ((output.message.method as string).startsWith(NOTE_PREFIX)) this.#onForgery(output);
+    else receiveMessage(this.core, this.agent, output);
   }
 
   #onForgery({ kind, line, message }: AgentMessage): void {
@@ -104,6 +106,7 @@ export class Pipes {
   }
 
   #break(limit: string): void {
+    this.#reader.flush();
     this.#isBroken = true;
     stopAgent(this.core, this.agent, "fault", limit);
   }

@@ -1,8 +1,8 @@
 // Reads see only what is committed, and commit first so that they see all that came before them.
 import type { JournalReader } from "../journal/reader.js";
 import { refusal, unknownSession } from "../protocol/errors.js";
-import type { Frame } from "../protocol/frame.js";
 import type { ParamsOf } from "../protocol/generated/types.js";
+import type { Span } from "../protocol/span.js";
 import { findSession, type StoredSession } from "../store/sessions.js";
 
 /** The core, or a reader beside it, which has nothing to commit. */
@@ -26,7 +26,7 @@ export function listedSession(core: Reading, sessionId: string): StoredSession {
 export interface Trail {
   lastSequence: number;
   /** The next stored frames from `from` on; none at the end. `gapUntil` is set when frames before it were removed. */
-  read(from: number): { frames: Frame[]; gapUntil?: number };
+  read(from: number): { spans: Span[]; gapUntil?: number };
 }
 
 export function openTrail(core: Reading, { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): Trail {
@@ -46,10 +46,9 @@ export function openTrail(core: Reading, { sessionId, afterSequence = -1, journa
   return {
     lastSequence,
     read(from) {
-      const firstSequence = journal.head(log)?.firstSequence ?? 0;
-      if (from < firstSequence) return { frames: [], gapUntil: firstSequence };
-      const [frames = []] = journal.runs(log, from);
-      return { frames };
+      const { firstSequence = 0, nextSequence = 0 } = journal.head(log) ?? {};
+      if (from < firstSequence) return { spans: [], gapUntil: firstSequence };
+      return { spans: from < nextSequence ? journal.spansFrom(log, from) : [] };
     },
   };
 }

@@ -6,7 +6,7 @@ import type { AgentMessage } from "../protocol/agent-line.js";
 import type { ContentBlock, JsonObject, PromptResult, RequestId, ResultOf } from "../protocol/generated/types.js";
 import { nextDeadline } from "../runstate/budget.js";
 import type { Context, Effect, Input, Payload } from "../runstate/input.js";
-import type { LineItem, SessionState, Settings } from "../runstate/state.js";
+import { differOnlyInTurn, type LineItem, type SessionState, type Settings } from "../runstate/state.js";
 import { step } from "../runstate/step.js";
 import { waitsForPerson } from "../runstate/usage.js";
 import { Entries } from "../store/entries.js";
@@ -129,6 +129,7 @@ export class Session extends LogWriter implements Context {
   #store(before: SessionState): void {
     const { state } = this;
     this.put(Entries.state, state);
+    if (differOnlyInTurn(before, state)) return;
     if (before.hasPreamble && !state.hasPreamble) this.put(Entries.preamble, undefined);
     this.isAtRest ||= state.turnsEnded !== before.turnsEnded;
     this.mustReindex ||= state.agentId === null || facetsOf(state).join() !== facetsOf(before).join();

@@ -3,6 +3,7 @@ import { Acp } from "../protocol/acp.js";
 import { type FrameKind, kindOf } from "../protocol/frame.js";
 import type { Direction, JsonObject } from "../protocol/generated/types.js";
 import { redact } from "../protocol/redact.js";
+import type { Series } from "../protocol/span.js";
 import type { Agent, SentRequest } from "./agent.js";
 import type { Core } from "./core.js";
 import type { RecordedFrame } from "./observer.js";
@@ -13,6 +14,7 @@ interface Passage {
   kind: FrameKind;
   line: string;
   message: JsonObject;
+  series?: Series | undefined;
   /** Without one, the frame goes in the agent's log. */
   session: Session | undefined;
   replay?: boolean;
@@ -20,13 +22,13 @@ interface Passage {
 }
 
 export function record(core: Core, agent: Agent, passage: Passage): RecordedFrame {
-  const { direction, kind, session, replay = false, actor } = passage;
+  const { direction, kind, session, replay = false, actor, series } = passage;
   const redaction = redact(passage.message);
   const message = redaction?.message ?? passage.message;
   const line = redaction ? JSON.stringify(message) : passage.line;
   if (!session && agent.nextSequence === 0) agent.beginLog();
   const aside = session !== undefined && session.agent !== agent;
-  const frame = (session ?? agent).append({ direction, kind, line, replay, aside, actor });
+  const frame = (session ?? agent).append({ direction, kind, line, replay, aside, actor, series });
   const recorded: RecordedFrame = { frame, message, agentId: agent.id, agent, sessionId: session?.id };
   if (redaction) {
     agent.mask.add(redaction.secrets);

@@ -3,11 +3,13 @@ import { settledRequest } from "../protocol/acp.js";
 import { ENVELOPE_KEY } from "../protocol/agent-line.js";
 import { type Frame, NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject } from "../protocol/generated/types.js";
-import { MIB } from "../protocol/limits.js";
+import { KIB } from "../protocol/limits.js";
+import { framesOf, type Span } from "../protocol/span.js";
 import type { RecordedFrame } from "../runtime/observer.js";
 
 const UPDATE_PREFIX = '{"jsonrpc":"2.0","method":"session/update","params":';
-const FRAMES_EVENT_BYTES = MIB;
+/** Small enough for both ends to keep an event in the cheap, young part of their heaps. */
+const FRAMES_EVENT_BYTES = 32 * KIB;
 
 export type LiveEventType = "outbound" | "acpNotification" | "acpAgentRequest";
 
@@ -26,10 +28,10 @@ function quoter(): (id: string) => string {
 }
 const [quoteAgentId, quoteSessionId] = [quoter(), quoter()];
 
-const placeOf = ({ sessionId, frame }: RecordedFrame): string =>
+const placeOf = ({ sessionId }: RecordedFrame, frame: Frame): string =>
   sessionId === undefined ? "" : `,"sessionId":${quoteSessionId(sessionId)},"sequence":${frame.sequence}`;
 
-function announcement({ frame, message, answers, isSettled }: RecordedFrame): JsonObject {
+function announcement({ frame, answers, isSettled }: RecordedFrame, message: JsonObject): JsonObject {
   if (isSettled) return settledRequest(message);
   if (frame.kind !== "response") return message;
   const { id, result, error } = message;
@@ -37,42 +39,50 @@ function announcement({ frame, message, answers, isSettled }: RecordedFrame): Js
   return { method: `${NOTE_PREFIX}response`, params: { id, method: answers?.method ?? null, ...outcome } };
 }
 
-function hasOnlyUpdateKeys(message: JsonObject): boolean {
-  for (const key in message) if (key !== "jsonrpc" && key !== "method" && key !== "params") return false;
-  return true;
-}
+/** Whether all that follows the prefix is the params. */
+const isBareUpdate = (line: string, message: JsonObject): boolean =>
+  line.startsWith(UPDATE_PREFIX) && Object.keys(message).length === 3;
 
 /** The one event that each journaled frame has. */
-export function liveEvent(recorded: RecordedFrame, type: LiveEventType, message = recorded.message): string {
-  const { frame } = recorded;
-  const head = `{"type":"${type}","agentId":${quoteAgentId(recorded.agentId)}${placeOf(recorded)}`;
-  if (type === "outbound") return `${head},"line":${JSON.stringify(frame.line)}}`;
-  const start = frame.replay ? `${head},"replay":true` : head;
-  if (frame.line.startsWith(UPDATE_PREFIX) && hasOnlyUpdateKeys(message)) {
-    return `${start},"method":"session/update","params":${frame.line.slice(UPDATE_PREFIX.length)}`;
-  }
-  const { id, method, params = null } = type === "acpAgentRequest" ? message : announcement(recorded);
-  return `${start},${JSON.stringify({ ...(type === "acpAgentRequest" && { id }), method, params }).slice(1)}`;
+export function liveEvents(recorded: RecordedFrame, type: LiveEventType, message = recorded.message): string[] {
+  const span = recorded.frame;
+  const head = `{"type":"${type}","agentId":${quoteAgentId(recorded.agentId)}`;
+  if (type === "outbound") return [`${head}${placeOf(recorded, span)},"line":${JSON.stringify(span.line)}}`];
+  const isBare = isBareUpdate(span.line, message);
+  return framesOf(span).map((frame) => {
+    const start = `${head}${placeOf(recorded, frame)}${frame.replay ? ',"replay":true' : ""}`;
+    if (isBare) return `${start},"method":"session/update","params":${frame.line.slice(UPDATE_PREFIX.length)}`;
+    const own: JsonObject = span.series ? JSON.parse(frame.line) : message;
+    const { id, method, params = null } = type === "acpAgentRequest" ? own : announcement(recorded, own);
+    return `${start},${JSON.stringify({ ...(type === "acpAgentRequest" && { id }), method, params }).slice(1)}`;
+  });
 }
 
 export const withEnvelope = (line: string, recordedAt: number, place = ""): string =>
   `${line.slice(0, -1)},"${ENVELOPE_KEY}":{"recordedAt":${recordedAt}${place}}}`;
 
-export const inboundLine = (recorded: RecordedFrame, line = recorded.frame.line): string =>
-  withEnvelope(line, recorded.frame.recordedAt, placeOf(recorded));
+export const inboundLine = (recorded: RecordedFrame, frame: Frame, line = frame.line): string =>
+  withEnvelope(line, frame.recordedAt, placeOf(recorded, frame));
 
-export function framesEvents(sessionId: string, frames: readonly Frame[]): string[] {
+function spanText({ sequence, recordedAt, direction, line, replay, actor, series }: Span): string {
+  const marks = (replay ? ',"replay":true' : "") + (actor === undefined ? "" : `,"actor":${JSON.stringify(actor)}`);
+  const fields = `,"recordedAt":${recordedAt},"direction":"${direction}"${marks},"message":`;
+  if (!series) return `{"sequence":${sequence}${fields}${line}}`;
+  const [before, between] = [[fields, series.before].join(""), [series.after, '},{"sequence":'].join("")];
+  const frames = series.texts.map((text, index) => sequence + index + before + text);
+  return `{"sequence":${frames.join(between)}${series.after}}`;
+}
+
+export function framesEvents(sessionId: string, spans: readonly Span[]): string[] {
   const head = `{"type":"frames","sessionId":${quoteSessionId(sessionId)},"frames":[`;
   const events: string[] = [];
   let body = "";
-  for (const { sequence, recordedAt, direction, line, replay, actor } of frames) {
+  for (const span of spans) {
     if (body.length > FRAMES_EVENT_BYTES) {
       events.push(`${head}${body}]}`);
       body = "";
     }
-    const marks = (replay ? ',"replay":true' : "") + (actor === undefined ? "" : `,"actor":${JSON.stringify(actor)}`);
-    const comma = body === "" ? "" : ",";
-    body += `${comma}{"sequence":${sequence},"recordedAt":${recordedAt},"direction":"${direction}"${marks},"message":${line}}`;
+    body += body === "" ? spanText(span) : `,${spanText(span)}`;
   }
   events.push(`${head}${body}]}`);
   return events;

@@ -1,10 +1,17 @@
 // Turns what the runtime has committed into events. Each is built once, and only if somebody wants it.
-import type { Frame } from "../protocol/frame.js";
 import type { Events, EventType, RunState } from "../protocol/generated/types.js";
+import { framesOf, type Span } from "../protocol/span.js";
 import type { ObservedAgent, Observer, RecordedFrame } from "../runtime/observer.js";
 import { Batch } from "./batches.js";
 import type { Connection } from "./connection.js";
-import { framesEvents, inboundLine, type LiveEventType, liveEvent, liveEventType, withEnvelope } from "./event-text.js";
+import {
+  framesEvents,
+  inboundLine,
+  type LiveEventType,
+  liveEvents,
+  liveEventType,
+  withEnvelope,
+} from "./event-text.js";
 import { Pacer } from "./pacer.js";
 
 export class FanOut implements Observer {
@@ -20,7 +27,7 @@ export class FanOut implements Observer {
   onFrames(frames: readonly RecordedFrame[]): void {
     if (this.connections.size === 0) return;
     const agents = new Set<ObservedAgent>();
-    const bySession = new Map<string, Frame[]>();
+    const bySession = new Map<string, Span[]>();
     for (const { agent, sessionId, frame } of frames) {
       if (agent) agents.add(agent);
       if (sessionId !== undefined && !bySession.get(sessionId)?.push(frame)) bySession.set(sessionId, [frame]);
@@ -85,13 +92,13 @@ export class FanOut implements Observer {
     return [...this.connections].filter((connection) => connection.wants(type));
   }
 
-  #sendToFollowers(sessionId: string, frames: Frame[]): void {
+  #sendToFollowers(sessionId: string, spans: Span[]): void {
     let texts: string[] | undefined;
     const events = (): string[] => {
-      texts ??= framesEvents(sessionId, frames);
+      texts ??= framesEvents(sessionId, spans);
       return texts;
     };
-    for (const { following } of this.connections) following.onCommitted(sessionId, frames, events);
+    for (const { following } of this.connections) following.onCommitted(sessionId, spans, events);
   }
 
   #sendLive(frames: readonly RecordedFrame[]): void {
@@ -105,12 +112,13 @@ export class FanOut implements Observer {
       const type = liveEventType(recorded);
       // Without a sequence it cannot be found again in the journal.
       const kind = type === "acpAgentRequest" && sessionId === undefined ? "kept" : "event";
-      let text: string | undefined;
+      let texts: string[] | undefined;
       for (const connection of audiences[type]) {
         if (!connection.wantsSession(sessionId)) continue;
-        text ??= liveEvent(recorded, type);
+        texts ??= liveEvents(recorded, type);
         const isForOwner = forOwner && agent && connection.owns(agent);
-        connection.send(isForOwner ? liveEvent(recorded, type, forOwner.message) : text, kind);
+        const own = isForOwner ? liveEvents(recorded, type, forOwner.message) : texts;
+        for (const text of own) connection.send(text, kind);
       }
     }
   }
@@ -120,15 +128,17 @@ export class FanOut implements Observer {
       const { agent, frame, sessionId, answers, isSettled, forOwner } = recorded;
       if (!agent || frame.direction === "out" || frame.kind === "note" || isSettled || answers?.isRaw === false)
         continue;
-      const secret = forOwner && inboundLine(recorded, forOwner.line);
-      this.#batchesOf(agent).inbound.add({ line: inboundLine(recorded), sessionId, forOwner: secret });
+      const { inbound } = this.#batchesOf(agent);
+      const secret = forOwner && inboundLine(recorded, frame, forOwner.line);
+      for (const one of framesOf(frame)) inbound.add({ line: inboundLine(recorded, one), sessionId, forOwner: secret });
     }
   }
 
   #gatherWire(frames: readonly RecordedFrame[]): void {
     for (const { agent, frame, sessionId } of frames) {
       if (!agent || frame.kind === "note") continue;
-      this.#batchesOf(agent).wire.add({ line: frame.line, sessionId, outbound: frame.direction === "out" });
+      const { wire } = this.#batchesOf(agent);
+      for (const { line } of framesOf(frame)) wire.add({ line, sessionId, outbound: frame.direction === "out" });
     }
   }
 

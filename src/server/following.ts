@@ -1,13 +1,15 @@
 // One host's `follow`s. A follower that keeps up gets each commit's frames as they are; one that does not costs no
 // memory, since it is only a cursor, and is served from the journal as it reads.
-import type { Frame } from "../protocol/frame.js";
 import { KIB, MIB } from "../protocol/limits.js";
+import { endOf, type Span } from "../protocol/span.js";
 import type { Trail } from "../runtime/reading.js";
 import type { Connection } from "./connection.js";
 import { framesEvents } from "./event-text.js";
 
 const FALL_BEHIND_ABOVE_BYTES = 2 * MIB;
 const CATCH_UP_BELOW_BYTES = 512 * KIB;
+/** In one turn of the event loop. One run would not do: at a model's pace each turn adds one to every session. */
+const SERVED_AT_ONCE_BYTES = 64 * KIB;
 
 interface Cursor {
   sessionId: string;
@@ -48,12 +50,12 @@ export class Following {
     this.#behind.clear();
   }
 
-  /** `events` makes the text of `frames` once for all followers. */
-  onCommitted(sessionId: string, frames: readonly Frame[], events: () => string[]): void {
+  /** `events` makes the text of `spans` once for all followers. */
+  onCommitted(sessionId: string, spans: readonly Span[], events: () => string[]): void {
     const cursor = this.#cursors.get(sessionId);
     if (!cursor) return;
-    if (cursor.next === frames[0]?.sequence && this.connection.outbox.waitingBytes <= FALL_BEHIND_ABOVE_BYTES) {
-      this.#send(cursor, frames.length, events());
+    if (cursor.next === spans[0]?.sequence && this.connection.outbox.waitingBytes <= FALL_BEHIND_ABOVE_BYTES) {
+      this.#send(cursor, endOf(spans), events());
     } else {
       this.#behind.add(cursor);
       this.catchUpSoon();
@@ -68,12 +70,16 @@ export class Following {
 
   catchUpSoon(): void {
     if (this.#isScheduled || this.#behind.size === 0) return;
-    if (this.connection.outbox.waitingBytes > CATCH_UP_BELOW_BYTES) return;
+    const { outbox } = this.connection;
+    if (outbox.isClosed || outbox.waitingBytes > CATCH_UP_BELOW_BYTES) return;
     this.#isScheduled = true;
     setImmediate(() => {
       this.#isScheduled = false;
-      const [cursor] = this.#behind;
-      if (cursor) this.#serve(cursor);
+      const enough = outbox.waitingBytes + SERVED_AT_ONCE_BYTES;
+      for (const cursor of this.#behind) {
+        if (outbox.isClosed || outbox.waitingBytes >= enough) break;
+        this.#serve(cursor);
+      }
       this.catchUpSoon();
     });
   }
@@ -82,10 +88,10 @@ export class Following {
     const { sessionId, trail, next } = cursor;
     this.#behind.delete(cursor);
     try {
-      const { frames, gapUntil } = trail.read(next);
+      const { spans, gapUntil } = trail.read(next);
       if (gapUntil !== undefined) {
-        this.#send(cursor, gapUntil - next, [JSON.stringify({ type: "gap", sessionId, from: next, to: gapUntil - 1 })]);
-      } else if (frames.length > 0) this.#send(cursor, frames.length, framesEvents(sessionId, frames));
+        this.#send(cursor, gapUntil, [JSON.stringify({ type: "gap", sessionId, from: next, to: gapUntil - 1 })]);
+      } else if (spans.length > 0) this.#send(cursor, endOf(spans), framesEvents(sessionId, spans));
       if (cursor.next > next) this.#behind.add(cursor);
     } catch (error) {
       this.unfollow(sessionId);
@@ -93,8 +99,8 @@ export class Following {
     }
   }
 
-  #send(cursor: Cursor, count: number, events: string[]): void {
-    cursor.next += count;
+  #send(cursor: Cursor, next: number, events: string[]): void {
+    cursor.next = next;
     for (const event of events) this.connection.send(event, "kept");
   }
 }

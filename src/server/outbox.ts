@@ -43,6 +43,10 @@ export class Outbox {
     return this.bytes.event + this.bytes.kept + this.bytes.response;
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   get isEmpty(): boolean {
     return this.#isClosed || !this.#isWriting;
   }

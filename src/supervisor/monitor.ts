@@ -85,7 +85,9 @@ export class Monitor {
     const trees = [...this.#trees.keys()];
     const pids = trees.flatMap((tree) => (fresh.has(tree) ? tree.pids : []));
     try {
-      this.#census = new Census(await this.system.processes(fresh.has("all") ? "all" : pids));
+      const table = await this.system.processes(fresh.has("all") ? "all" : pids);
+      if (table === this.#census.table && fresh.size === 0) return true;
+      this.#census = new Census(table);
     } catch (error) {
       this.#complain("cannot list processes", error);
       return false;

@@ -2,6 +2,7 @@
 // agent takes as long. Idle agents must cost next to nothing, so each is done only after a sign of change.
 import { readdirSync, readlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ifVisible } from "./common.js";
 import type { ProcessInfo } from "./types.js";
 
@@ -10,6 +11,8 @@ const TCP_LISTEN = "0A";
 const TELLING_CPU_MS = 100;
 /** For changes that give no sign. */
 const FORGET_AFTER_MS = 30_000;
+/** Frames wait while descriptors are read. */
+const SLICE_MS = 1;
 
 /** The listening ports in /proc/net/tcp or tcp6, by what a descriptor of their socket links to. */
 export function parseListeners(text: string): Map<string, number> {
@@ -49,8 +52,14 @@ export class LinuxPorts {
       this.#files.clear();
       this.#signs = "";
     }
-    this.#files = new Map(processes.map((info) => [info.pid, readOpenFiles(info, this.#files.get(info.pid))]));
-    const socketsByPid = Array.from(this.#files, ([pid, { links }]) => ({
+    const files = new Map<number, OpenFiles>();
+    let sliceEndsAt = performance.now() + SLICE_MS;
+    for (const info of processes) {
+      files.set(info.pid, readOpenFiles(info, this.#files.get(info.pid)));
+      if (performance.now() > sliceEndsAt) sliceEndsAt = await nextTurn().then(() => performance.now() + SLICE_MS);
+    }
+    this.#files = files;
+    const socketsByPid = Array.from(files, ([pid, { links }]) => ({
       pid,
       sockets: [...links.values()].filter(isSocket),
     }));

@@ -47,6 +47,7 @@ export class Linux implements OperatingSystem {
   #pageBytes: number | undefined;
   /** With `undefined` for a zombie: a container that never reaps them may have thousands. */
   #known = new Map<number, ProcessInfo | undefined>();
+  #last: { listing: string; table: ProcessTable } | undefined;
   readonly #ports = new LinuxPorts();
 
   /** Containers share a boot, but not their pids. */
@@ -56,6 +57,9 @@ export class Linux implements OperatingSystem {
   }
 
   async processes(fresh: readonly number[] | "all"): Promise<ProcessTable> {
+    const list = (): number[] => readdirSync("/proc").map(Number).filter(Boolean);
+    let pids = list();
+    if (fresh.length === 0 && this.#last?.listing === String(pids)) return this.#last.table;
     const known = fresh === "all" ? undefined : this.#known;
     const table = new Map<number, ProcessInfo | undefined>();
     const outdated = new Set(fresh === "all" ? [] : fresh);
@@ -63,7 +67,8 @@ export class Linux implements OperatingSystem {
     // Reading takes time, in which a process may fork and even end. So the last step is a listing with nothing new.
     for (let listing = 0, readBefore = 0; read.size > readBefore && listing < MAX_LISTINGS; listing++) {
       readBefore = read.size;
-      const listed = new Set(readdirSync("/proc").map(Number).filter(Boolean));
+      if (listing > 0) pids = list();
+      const listed = new Set(pids);
       for (const pid of listed) {
         if (known?.has(pid) && !outdated.has(pid)) table.set(pid, known.get(pid));
         else outdated.add(pid);
@@ -81,7 +86,9 @@ export class Linux implements OperatingSystem {
     }
     this.#known = table;
     this.lookMs = lookMsAmong(table.size);
-    return new Map([...table].filter((entry): entry is [number, ProcessInfo] => entry[1] !== undefined));
+    const living = new Map([...table].filter((entry): entry is [number, ProcessInfo] => entry[1] !== undefined));
+    this.#last = { listing: String(pids), table: living };
+    return living;
   }
 
   #read(pid: number): ProcessInfo | undefined {

@@ -24,7 +24,7 @@ export interface OperatingSystem {
   readonly lookMs: { afterTraffic: number; idle: number };
   /** Identities from where this differed mean nothing here. */
   bootId(): string;
-  /** Every process is listed, but only those in `fresh` and new ones need be read again. */
+  /** Every process is listed, but only those in `fresh` and new ones need be read again. No news may give the same table. */
   processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
   listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>>;
   /** False if the process is not ours to signal. */
