@@ -45,7 +45,7 @@ export async function burst() {
     ...["direct", "follow"].map((route) => ({ name: `${route}: median delay, ms`, value: of(route, "delayMs") })),
     { name: "delay, follow / direct", value: ratio("follow", "delayMs"), max: 7 },
     { name: "follow: peak memory, MB", value: of("follow", "peakMb"), max: 110 },
-    { name: "all events: peak memory, MB", value: of("all", "peakMb") },
+    { name: "all events: peak memory, MB", value: of("all", "peakMb"), max: 110 },
   ];
 }
 

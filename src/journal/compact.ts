@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf } from "../protocol/errors.js";
 import { type Database, journalFile, openDatabase, recordCount } from "./database.js";
 import { damaged, JournalError } from "./errors.js";
+import { Journal } from "./journal.js";
 import { acquireLock, readerPids } from "./lock.js";
 
 /** A reader would stay on the old file, and keep its space and its deleted text alive. */
@@ -57,6 +58,12 @@ async function writeCopy(directory: string, workshop: string): Promise<void> {
 
 /** The directory must hold a journal. Returns the file's size before and after. */
 export async function compactJournal(directory: string): Promise<{ bytesBefore: number; bytesAfter: number }> {
+  const journal = Journal.openForWriting(directory);
+  try {
+    journal.pack();
+  } finally {
+    await journal.close();
+  }
   const lock = acquireLock(directory);
   const [file, workshop] = [journalFile(directory), join(directory, "compacting")];
   const tidy = (): void => rmSync(workshop, { recursive: true, force: true });

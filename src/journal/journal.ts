@@ -13,10 +13,11 @@ import {
   readMeta,
 } from "./database.js";
 import { JournalError } from "./errors.js";
-import { HEAD_RANGE, JOURNAL_WIDE, type LogKey, logOf, META_KEY } from "./keys.js";
+import { HEAD_RANGE, JOURNAL_WIDE, type LogKey, logOf, MAX_NUMBER, META_KEY } from "./keys.js";
 import { acquireLock, lockFile, type WriterLock } from "./lock.js";
 import { JournalReader } from "./reader.js";
 import { encodeJson } from "./records.js";
+import { Tails } from "./tails.js";
 import { Transaction } from "./transaction.js";
 
 const READER_CHECK_EVERY_MS = 1000;
@@ -57,7 +58,8 @@ export class Journal extends JournalReader {
 
   /** LMDB leaves these open across a spawn; no child may inherit them. */
   readonly openFiles: string[];
-  #lastLog: LogKey;
+  #lastLog: LogKey | undefined;
+  #tails: Tails | undefined;
   #readersCheckedAt = 0;
 
   private constructor(
@@ -73,13 +75,12 @@ export class Journal extends JournalReader {
       lockFile(directory),
       `${lockFile(directory)}-lock`,
     ];
-    const newest = database.getKeys({ start: HEAD_RANGE.end, end: HEAD_RANGE.start, reverse: true, limit: 1 });
-    this.#lastLog = Array.from(newest, logOf)[0] ?? JOURNAL_WIDE;
   }
 
   /** A key for a log that a later commit creates. */
   allocateLog(): LogKey {
-    return ++this.#lastLog;
+    this.#lastLog = (this.#lastLog ?? this.#highestLog()) + 1;
+    return this.#lastLog;
   }
 
   /** Runs `work` as one atomic commit, and returns once it is on disk. If it throws, nothing was written. */
@@ -90,11 +91,52 @@ export class Journal extends JournalReader {
       this.database.readerCheck();
     }
     const { database } = this;
-    return this.lock.exclusively(() => database.transactionSync(() => work(new Transaction(database, this))));
+    const transact = (): Result => {
+      const transaction = new Transaction(database, this, this.tails());
+      const result = work(transaction);
+      transaction.finish();
+      return result;
+    };
+    try {
+      return this.lock.exclusively(() => database.transactionSync(transact));
+    } catch (error) {
+      this.#tails = undefined;
+      throw error;
+    }
+  }
+
+  /** Moves every tail to its log. No batch is left, and so no frame of a deleted log in one. */
+  pack(): void {
+    if (this.tails().batches.size > 0) this.commit((transaction) => transaction.packAll());
   }
 
   override async close(): Promise<void> {
     await super.close();
     await this.lock.release();
+  }
+
+  /** Read once, since nobody else writes. */
+  protected override tails(): Tails {
+    if (this.#tails) return this.#tails;
+    const tails = new Tails().load(this.database);
+    for (const log of tails.byLog.keys()) tails.from(log, this.#packedUntil(log));
+    this.#tails = tails;
+    return tails;
+  }
+
+  /** A log that is gone, or whose head is damaged, has no use for a tail. */
+  #packedUntil(log: LogKey): number {
+    try {
+      return this.packedHead(log)?.nextSequence ?? MAX_NUMBER;
+    } catch (error) {
+      if (error instanceof JournalError) return MAX_NUMBER;
+      throw error;
+    }
+  }
+
+  /** A dropped log's frames may still be in a batch, and must not pass for a new log's. */
+  #highestLog(): LogKey {
+    const newest = this.database.getKeys({ start: HEAD_RANGE.end, end: HEAD_RANGE.start, reverse: true, limit: 1 });
+    return Math.max(JOURNAL_WIDE, ...Array.from(newest, logOf), this.tails().highestLog);
   }
 }

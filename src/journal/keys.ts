@@ -7,7 +7,7 @@ export type LogKey = number;
 /** Holds what belongs to no log. */
 export const JOURNAL_WIDE: LogKey = 0;
 
-const Table = { meta: 1, name: 2, head: 3, entry: 4, index: 5, run: 6 } as const;
+const Table = { meta: 1, name: 2, head: 3, entry: 4, index: 5, run: 6, batch: 7 } as const;
 
 const LOG_BYTES = 4;
 const NUMBER_BYTES = 6;
@@ -47,6 +47,15 @@ export function runKey(log: LogKey, firstSequence: number): Buffer {
 }
 
 export const sequenceOf = (key: Buffer): number => key.readUIntBE(1 + LOG_BYTES, NUMBER_BYTES);
+
+export function batchKey(batch: number): Buffer {
+  const key = Buffer.allocUnsafe(1 + NUMBER_BYTES);
+  key[0] = Table.batch;
+  key.writeUIntBE(batch, 1, NUMBER_BYTES);
+  return key;
+}
+export const BATCH_RANGE = { start: Buffer.of(Table.batch), end: Buffer.of(Table.batch + 1) };
+export const batchOf = (key: Buffer): number => key.readUIntBE(1, NUMBER_BYTES);
 
 /** A place in an index, which is ordered by time. */
 export interface IndexPosition {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Frame } from "../protocol/frame.js";
-import { endOf, framesOf, type Span } from "../protocol/span.js";
+import { endOf, framesOf, type Span, stretchesOf } from "../protocol/span.js";
 import {
   checkJournalFile,
   type Database,
@@ -26,6 +26,7 @@ import {
 } from "./keys.js";
 import { betweenCommits } from "./lock.js";
 import { decodeJson, decodeRun } from "./records.js";
+import { lastSpansOf, spansOf, type Tail, Tails } from "./tails.js";
 
 /** Where a log stands. It outlives the log's removal, so that sequences are never reused. */
 export interface Head {
@@ -33,11 +34,8 @@ export interface Head {
   firstSequence: number;
   nextSequence: number;
   lastActivityAt: number;
-  /** The size of its runs on disk. */
+  /** The size of its frames on disk. */
   storedBytes: number;
-  /** Runs from this sequence on are small and uncompressed, and wait to be packed into one. */
-  looseFrom: number;
-  looseBytes: number;
   /** The indexes that list the log, and under which time. */
   facets: string[];
   indexedAt: number;
@@ -71,6 +69,8 @@ export class JournalReader {
     }
   }
 
+  readonly #tails = new Tails();
+
   protected constructor(
     protected readonly database: Database,
     readonly journalId: string,
@@ -97,6 +97,16 @@ export class JournalReader {
   }
 
   head(log: LogKey): Head | undefined {
+    const head = this.packedHead(log);
+    const tail = head && this.tails().from(log, head.nextSequence);
+    if (!head || !tail) return head;
+    const last = lastSpansOf(tail);
+    const lastActivityAt = (last.at(-1) as Span).recordedAt;
+    return { ...head, nextSequence: endOf(last), lastActivityAt, storedBytes: head.storedBytes + tail.length };
+  }
+
+  /** As it is stored, which is without the log's tail. */
+  packedHead(log: LogKey): Head | undefined {
     return this.#get<Head>(headKey(log));
   }
 
@@ -117,8 +127,12 @@ export class JournalReader {
   /** The rest of that run, from `sequence` on. */
   spansFrom(log: LogKey, sequence: number): Span[] {
     const spans = this.#storedRunAt(log, sequence);
-    if (spans[0]?.sequence === sequence) return spans;
-    return spans.flatMap(framesOf).filter((frame) => frame.sequence >= sequence);
+    const first = spans.findLastIndex((span) => span.sequence <= sequence);
+    const cut = spans[first] as Span;
+    return [
+      ...(cut.sequence === sequence ? [cut] : framesOf(cut).slice(sequence - cut.sequence)),
+      ...spans.slice(first + 1),
+    ];
   }
 
   /** The frames from `from` up to, not including, `to`, a run at a time. Removed frames are passed over. */
@@ -141,6 +155,11 @@ export class JournalReader {
 
   isListed(facet: string, position: IndexPosition): boolean {
     return this.database.doesExist(indexKey(facet, position));
+  }
+
+  checkBatches(): void {
+    const { damage } = new Tails().load(this.database);
+    if (damage) throw damage;
   }
 
   /** Damaged pages can hide records from a scan; the file says how many it should find. */
@@ -171,9 +190,20 @@ export class JournalReader {
     }
   }
 
+  protected tails(): Tails {
+    return this.#tails.load(this.database);
+  }
+
+  #tailOf(log: LogKey): Tail | undefined {
+    const tails = this.tails();
+    return tails.byLog.has(log) ? tails.from(log, this.packedHead(log)?.nextSequence ?? MAX_NUMBER) : undefined;
+  }
+
   #storedRunAt(log: LogKey, sequence: number): Span[] {
     const range = { start: runKey(log, sequence), end: runKey(log - 1, MAX_NUMBER), reverse: true, limit: 1 };
-    const [spans] = Array.from(this.database.getRange(range), ({ key, value }) => decodeRun(key, value));
+    const spans =
+      stretchesOf(spansOf(this.#tailOf(log))).findLast(([first]) => (first as Span).sequence <= sequence) ??
+      Array.from(this.database.getRange(range), ({ key, value }) => decodeRun(key, value))[0];
     // Damaged pages can make a scan silently short, so a hole is never passed over.
     if (!spans || endOf(spans) <= sequence) throw damaged(`frame ${sequence} of log ${log} is missing`);
     return spans;

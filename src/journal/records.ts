@@ -3,7 +3,7 @@ import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { FRAME_KINDS, type FrameKind } from "../protocol/frame.js";
 import { frameCount, type Series, type Span } from "../protocol/span.js";
 import { damaged } from "./errors.js";
-import { sequenceOf } from "./keys.js";
+import { type LogKey, sequenceOf } from "./keys.js";
 
 const Codec = { plain: 0, deflate: 1 } as const;
 const HEADER_BYTES = 5;
@@ -44,9 +44,9 @@ const flagsOf = ({ kind, direction, replay, aside, series }: Span): number =>
   (aside ? Flag.aside : 0) |
   (series ? Flag.series : 0);
 
-export function encodeRun(key: Buffer, spans: readonly Span[], compress: boolean): Buffer {
+/** Adds the lines of `spans` to `lines`. */
+function writeGroups(spans: readonly Span[], lines: string[]): Group[] {
   const groups: Group[] = [];
-  const lines = [""];
   let group: Group | undefined;
   for (const span of spans) {
     const { recordedAt, actor, series } = span;
@@ -60,26 +60,26 @@ export function encodeRun(key: Buffer, spans: readonly Span[], compress: boolean
     if (series) lines.push(series.before, series.after, series.texts.join("\n"));
     else lines.push(span.line);
   }
-  lines[0] = JSON.stringify(groups);
-  return seal(key, lines.join("\n"), compress);
+  return groups;
 }
 
-export function decodeRun(key: Buffer, value: Buffer): Span[] {
-  const lines = unseal(key, value).split("\n");
+/** Reads on from the line that `text` has got to. */
+function readGroups(groups: Group[], firstSequence: number, text: { lines: string[]; next: number }): Span[] {
+  const { lines } = text;
   const spans: Span[] = [];
-  let sequence = sequenceOf(key);
-  let next = 1;
-  for (const [count, recordedAt, flags, actor] of JSON.parse(lines[0] as string) as Group[]) {
+  let sequence = firstSequence;
+  for (const [count, recordedAt, flags, actor] of groups) {
     const direction = flags & Flag.out ? "out" : "in";
     const kind = FRAME_KINDS[flags & Flag.kindMask] as FrameKind;
     const replay = (flags & Flag.replay) !== 0;
     const aside = (flags & Flag.aside) !== 0;
     for (const end = sequence + count; sequence < end; ) {
-      let line = lines[next++] as string;
+      let line = lines[text.next++] as string;
       let series: Series | undefined;
       if (flags & Flag.series) {
-        series = { before: line, after: lines[next] as string, texts: lines.slice(next + 1, next + 1 + count) };
-        next += 1 + count;
+        const after = lines[text.next++] as string;
+        series = { before: line, after, texts: lines.slice(text.next, text.next + count) };
+        text.next += count;
         line = series.before + series.texts[0] + series.after;
       }
       spans.push({ sequence, recordedAt, direction, kind, line, replay, aside, actor, series });
@@ -87,4 +87,31 @@ export function decodeRun(key: Buffer, value: Buffer): Span[] {
     }
   }
   return spans;
+}
+
+export function encodeRun(key: Buffer, spans: readonly Span[]): Buffer {
+  const lines = [""];
+  lines[0] = JSON.stringify(writeGroups(spans, lines));
+  return seal(key, lines.join("\n"), true);
+}
+
+export function decodeRun(key: Buffer, value: Buffer): Span[] {
+  const lines = unseal(key, value).split("\n");
+  return readGroups(JSON.parse(lines[0] as string), sequenceOf(key), { lines, next: 1 });
+}
+
+// A batch is like a run, but of several logs.
+type Part = [log: LogKey, firstSequence: number, groups: Group[]];
+
+export function encodeBatch(key: Buffer, batch: readonly [LogKey, readonly Span[]][]): Buffer {
+  const lines = [""];
+  const parts = batch.map(([log, spans]): Part => [log, (spans[0] as Span).sequence, writeGroups(spans, lines)]);
+  lines[0] = JSON.stringify(parts);
+  return seal(key, lines.join("\n"), false);
+}
+
+export function decodeBatch(key: Buffer, value: Buffer): [LogKey, Span[]][] {
+  const text = { lines: unseal(key, value).split("\n"), next: 1 };
+  const parts: Part[] = JSON.parse(text.lines[0] as string);
+  return parts.map(([log, firstSequence, groups]) => [log, readGroups(groups, firstSequence, text)]);
 }

@@ -1,15 +1,17 @@
-import { KIB } from "../protocol/limits.js";
-import { endOf, lengthOf, type Span } from "../protocol/span.js";
+import { KIB, MIB } from "../protocol/limits.js";
+import { endOf, lengthOf, type Span, stretchesOf } from "../protocol/span.js";
 import type { Database } from "./database.js";
-import { JournalError } from "./errors.js";
-import { entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
+import { batchKey, entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
-import { decodeRun, encodeJson, encodeRun } from "./records.js";
+import { encodeBatch, encodeJson, encodeRun } from "./records.js";
+import { lastSpansOf, spansOf, type Tails } from "./tails.js";
 
 /** A page of history costs one or two runs to read. */
 const MAX_RUN_BYTES = 128 * KIB;
-/** At a model's pace each commit has one frame. Packed, they take a fraction of their size; alone, more than it. */
-const MAX_LOOSE_BYTES = 16 * KIB;
+/** Enough to compress well. */
+const FULL_TAIL_BYTES = 16 * KIB;
+/** Whoever opens the journal reads them all. Past these, the oldest go as a chore; past twice these, at once. */
+const MAX_BATCHES = { count: 256, bytes: 2 * MIB };
 /** Many sessions that stream in step are all due at once, which would make one commit very slow. */
 const CHORES_IN_A_COMMIT = 3;
 const LAST_ENTRY_KIND = 255;
@@ -19,19 +21,34 @@ const EMPTY_HEAD: Head = {
   nextSequence: 0,
   lastActivityAt: 0,
   storedBytes: 0,
-  looseFrom: 0,
-  looseBytes: 0,
   facets: [],
   indexedAt: 0,
 };
 
+function cutIntoRuns(spans: readonly Span[]): Span[][] {
+  const runs: Span[][] = [];
+  let room = 0;
+  for (const span of spans) {
+    const length = lengthOf(span);
+    if (runs.length === 0 || length > room) {
+      runs.push([]);
+      room = MAX_RUN_BYTES;
+    }
+    runs.at(-1)?.push(span);
+    room -= length;
+  }
+  return runs;
+}
+
 /** The writes of one commit. Reads through the journal see them at once. */
 export class Transaction {
   #chores = 0;
+  #batch: [LogKey, readonly Span[]][] = [];
 
   constructor(
     private readonly database: Database,
     readonly journal: JournalReader,
+    private readonly tails: Tails,
   ) {}
 
   /** Asks for room in this commit for work that can wait for a later one. */
@@ -42,12 +59,12 @@ export class Transaction {
   /** Makes a log, or renews a removed one. `firstSequence` is for a copy of a log that did not start at 0. */
   create(log: LogKey, name: string | undefined, createdAt: number, firstSequence = 0): void {
     if (name !== undefined) this.name(log, name);
-    const next = Math.max(firstSequence, this.#head(log).nextSequence);
+    const next = Math.max(firstSequence, this.journal.head(log)?.nextSequence ?? 0);
+    this.#dropTail(log);
     this.#put(headKey(log), {
       ...EMPTY_HEAD,
       firstSequence: next,
       nextSequence: next,
-      looseFrom: next,
       lastActivityAt: createdAt,
     });
   }
@@ -58,22 +75,35 @@ export class Transaction {
 
   /** `spans` must continue the log. `pack` says that no more are expected soon. */
   append(log: LogKey, spans: readonly Span[], pack: boolean): void {
-    const [first, last] = [spans[0], spans.at(-1)];
-    if (!first || !last) return;
-    const head = this.#head(log);
-    if (first.sequence !== head.nextSequence) throw new Error(`frame ${first.sequence} does not continue log ${log}`);
-    const bytes = spans.reduce((sum, span) => sum + lengthOf(span), head.looseBytes);
-    const isDue = pack || bytes >= MAX_RUN_BYTES || (bytes >= MAX_LOOSE_BYTES && this.takeOnChore());
-    if (!isDue) {
-      const written = this.#putRun(log, spans, false);
-      head.looseBytes += written;
-      head.storedBytes += written;
-    } else {
-      head.storedBytes += this.#pack(log, head, spans) - head.looseBytes;
-      head.looseBytes = 0;
-      head.looseFrom = endOf(spans);
+    const [first] = spans;
+    if (!first) return;
+    const tail = this.tails.byLog.get(log);
+    const next = tail ? endOf(lastSpansOf(tail)) : this.#head(log).nextSequence;
+    if (first.sequence !== next) throw new Error(`frame ${first.sequence} does not continue log ${log}`);
+    const length = this.tails.add(log, this.database.getWriteTxnId(), spans);
+    this.#batch.push([log, spans]);
+    if (pack || length >= MAX_RUN_BYTES || (length >= FULL_TAIL_BYTES && this.takeOnChore())) this.#pack(log);
+  }
+
+  packAll(): void {
+    for (const log of this.tails.byLog.keys()) this.#pack(log);
+  }
+
+  /** Removes the batches that no tail needs, and writes this commit's. Batches are numbered by their commits. */
+  finish(): void {
+    const { database, tails } = this;
+    for (;;) {
+      const oldest = tails.oldest();
+      for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) database.removeSync(batchKey(batch));
+      const load = Math.max(tails.batches.size / MAX_BATCHES.count, tails.bytes / MAX_BATCHES.bytes);
+      if (!oldest || load < 1 || (load < 2 && !this.takeOnChore())) break;
+      this.#pack(oldest.log);
     }
-    this.#put(headKey(log), { ...head, nextSequence: endOf(spans), lastActivityAt: last.recordedAt });
+    if (this.#batch.length === 0) return;
+    const batch = database.getWriteTxnId();
+    const value = encodeBatch(batchKey(batch), this.#batch);
+    database.putSync(batchKey(batch), value);
+    tails.noteBatch(batch, value.length);
   }
 
   put(log: LogKey, kind: number, name: string | undefined, value: unknown): void {
@@ -87,7 +117,7 @@ export class Transaction {
   /** Lists the log under these facets, at the time of its last activity, and under no others. */
   index(log: LogKey, facets: string[]): void {
     const head = this.#head(log);
-    const time = head.lastActivityAt;
+    const time = (this.tails.byLog.has(log) ? this.journal.head(log) : head)?.lastActivityAt ?? 0;
     if (head.indexedAt === time && JSON.stringify(head.facets) === JSON.stringify(facets)) return;
     for (const facet of head.facets) this.database.removeSync(indexKey(facet, { time: head.indexedAt, log }));
     for (const facet of facets) this.database.putSync(indexKey(facet, { time, log }), Buffer.alloc(0));
@@ -108,46 +138,28 @@ export class Transaction {
     this.database.removeSync(headKey(log));
   }
 
-  #pack(log: LogKey, head: Head, spans: readonly Span[]): number {
-    const loose = head.looseBytes === 0 ? [] : this.#takeLoose(log, head);
-    let [run, runBytes, written] = [loose, head.looseBytes, 0];
-    for (const span of spans) {
-      const length = lengthOf(span);
-      if (run.length > 0 && runBytes + length > MAX_RUN_BYTES) {
-        written += this.#putRun(log, run, true);
-        [run, runBytes] = [[], 0];
-      }
-      run.push(span);
-      runBytes += length;
+  #pack(log: LogKey): void {
+    const head = this.#head(log);
+    const spans = spansOf(this.tails.byLog.get(log));
+    let { storedBytes } = head;
+    // There is more than one stretch only where a batch was damaged.
+    for (const run of stretchesOf(spans).flatMap(cutIntoRuns)) {
+      const key = runKey(log, (run[0] as Span).sequence);
+      const value = encodeRun(key, run);
+      this.database.putSync(key, value);
+      storedBytes += value.length;
     }
-    return written + this.#putRun(log, run, true);
+    const lastActivityAt = (spans.at(-1) as Span).recordedAt;
+    this.#put(headKey(log), { ...head, storedBytes, nextSequence: endOf(spans), lastActivityAt });
+    this.#dropTail(log);
   }
 
-  /** Damaged ones are left where they are: one bad record must not fail every commit from then on. */
-  #takeLoose(log: LogKey, head: Head): Span[] {
-    const range = this.database.getRange({ start: runKey(log, head.looseFrom), end: runKey(log, MAX_NUMBER) });
-    let runs: Span[][];
-    try {
-      runs = Array.from(range, ({ key, value }) => decodeRun(key, value));
-    } catch (error) {
-      if (error instanceof JournalError) return [];
-      throw error;
-    }
-    const starts = [...runs.map((run) => (run[0] as Span).sequence), head.nextSequence];
-    if (runs.some((run, index) => endOf(run) !== starts[index + 1])) return [];
-    for (const start of starts.slice(0, -1)) this.database.removeSync(runKey(log, start));
-    return runs.flat();
-  }
-
-  #putRun(log: LogKey, spans: readonly Span[], compress: boolean): number {
-    const key = runKey(log, (spans[0] as Span).sequence);
-    const value = encodeRun(key, spans, compress);
-    this.database.putSync(key, value);
-    return value.length;
+  #dropTail(log: LogKey): void {
+    if (this.tails.byLog.delete(log)) this.#batch = this.#batch.filter(([other]) => other !== log);
   }
 
   #head(log: LogKey): Head {
-    return this.journal.head(log) ?? { ...EMPTY_HEAD };
+    return this.journal.packedHead(log) ?? EMPTY_HEAD;
   }
 
   #put(key: Buffer, value: unknown): void {

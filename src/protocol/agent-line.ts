@@ -67,8 +67,8 @@ export class AgentLineReader {
     this.#texts = [];
     const { before, after } = this.#pattern;
     const series = texts.length > 1 ? { before, after, texts } : undefined;
-    const line = before + texts[0] + after;
-    this.onOutput({ kind: "notification", line, message: this.#pattern.messageWith(texts), series });
+    const message: JsonObject = JSON.parse(before + texts.join("") + after);
+    this.onOutput({ kind: "notification", line: before + texts[0] + after, message, series });
   }
 }
 

@@ -22,7 +22,7 @@ export class ChunkPattern {
     const field = TEXT_KEY + JSON.stringify(text);
     const start = line.lastIndexOf(field);
     if (start === -1) return undefined;
-    return new ChunkPattern(line.slice(0, start + TEXT_KEY.length + 1), line.slice(start + field.length - 1), message);
+    return new ChunkPattern(line.slice(0, start + TEXT_KEY.length + 1), line.slice(start + field.length - 1), text);
   }
 
   #isSound: boolean | undefined;
@@ -30,7 +30,7 @@ export class ChunkPattern {
   private constructor(
     readonly before: string,
     readonly after: string,
-    private readonly model: JsonObject,
+    private readonly modelText: string,
   ) {}
 
   /** The line's text as it is written there, if the line fits. */
@@ -43,18 +43,10 @@ export class ChunkPattern {
     return this.#holdsTheText() ? text : undefined;
   }
 
-  /** The chunk with all these texts. Parts of it are shared, so it must not be changed. */
-  messageWith(texts: readonly string[]): JsonObject {
-    const params = this.model.params as JsonObject;
-    const update = params.update as JsonObject;
-    const content = { ...(update.content as JsonObject), text: JSON.parse(`"${texts.join("")}"`) };
-    return { ...this.model, params: { ...params, update: { ...update, content } } };
-  }
-
   /** Some other field may have had the same name and value. */
   #holdsTheText(): boolean {
     if (this.#isSound !== undefined) return this.#isSound;
-    const other = contentOf(this.model).text === "a" ? "b" : "a";
+    const other = this.modelText === "a" ? "b" : "a";
     this.#isSound = contentOf(tryParse(this.before + other + this.after)).text === other;
     return this.#isSound;
   }

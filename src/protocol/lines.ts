@@ -25,7 +25,7 @@ export class LineSplitter {
   push(chunk: Buffer): void {
     // Lines that lie wholly within a slice are then within the limit, and need no check of their own.
     for (let start = 0; start < chunk.length; start += this.maxLineBytes) {
-      this.#pushSlice(chunk.subarray(start, start + this.maxLineBytes));
+      this.#pushSlice(chunk.length > this.maxLineBytes ? chunk.subarray(start, start + this.maxLineBytes) : chunk);
     }
   }
 
@@ -45,10 +45,14 @@ export class LineSplitter {
       return;
     }
     const last = slice.lastIndexOf(NEWLINE);
-    this.#hold(slice.subarray(0, first));
-    this.end();
-    if (last > first) for (const line of slice.toString("utf8", first + 1, last).split("\n")) this.#emit(line);
-    this.#hold(slice.subarray(last + 1));
+    const isLineOpen = this.#heldBytes > 0 || this.#discarding;
+    if (isLineOpen) {
+      this.#hold(slice.subarray(0, first));
+      this.end();
+    }
+    const start = isLineOpen ? first + 1 : 0;
+    if (start <= last) for (const line of slice.toString("utf8", start, last).split("\n")) this.#emit(line);
+    if (last + 1 < slice.length) this.#hold(slice.subarray(last + 1));
   }
 
   #hold(piece: Buffer): void {

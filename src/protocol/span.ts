@@ -22,6 +22,17 @@ export function endOf(spans: readonly Span[]): number {
   return last.sequence + frameCount(last);
 }
 
+/** Cuts the spans wherever frames are missing between them. */
+export function stretchesOf(spans: readonly Span[]): Span[][] {
+  const stretches: Span[][] = [];
+  for (const span of spans) {
+    const last = stretches.at(-1);
+    if (last && endOf(last) === span.sequence) last.push(span);
+    else stretches.push([span]);
+  }
+  return stretches;
+}
+
 /** The length of all its lines. */
 export function lengthOf({ line, series }: Span): number {
   if (!series) return line.length;

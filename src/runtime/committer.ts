@@ -8,7 +8,7 @@ import type { Agent } from "./agent.js";
 import type { Core } from "./core.js";
 import type { RecordedFrame } from "./observer.js";
 
-const FULL_BATCH_BYTES = 512 * KIB;
+const FULL_BATCH_BYTES = 256 * KIB;
 /** A flood of noise, or one long line, fills no batch. */
 const MAX_TURNS_WAITED = 16;
 const RETRY_EVERY_MS = 250;

@@ -83,6 +83,12 @@ export class Runtime {
     for (const agent of agents) stopAgent(core, agent, "shutdown");
     await Promise.all(agents.map((agent) => agentGone(core, agent)));
     await core.launcher.close();
-    return core.committer.insist();
+    if (!core.committer.insist()) return false;
+    try {
+      core.journal.pack();
+    } catch {
+      // It only spares the next start some reading.
+    }
+    return true;
   }
 }

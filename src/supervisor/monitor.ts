@@ -1,4 +1,5 @@
 // Looks at the system on behalf of all agents at once, and keeps the leases of their trees current.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.js";
 import type { Log } from "../protocol/log.js";
 import type { LeaseFile } from "./leases.js";
@@ -7,6 +8,8 @@ import { Census, type ProcessTree } from "./tree.js";
 import type { Watchdog } from "./watchdog/watchdog.js";
 
 const SURVEY_EVERY_MS = 2000;
+/** Frames wait while their processes are read. */
+const TREES_IN_A_LOOK = 25;
 const LOOK_BACKOFF = 1.25;
 
 /** Called every `SURVEY_EVERY_MS`, with the tree just read again. Its ports are ascending, if they could be found. */
@@ -115,7 +118,10 @@ export class Monitor {
   }
 
   async survey(trees: ProcessTree[]): Promise<void> {
-    await Promise.all(trees.map((tree) => this.look(tree)));
+    for (let start = 0; start < trees.length; start += TREES_IN_A_LOOK) {
+      await Promise.all(trees.slice(start, start + TREES_IN_A_LOOK).map((tree) => this.look(tree)));
+      await nextTurn();
+    }
     const portsByPid = await this.system
       .listeningPorts(trees.flatMap((tree) => tree.pids))
       .catch((error) => this.#complain("cannot list listening ports", error));

@@ -4,6 +4,7 @@ import type { Listener } from "../../server/listeners/listener.js";
 import { streamTransport } from "../../server/listeners/stream.js";
 import type { Server } from "../../server/server.js";
 import { assembleServer } from "../serve/assemble.js";
+import { keepHeapSmall } from "../serve/heap.js";
 import { createLog, fileDestination, stderrDestination } from "../serve/log.js";
 import { watchParent } from "../serve/parent.js";
 import { type Address, planServing, type ServeOptions } from "../serve/plan.js";
@@ -41,7 +42,10 @@ export async function serve(options: ServeOptions): Promise<never> {
     server.accept(streamTransport("stdio", process.stdin, process.stdout, framing), { greeting });
   } else process.stdout.on("error", () => {}).write(LINES.join(greeting.map((event) => JSON.stringify(event))));
   if (options.retain) server.runtime.retain(options.retain);
-  setImmediate(() => log.info({ version: VERSION, listeners: places }, "ready"));
+  setImmediate(() => {
+    log.info({ version: VERSION, listeners: places }, "ready");
+    void keepHeapSmall();
+  });
 
   const isCommitted = await server.finished;
   for (const listener of listeners) listener.close();

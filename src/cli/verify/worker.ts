@@ -44,6 +44,7 @@ function check(journal: JournalReader, firstLog: number, sources: LogSource[]): 
   }
   report({ type: "file" });
   attempt(() => journal.checkRecordCount());
+  attempt(() => journal.checkBatches());
 }
 
 const [directory = "", firstLog, ...sources] = process.argv.slice(2);

@@ -35,9 +35,9 @@ function measurePageBytes(): number {
   return 2 ** Math.round(Math.log2(process.memoryUsage.rss() / pages));
 }
 
-/** A look costs about a microsecond for each process, so a crowded machine is looked at less often. */
+/** A look costs a few microseconds for each process, so a crowded machine is looked at less often. */
 const lookMsAmong = (processCount: number): OperatingSystem["lookMs"] => ({
-  afterTraffic: Math.max(20, processCount / 20),
+  afterTraffic: Math.max(20, processCount / 10),
   idle: Math.max(1000, processCount),
 });
 

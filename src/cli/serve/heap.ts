@@ -1,0 +1,20 @@
+// Under a steady stream V8 lets its heap grow to several times what is in use, and each collection of a large young
+// generation holds frames back. A host spawns us with no flags, and sizes cannot be set later; their growth can.
+import { MIB } from "../../protocol/limits.js";
+
+/** Both halves together. */
+const ENOUGH_YOUNG_BYTES = 12 * MIB;
+const OLD_GROWTH_PERCENT = 50;
+
+export async function keepHeapSmall(): Promise<void> {
+  const [{ PerformanceObserver }, v8] = await Promise.all([import("node:perf_hooks"), import("node:v8")]);
+  v8.setFlagsFromString(`--heap-growing-percent=${OLD_GROWTH_PERCENT}`);
+  let mayGrow = true;
+  new PerformanceObserver(() => {
+    // V8 shrinks it again when we are idle.
+    const young = v8.getHeapSpaceStatistics().find((space) => space.space_name === "new_space");
+    const isSmall = (young?.space_size ?? 0) < ENOUGH_YOUNG_BYTES;
+    if (isSmall !== mayGrow) v8.setFlagsFromString(`--semi-space-growth-factor=${isSmall ? 2 : 1}`);
+    mayGrow = isSmall;
+  }).observe({ entryTypes: ["gc"] });
+}
