@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { precompile } from "./build/bytecode.js";
 import { writeNotices } from "./build/notices.js";
 import { bundleLmdb, leaveForLater } from "./build/plugins.js";
 
@@ -42,9 +43,8 @@ const forNode = {
 // One CommonJS file starts faster than modules do. Names are kept, for stack traces.
 const forCommandLine = {
   ...forNode,
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { "cli.bundle": "src/cli/main.ts" },
   format: "cjs",
-  outExtension: { ".js": ".cjs" },
   external: forNode.external.filter((name) => name !== "lmdb"),
   define: { "import.meta.url": "bundleUrl" },
   banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
@@ -66,7 +66,9 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 const lazyParts = {};
 const commandLine = await build({ ...forCommandLine, plugins: [leaveForLater(lazyParts), bundleLmdb] });
+precompile("dist/cli.bundle.js");
 const others = await Promise.all([
+  build({ entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.cjs", format: "cjs", metafile: true }),
   build({ ...forNode, entryPoints: { ...PROGRAMS, ...lazyParts }, splitting: true }),
   build({ ...forNode, entryPoints: LIBRARIES }),
   build({ ...forBrowser, entryPoints: BROWSER_LIBRARIES }),

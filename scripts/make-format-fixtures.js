@@ -19,7 +19,7 @@ async function cli(...args) {
   return stdout;
 }
 
-/** Has packed and loose runs, a decision, history told again, and every kind of entry. */
+/** Has runs, a series, a decision, history told again, and every kind of entry. */
 async function record(host) {
   const open = (engine, sessionId) => host.startSession(engine, { cwd: "/", meta: { sessionId } });
   const deleted = await open("v1", "deleted");
@@ -41,6 +41,13 @@ async function record(host) {
   await turn;
 }
 
+/** Leaves frames in batches. */
+async function crash(host) {
+  const { agentId, sessionId } = await host.call("recover", { sessionId: "second" });
+  await host.call("acpRequest", { agentId, method: "_scripted/run", params: { sessionId, steps: [{ flood: 20 }] } });
+  await host.kill("SIGKILL");
+}
+
 async function readings(host) {
   const sessions = {};
   for (const sessionId of ["first", "second"]) {
@@ -57,6 +64,7 @@ try {
   await record(writer);
   await writer.kill("SIGTERM");
   await cli("compact");
+  await crash(await box.runtime());
   const journal = readFileSync(join(box.data, "data.mdb"));
   const exported = await cli("export", "second");
   const expected = await readings(await box.runtime());

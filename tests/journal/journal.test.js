@@ -1,33 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openDatabase } from "../../src/journal/database.js";
-import { Journal } from "../../src/journal/journal.js";
 import { runKey } from "../../src/journal/keys.js";
-import { createSandbox } from "../support/index.js";
-
-function openJournal() {
-  const box = createSandbox();
-  const journal = Journal.openForWriting(box.data, { noSync: true });
-  box.defer(() => journal.close());
-  const create = (name) => {
-    const log = journal.allocateLog();
-    journal.commit((transaction) => transaction.create(log, name, 0));
-    return log;
-  };
-  return { box, journal, create };
-}
-
-const frameAt = (sequence, fields) => ({
-  sequence,
-  recordedAt: sequence >> 2,
-  direction: "in",
-  kind: "notification",
-  line: `{"n":${sequence}}`,
-  replay: false,
-  aside: false,
-  actor: undefined,
-  ...fields,
-});
+import { frameAt, openJournal } from "./setup.js";
 
 test("any range of frames reads back as it was appended, however the commits fell", () => {
   const { journal, create } = openJournal();
@@ -75,12 +49,10 @@ test("a commit that throws writes nothing", () => {
 });
 
 test("a damaged record is an error to read, and does not stop the log from being written", () => {
-  const { box, journal, create } = openJournal();
+  const { journal, create, scribbleOver } = openJournal();
   const log = create("s");
-  journal.commit((transaction) => transaction.append(log, [frameAt(0)], false));
-  const raw = openDatabase(box.data, { noSubdir: false, noSync: true });
-  box.defer(() => raw.close());
-  raw.putSync(runKey(log, 0), Buffer.from("scribbled over"));
+  journal.commit((transaction) => transaction.append(log, [frameAt(0)], true));
+  scribbleOver(runKey(log, 0));
   journal.commit((transaction) => transaction.append(log, [frameAt(1)], true));
   expect(() => [...journal.frames(log)]).toThrow("fails its checksum");
   expect([...journal.frames(log, 1)]).toEqual([frameAt(1)]);

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AgentLineReader, readAgentLine } from "../../src/protocol/agent-line.js";
 import { readHostRequest } from "../../src/protocol/host-frames.js";
+import { framesOf } from "../../src/protocol/span.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 500 };
 const json = fc.jsonValue({ maxDepth: 3 });
@@ -64,22 +65,45 @@ test("an agent cannot bring its own envelope", () => {
   expect(line).toBe('{"method":"m"}');
 });
 
-test("a reader that remembers the last chunk reads every line as one that does not", () => {
-  const inside = fc.oneof(fc.constantFrom("a", "b", "", 'a","x":"a', "\\", "\\u00e9\\n", "\t"), junk);
+test("a reader that gathers chunks gives the same frames as one that does not, and their whole text", () => {
+  const inside = fc.oneof(fc.constantFrom("a", "b", "", 'a","x":"a', "\\", "\\u00e9\\n", "\\ud83d", "\t"), junk);
+  const update = (fields, more = "") =>
+    `{"method":"session/update","params":{${more}"update":{"sessionUpdate":"agent_message_chunk",${fields}}}}`;
   const shapes = fc.constantFrom(
-    '{"method":"m","params":{"update":{"content":{"type":"text","text":"@"}}}}',
-    '{"method":"m","params":{"update":{"content":{"text":"a"},"_meta":{"text":"@"}}}}',
-    '{"method":"m","params":{"update":{"content":{"text":"@","text": "a"}}}}',
-    '{"method":"m","params":{"update":{"content":{"text": "a","\\"text":"@"}}}}',
-    '{"id":1,"method":"m","params":{"update":{"content":{"text":"@"}}}}',
+    update('"content":{"type":"text","text":"@"}'),
+    update('"content":{"text":"a"},"_meta":{"text":"@"}'),
+    update('"content":{"text":"@","text": "a"}'),
+    update('"content":{"text": "a","\\"text":"@"}'),
+    update('"content":{"text":"@"}').replace("{", '{"id":1,'),
   );
+  const textOf = (outputs) => outputs.map(({ message }) => message?.params.update.content.text ?? "").join("");
+  const linesOf = (outputs) => outputs.flatMap(framesOf).map(({ kind, line }) => [kind, line]);
+  let gathered = 0;
   fc.assert(
     fc.property(shapes, fc.array(inside), (shape, texts) => {
-      const reader = new AgentLineReader();
-      for (const line of ["a", ...texts].map((text) => shape.replace("@", () => text))) {
-        expect(reader.read(line)).toEqual(readAgentLine(line));
-      }
+      const lines = ["a", ...texts].map((text) => shape.replace("@", () => text));
+      const outputs = read(lines);
+      expect(linesOf(outputs)).toEqual(linesOf(lines.flatMap(readAgentLine)));
+      expect(textOf(outputs)).toBe(textOf(lines.flatMap(readAgentLine)));
+      gathered += outputs.filter(({ series }) => series).length;
     }),
     SEEDED,
   );
+  expect(gathered).toBeGreaterThan(0);
 });
+
+test.each([
+  ["patches", '"update":{"sessionUpdate":"tool_call_update"'],
+  ["chunks with a secret", '"mcpServers":[{"env":{"KEY":"secret"}}],"update":{"sessionUpdate":"agent_message_chunk"'],
+])("%s are never gathered", (_, start) => {
+  const line = `{"method":"session/update","params":{${start},"content":{"text":"a"}}}}`;
+  expect(read([line, line, line])).toEqual([line, line, line].flatMap(readAgentLine));
+});
+
+function read(lines) {
+  const outputs = [];
+  const reader = new AgentLineReader((output) => outputs.push(output));
+  for (const line of lines) reader.read(line);
+  reader.flush();
+  return outputs;
+}

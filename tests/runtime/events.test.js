@@ -164,3 +164,31 @@ test("subscribe replaces the default, by type and by session", async () => {
   await host.call("ping");
   expect(host.events).toMatchObject([{ type: "outbound", sessionId: wanted.sessionId }]);
 });
+
+test.each([
+  ["as the SDK writes them", (params) => ({ jsonrpc: "2.0", method: "session/update", params })],
+  ["with their keys in another order", (params) => ({ params, method: "session/update", jsonrpc: "2.0" })],
+])("chunks that arrive together, %s, are each a frame in every kind of event", async (_, wrap) => {
+  const { host } = rig;
+  const session = await host.startSession("v1");
+  const texts = ["a", "b", "", 'say "hi"\n', "\u{1f600}", "c"];
+  const lines = texts.map((text) => JSON.stringify(wrap({ sessionId: session.sessionId, update: chunk(text) })));
+  await host.call("follow", session);
+  await host.prompt(session, { stdout: `${lines.join("\n")}\n` });
+  const frames = (await host.journal(session.sessionId)).filter(
+    ({ line }) => line.includes("_chunk") && lines.includes(line),
+  );
+  expect(frames.map(({ line }) => line)).toEqual(lines);
+  const ofChunks = (list) => list.filter(({ sequence }) => sequencesOf(frames).includes(sequence));
+  const own = (type) => host.eventsOf(type).filter(({ sessionId }) => sessionId === session.sessionId);
+  expect(ofChunks(own("acpNotification")).map(({ params }) => params.update.content.text)).toEqual(texts);
+  expect(ofChunks(own("frames").flatMap((event) => event.frames))).toEqual(
+    frames.map(({ line, ...frame }) => ({ ...frame, message: JSON.parse(line) })),
+  );
+  await waitFor(() => linesOf(session, "inbound").length === lines.length);
+  expect(linesOf(session, "inbound").map((line) => JSON.parse(line))).toMatchObject(
+    frames.map(({ line, sequence }) => ({ ...JSON.parse(line), _alwithRuntime: { sequence } })),
+  );
+  await waitFor(() => linesOf(session, "wire").filter((line) => lines.includes(line)).length === lines.length);
+  expect(own("acpNotification").at(-1).params.output).toBe(texts.join(""));
+});

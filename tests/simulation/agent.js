@@ -87,7 +87,9 @@ export class SimulatedAgent {
   }
 
   #say(sessionId) {
-    this.#update(sessionId, "agent_message_chunk", { content: { type: "text", text: "word " } });
+    for (let left = this.random.pick([1, 1, 4]); left > 0; left--) {
+      this.#update(sessionId, "agent_message_chunk", { content: { type: "text", text: `word${left} ` } });
+    }
   }
 
   #report(sessionId, state, fields) {

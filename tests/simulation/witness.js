@@ -1,5 +1,6 @@
 // Sees all that hosts and agents are told, across restarts, and objects at once to what must never happen.
 import assert from "node:assert/strict";
+import { framesOf } from "../../src/protocol/span.js";
 
 export class Witness {
   /** By session: the lines that hosts have seen, by sequence. */
@@ -24,10 +25,11 @@ export class Witness {
   onFrames(frames) {
     for (const { sessionId, frame, message, agentId, isSettled } of frames) {
       if (sessionId === undefined) continue;
-      const { sequence, line, kind, direction } = frame;
+      const { sequence, kind, direction } = frame;
       const lines = this.seen.get(sessionId) ?? this.seen.set(sessionId, []).get(sessionId);
       assert.equal(sequence, lines.length, `live frames of ${sessionId} skip or repeat`);
-      lines.push(line);
+      lines.push(...framesOf(frame).map(({ line }) => line));
+      if (frame.series) this.count("series");
       if (kind === "note")
         this.count(`${message.method} ${message.params.stopReason ?? message.params.mode ?? ""}`.trim());
       if (kind === "request" && direction === "in" && !isSettled)
