@@ -13,7 +13,7 @@ const WORDS = readFileSync(new URL("../../docs/protocol.md", import.meta.url), "
 
 const encode = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
 
-async function stream(write, sessionId, { count, everyMs, randomBytesEach }) {
+async function stream(write, sessionId, { count, everyMs, randomBytesEach, areUnlike }) {
   const update = { sessionUpdate: "agent_message_chunk", messageId: "m", content: { type: "text", text: "@" } };
   const [before, after] = encode({ method: "session/update", params: { sessionId, update } }).split("@");
   const startedAt = performance.now();
@@ -27,7 +27,8 @@ async function stream(write, sessionId, { count, everyMs, randomBytesEach }) {
     } else {
       let block = "";
       for (const end = Math.min(count, sent + FRAMES_IN_A_WRITE); sent < end; sent++) {
-        block += `${before}${WORDS[(2 * sent) % WORDS.length]} ${WORDS[(2 * sent + 1) % WORDS.length]} ${after}`;
+        const text = `${WORDS[(2 * sent) % WORDS.length]} ${WORDS[(2 * sent + 1) % WORDS.length]} `;
+        block += `${before}${text}${areUnlike ? `","n":"${sent}` : ""}${after}`;
       }
       await write(block);
     }

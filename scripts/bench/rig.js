@@ -104,7 +104,8 @@ export const ROUTES = {
 };
 
 /** Milliseconds until the client has the last of `count` chunks. */
-export const burstMs = ({ chunks, run }, count) => elapsedMs(() => Promise.all([chunks.expect(count), run({ count })]));
+export const burstMs = ({ chunks, run }, count, how) =>
+  elapsedMs(() => Promise.all([chunks.expect(count), run({ count, ...how })]));
 
 export async function pacedDelaysMs({ chunks, run }, count) {
   const delays = [];

@@ -19,11 +19,11 @@ const BURST_FRAMES = 100_000;
 const LONG_FRAMES = 1_000_000;
 const ROUNDS = 5;
 
-const measure = (route) =>
+const measure = (route, how) =>
   inSandbox(async (box) => {
     const link = await ROUTES[route](box);
     const delayMs = median(await pacedDelaysMs(link, 200));
-    const perSecond = (BURST_FRAMES * 1000) / (await burstMs(link, BURST_FRAMES));
+    const perSecond = (BURST_FRAMES * 1000) / (await burstMs(link, BURST_FRAMES, how));
     return { delayMs, perSecond, peakMb: megabytes(link.pid, "VmHWM") };
   });
 
@@ -32,6 +32,7 @@ export async function burst() {
     direct: await measure("direct"),
     follow: await measure("follow"),
     all: await measure("all"),
+    unlike: await measure("follow", { areUnlike: true }),
   }));
   const of = (route, figure) => median(rounds.map((round) => round[route][figure]));
   const ratio = (route, figure) => median(rounds.map((round) => round[route][figure] / round.direct[figure]));
@@ -42,6 +43,7 @@ export async function burst() {
     })),
     { name: "follow / direct", value: ratio("follow", "perSecond"), min: 0.4 },
     { name: "all events / direct", value: ratio("all", "perSecond"), min: 0.14 },
+    { name: "follow, no two frames alike / direct", value: ratio("unlike", "perSecond") },
     ...["direct", "follow"].map((route) => ({ name: `${route}: median delay, ms`, value: of(route, "delayMs") })),
     { name: "delay, follow / direct", value: ratio("follow", "delayMs"), max: 7 },
     { name: "follow: peak memory, MB", value: of("follow", "peakMb"), max: 110 },
