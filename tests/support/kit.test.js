@@ -1,8 +1,21 @@
 // The kit's own tests: a checker that cannot fail would let every other test pass.
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, test } from "vitest";
 import { Host } from "./host.js";
-import { chunksOf, createSandbox, selected, steps, updatesOf, waitFor } from "./index.js";
+import {
+  chunksOf,
+  createSandbox,
+  IS_LINUX,
+  SCRIPTED_AGENT,
+  selected,
+  steps,
+  updatesOf,
+  waitFor,
+  waitUntilGone,
+} from "./index.js";
+import { Sandbox } from "./sandbox.js";
 
 describe("a host", () => {
   const note = { type: "acpNotification", agentId: "a", method: "_runtime/turnEnded", params: { sessionId: "s" } };
@@ -67,3 +80,19 @@ describe.each(["v1", "v2"])("the scripted agent %s", (engine) => {
     expect(await child.exited).toMatchObject({ code: 7 });
   });
 });
+
+test.runIf(IS_LINUX)(
+  "a sandbox ends its agents' children, and no stranger that has been given the pid of one",
+  async () => {
+    const stranger = createSandbox().spawn([], { program: SCRIPTED_AGENT });
+    const box = new Sandbox();
+    const run = { method: "_scripted/run", params: { steps: [{ child: { ownGroup: true } }] } };
+    box.spawn(box.engines.v1.args.slice(1), { program: SCRIPTED_AGENT }).stdin.write(`${JSON.stringify(run)}\n`);
+    const { pid } = await box.child();
+    appendFileSync(join(box.agentDir, "children.jsonl"), `${JSON.stringify({ name: "ended", pid: stranger.pid })}\n`);
+    await box.close();
+    await waitUntilGone(pid);
+    stranger.kill("SIGTERM");
+    expect((await stranger.exited).signal).not.toBe("SIGKILL");
+  },
+);

@@ -9,7 +9,8 @@ import { fileURLToPath } from "node:url";
 import { WebSocket } from "ws";
 import { onLines, parseLines } from "./frames.js";
 import { Host } from "./host.js";
-import { isRunning, waitFor } from "./wait.js";
+import { commandOf } from "./processes.js";
+import { waitFor } from "./wait.js";
 
 export const BIN = fileURLToPath(new URL("../../bin/acp-runtime.js", import.meta.url));
 export const SCRIPTED_AGENT = fileURLToPath(new URL("agent/main.js", import.meta.url));
@@ -161,7 +162,9 @@ export class Sandbox {
 
   async close() {
     while (this.#cleanups.length > 0) await this.#cleanups.pop()();
-    for (const { pid } of this.#agentLog("children")) if (isRunning(pid)) process.kill(pid, "SIGKILL");
+    // In a long run, the pid of one that has ended is given to a stranger.
+    const isOurs = (pid) => commandOf(pid).includes(this.agentDir);
+    for (const { pid } of this.#agentLog("children")) if (isOurs(pid)) process.kill(pid, "SIGKILL");
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 10 });
     const violations = new Set(this.#hosts.flatMap((host) => host.violations));
     if (violations.size > 0) throw new Error(`the runtime broke its protocol:\n${[...violations].join("\n")}`);

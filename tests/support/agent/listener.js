@@ -1,7 +1,8 @@
 // The process that the `child` step starts: a stand-in for a development server.
 import { createServer } from "node:net";
 
-const [lifetimeMs, ignoreSignals] = process.argv.slice(2).map((argument) => JSON.parse(argument));
+// A third argument only marks it as its sandbox's.
+const [lifetimeMs, ignoreSignals] = process.argv.slice(2, 4).map((argument) => JSON.parse(argument));
 if (ignoreSignals) process.on("SIGTERM", () => {});
 setTimeout(() => process.exit(), lifetimeMs);
 

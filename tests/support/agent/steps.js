@@ -79,7 +79,7 @@ async function usage(turn, { tokens, cost, used = 100, size = 1000 }) {
 
 async function child(_turn, { name = "child", ownGroup = false, holdPipes = false, ignoreSignals = false }) {
   const output = holdPipes ? "inherit" : "ignore";
-  const listener = spawn(process.execPath, [LISTENER, String(LINGER_MS), String(ignoreSignals)], {
+  const listener = spawn(process.execPath, [LISTENER, String(LINGER_MS), String(ignoreSignals), options.dir], {
     detached: ownGroup,
     stdio: ["ignore", output, output, "ipc"],
   });
