@@ -2,9 +2,9 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FORMAT_NAME, FORMAT_VERSION, openDatabase } from "../../src/journal/database.js";
-import { META_KEY } from "../../src/journal/keys.js";
+import { BATCH_RANGE, META_KEY } from "../../src/journal/keys.js";
 import { encodeJson } from "../../src/journal/records.js";
-import { createSandbox } from "../support/index.js";
+import { createSandbox, waitFor } from "../support/index.js";
 
 async function put(box, key, value) {
   const database = openDatabase(box.data, { noSubdir: false });
@@ -45,6 +45,24 @@ test.each([
   expect(outcome.stderr).toContain(file);
   expect(outcome.stderr).not.toMatch(/^\s+at /m);
   expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+test("damage to the last commit before a crash is told by verify and at the next start", async () => {
+  const box = createSandbox();
+  const crashed = await box.runtime();
+  const session = await crashed.startSession();
+  crashed.prompt(session, { say: "may I?" }, { permission: {} });
+  await crashed.event("acpAgentRequest");
+  await crashed.kill();
+  const database = openDatabase(box.data, { noSubdir: false });
+  const lastBatch = [...database.getKeys(BATCH_RANGE)].at(-1);
+  await database.close();
+  await put(box, lastBatch, Buffer.from("scribbled over"));
+
+  expect(await box.cli(["verify"])).toMatchObject({ code: 1, stdout: expect.stringContaining("checksum") });
+  const host = await box.runtime();
+  await waitFor(() => host.stderr.includes("recent commit are damaged"));
+  expect(await host.call("runStates")).not.toContainEqual(expect.objectContaining({ state: "running" }));
 });
 
 test("a data directory that is a file is named", async () => {

@@ -112,3 +112,15 @@ test.each([
   expect([code > 0, stdout, existsSync(box.data)]).toEqual([true, "", false]);
   expect(stderr).toContain(name);
 });
+
+test.each([
+  [["sesions"], "unknown command 'sesions'"],
+  [["--data", "elsewhere", "sessions"], "'sessions' must come first"],
+])("%j does not start serving", async (args, message) => {
+  expect(await createSandbox().cli(args)).toEqual({
+    code: 2,
+    signal: null,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
+});

@@ -50,6 +50,14 @@ test("a broken WebSocket frame closes that connection only", async () => {
   await expectServed();
 });
 
+test("a WebSocket message of more than 128 MiB closes that connection only", async () => {
+  const { box, host, expectServed } = await withBystander();
+  const { socket } = await box.connect(host.url);
+  socket.send(Buffer.alloc(128 * MIB + 1, "x"), { binary: false });
+  expect((await once(socket, "close"))[0]).toBe(1009);
+  await expectServed();
+});
+
 describe.each(["url", "path"])("on the listener at its %s", (address) => {
   test("a message that is oversized or no JSON is refused, and the connection goes on", async () => {
     const { box, host, expectServed } = await withBystander();

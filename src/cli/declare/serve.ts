@@ -18,6 +18,11 @@ export const addListenerFlags = (command: Command, addresses: string): Command =
     .option("--tls-key <file>", "its private key")
     .option("--insecure", "allow ws:// on an address that is not loopback");
 
+const strayWordProblem = (program: Command, word: string): string =>
+  program.commands.some((command) => command.name() === word)
+    ? `the command '${word}' must come first, and its flags after it`
+    : `unknown command '${word}'`;
+
 export function declareServe(program: Command): void {
   const serve = addCommand(program, "serve", "serve hosts (the default command)", { isDefault: true });
   addListenerFlags(serve, "stdio:// (default), ws://HOST:PORT, wss://HOST:PORT or unix://PATH; repeatable")
@@ -37,7 +42,7 @@ export function declareServe(program: Command): void {
     )
     .action(async (options: ServeOptions, command: Command) => {
       // As the default command it is also given what is a misspelt one.
-      if (command.args[0] !== undefined) program.error(`error: unknown command '${command.args[0]}'`);
+      if (command.args[0] !== undefined) program.error(`error: ${strayWordProblem(program, command.args[0])}`);
       await (await import("../commands/serve.js")).serve(options);
     });
 }

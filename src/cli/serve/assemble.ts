@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Journal } from "../../journal/journal.js";
+import { messageOf } from "../../protocol/errors.js";
 import type { Log } from "../../protocol/log.js";
 import { systemClock } from "../../runtime/clock.js";
 import { Server } from "../../server/server.js";
@@ -7,12 +8,25 @@ import { loadEngines } from "../../supervisor/engines.js";
 import { Supervisor } from "../../supervisor/supervisor.js";
 import { dataDirectory, environmentForAgents, setting } from "../settings.js";
 
+/** No read would tell of it if the damaged batch was the last, since no hole follows from that. */
+function warnOfDamage(journal: Journal, log: Log): void {
+  try {
+    journal.checkBatches();
+  } catch (error) {
+    log.error(
+      { cause: messageOf(error) },
+      "the frames of a recent commit are damaged, and missing from their sessions",
+    );
+  }
+}
+
 /** A runtime on real processes and a real journal, with no listener yet. It holds the lock until the process exits. */
 export function assembleServer(options: { data?: string | undefined; engines?: string | undefined }, log: Log): Server {
   const table = setting("engines");
   const engines = loadEngines({ file: options.engines, json: table?.value, jsonSource: table?.variable });
   const directory = dataDirectory(options.data);
   const journal = Journal.openForWriting(directory);
+  warnOfDamage(journal, log);
   const launcher = new Supervisor({
     engines,
     baseEnv: environmentForAgents(),
