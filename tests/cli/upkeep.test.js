@@ -133,13 +133,15 @@ describe("verify", () => {
     const box = await compacted();
     const journal = Journal.openForWriting(box.data);
     const { log, state } = findSession(journal, "new");
-    const bytes = journalBytes(box);
     journal.commit((transaction) => Entries.state.put(transaction, log, { ...state, turnsEnded: 7 }));
     await journal.close();
     expect((await json(box, "sessions")).length).toBe(3);
-    // Most of the file is the large session's frames.
+    const database = openDatabase(box.data, { noSubdir: false });
+    const records = Array.from(database.getRange(), ({ value }) => Buffer.from(value));
+    await database.close();
+    const largeRun = records.find(({ length }) => length > 100_000);
     const damaged = journalBytes(box);
-    damaged[Math.floor(bytes.length / 2) | 2000] ^= 1;
+    damaged[damaged.indexOf(largeRun) + 2000] ^= 1;
     writeFileSync(dataFile(box), damaged);
 
     const { code, stdout } = await box.cli(["verify"]);

@@ -96,7 +96,7 @@ test.each(SEEDS)("seed %i: nothing is lost, repeated or stuck across crashes", a
 
 test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
   const notes = ["turnEnded interrupted", "turnEnded cancelled", "turnEnded error", "stopping", "budgetExceeded"];
-  const more = ["series", "permissionDecided", "requestClosed", "recovered native", "recovered handoff"];
+  const more = ["permissionDecided", "requestClosed", "recovered native", "recovered handoff"];
   const refusals = ["not_owner", "agent_exited", "cannot_resume", "journal_unavailable", "session_elsewhere"];
   expect([...reached]).toEqual(
     expect.arrayContaining([
@@ -104,6 +104,7 @@ test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
       ...refusals.map((reason) => `refused ${reason}`),
       "_session/steering",
       "journalError",
+      "series",
     ]),
   );
 });
