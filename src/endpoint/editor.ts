@@ -4,6 +4,7 @@ import { Acp, acpFailure, acpNotification } from "../protocol/acp.js";
 import { ErrorCode, messageOf, RuntimeError } from "../protocol/errors.js";
 import type { AcpError, JsonObject } from "../protocol/generated/types.js";
 import { MIB } from "../protocol/limits.js";
+import { escapeLineSeparators } from "../protocol/lines.js";
 
 /** Past this, sessions wait in the journal until the editor has read what it was sent. */
 const MAX_UNREAD_BYTES = 4 * MIB;
@@ -42,7 +43,7 @@ export class Editor {
       output.cork();
       process.nextTick(() => output.uncork());
     }
-    output.write(`${JSON.stringify(message)}\n`);
+    output.write(`${escapeLineSeparators(JSON.stringify(message))}\n`);
   }
 
   update(sessionId: string, update: JsonObject): void {

@@ -3,6 +3,7 @@
 import type { Transaction } from "../journal/transaction.js";
 import { messageOf, type RuntimeError, refusal } from "../protocol/errors.js";
 import { KIB } from "../protocol/limits.js";
+import { escapeLineSeparators } from "../protocol/lines.js";
 import { lengthOf } from "../protocol/span.js";
 import type { Agent } from "./agent.js";
 import type { Core } from "./core.js";
@@ -12,6 +13,8 @@ const FULL_BATCH_BYTES = 256 * KIB;
 /** A flood of noise, or one long line, fills no batch. */
 const MAX_TURNS_WAITED = 16;
 const RETRY_EVERY_MS = 250;
+
+const writeLine = (agent: Agent, line: string): void => agent.process.write(`${escapeLineSeparators(line)}\n`);
 
 export interface Writer {
   /** May be called again, after a commit that failed. */
@@ -88,7 +91,7 @@ export class Committer {
     this.flush();
     if (this.outage === undefined) return;
     const urgent = this.#transmissions.splice(first);
-    for (const { line } of urgent) agent.process.write(`${line}\n`);
+    for (const { line } of urgent) writeLine(agent, line);
     // A cancel that has overtaken a held prompt must also follow it.
     if (this.#transmissions.some((held) => held.agent === agent)) {
       this.#transmissions.push(...urgent.filter(({ isResponse }) => !isResponse));
@@ -139,7 +142,7 @@ export class Committer {
     }
     [this.#writers, this.#frames, this.#transmissions, this.#afterwards] = [new Set(), [], [], []];
     this.#stagedBytes = 0;
-    for (const { agent, line } of transmissions) agent.process.write(`${line}\n`);
+    for (const { agent, line } of transmissions) writeLine(agent, line);
     if (frames.length > 0) this.core.observer.onFrames(frames);
     for (const writer of writers) writer.onCommitted?.();
     for (const action of afterwards) action();

@@ -4,7 +4,7 @@ import type { RequestId } from "../protocol/generated/types.js";
 import { type HostRequest, readHostRequest } from "../protocol/host-frames.js";
 import { asObject, tryParse } from "../protocol/json.js";
 import { FRAME_SIZE_LIMIT, MAX_FRAME_BYTES } from "../protocol/limits.js";
-import { LineSplitter } from "../protocol/lines.js";
+import { escapeLineSeparators, LineSplitter } from "../protocol/lines.js";
 import { ContentLengthSplitter } from "./content-length.js";
 import type { InputHandlers } from "./transport.js";
 
@@ -25,7 +25,7 @@ export const LINES: Framing = {
   request: readHostRequest,
   response: (id = 0, outcome) => JSON.stringify({ id, result: null, error: null, ...outcome }),
   event: (text) => text,
-  join: (frames) => `${frames.join("\n")}\n`,
+  join: (frames) => escapeLineSeparators(`${frames.join("\n")}\n`),
 };
 
 export const JSON_RPC: Framing = {

@@ -1,4 +1,6 @@
 // With one editor, the endpoint is the agent.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
 import { chunksOf, failureOf, paramsOf, parseLines, waitFor } from "../support/index.js";
@@ -171,5 +173,22 @@ test("a sign-in in a terminal runs the agent itself", async () => {
     const [method] = (await Editor.open(box, 1, { engine: "locked", args })).handshake.authMethods;
     const stdout = `${[...args.slice(1), "--login"]}\n`;
     expect(await box.cli(["acp", "locked", ...args, ...method.args])).toMatchObject({ code: 3, stdout });
+  }
+});
+
+test("Unicode's line separators reach the agent, the editor and a host as escapes", async () => {
+  const text = "a\u2028b\\\u2029c";
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 2);
+  const host = await box.daemonHost();
+  const wires = { editor: "", host: "" };
+  editor.child.stdout.on("data", (bytes) => (wires.editor += bytes));
+  host.socket.on("data", (bytes) => (wires.host += bytes));
+  const sessionId = await editor.create();
+  await editor.turn(sessionId, { say: text });
+  expect([editor.text, ...chunksOf(await host.journal(sessionId))]).toEqual([text, text]);
+  for (const wire of [wires.editor, wires.host, readFileSync(join(box.agentDir, "received.jsonl"), "utf8")]) {
+    expect(wire).toContain("a\\u2028b");
+    expect(wire).not.toMatch(/[\u2028\u2029]/);
   }
 });
