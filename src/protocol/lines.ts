@@ -2,8 +2,10 @@ const NEWLINE = 0x0a;
 const DEFAULT_HEAD_BYTES = 4096;
 
 /** The same JSON without U+2028 and U+2029, at which a peer on a newer Node's `readline` would cut the line. */
-export const escapeLineSeparators = (json: string): string =>
-  json.split("\u2028").join("\\u2028").split("\u2029").join("\\u2029");
+export function escapeLineSeparators(json: string): string {
+  if (!json.includes("\u2028") && !json.includes("\u2029")) return json;
+  return json.split("\u2028").join("\\u2028").split("\u2029").join("\\u2029");
+}
 
 export interface LineHandlers {
   /** A line without its ending and byte-order mark. Blank lines are skipped. */
