@@ -12,7 +12,7 @@ inBrowser("the inspector's controls", () => {
     await turn;
     await agentSays(page, "permission: allow_once");
     await page.getByText("approved by inspector").waitFor();
-    expect(await button(page, "allow_once").count()).toBe(0);
+    await eventually(() => button(page, "allow_once").count()).toBe(0);
 
     await type(page, "and now the tests");
     await agentSays(page, "heard: and now the tests");
@@ -35,7 +35,8 @@ inBrowser("the inspector's controls", () => {
       await host.call("setSessionTitle", { ...session, title: `Turn at ${performance.now()}` });
       const { title, state } = await host.runState(session.sessionId);
       await page.getByRole("heading", { name: title }).waitFor();
-      expect([state, await page.title()]).toEqual(["done", "(1) acp-runtime"]);
+      expect(state).toBe("done");
+      await eventually(() => page.title()).toBe("(1) acp-runtime");
     }
     const setFocus = (hasFocus) =>
       page.evaluate((value) => {
@@ -55,7 +56,7 @@ inBrowser("the inspector's controls", () => {
     await staysUnread();
     await button(page, "Latest").click();
     await showsState(page, "Idle");
-    expect(await page.title()).toBe("acp-runtime");
+    await eventually(() => page.title()).toBe("acp-runtime");
   });
 
   test("queue, withdraw, steer and cancel", async () => {

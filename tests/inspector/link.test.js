@@ -41,13 +41,13 @@ inBrowser("the inspector's link", () => {
     await showsState(page, "Interrupted");
     await page.getByText("permission request abandoned").waitFor();
     await button(page, "allow_once").waitFor({ state: "detached" });
-    expect(await page.getByRole("alert").count()).toBe(0);
+    await eventually(() => page.getByRole("alert").count()).toBe(0);
     await button(page, "Recover").click();
     await showsState(page, "Idle");
     await eventually(() => next.runState(session.sessionId)).toMatchObject({ owner: "", agentId: session.agentId });
     await button(page, "Send").click();
     await agentSays(page, "heard: go on");
-    expect(await page.getByRole("article", { name: "Agent" }).allTextContents()).toEqual([
+    await eventually(() => page.getByRole("article", { name: "Agent" }).allTextContents()).toEqual([
       "half a thought\n",
       "heard: go on\n",
     ]);
@@ -74,7 +74,7 @@ inBrowser("the inspector's link", () => {
 
     await app.kill();
     await showsState(page, "Interrupted");
-    expect(await page.locator(".question").count()).toBe(0);
+    await eventually(() => page.locator(".question").count()).toBe(0);
     await button(page, "Start the daemon").click();
     await type(page, "wake up");
     await agentSays(page, "heard: wake up");
