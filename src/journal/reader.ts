@@ -158,7 +158,7 @@ export class JournalReader {
   }
 
   checkBatches(): void {
-    const { damage } = new Tails().load(this.database);
+    const { damage } = this.tails();
     if (damage) throw damage;
   }
 
