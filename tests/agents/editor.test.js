@@ -38,6 +38,7 @@ async function connect(box, env, { engine, protocolVersion }, onPermission) {
     child,
     agent,
     seen,
+    endings,
     text: () => chunksOf(seen).join(""),
     violations: () => seen.flatMap((message) => acpViolation(protocolVersion, message, methods.get(message.id)) ?? []),
     create: async () => (await agent.request("session/new", where)).sessionId,
@@ -68,8 +69,12 @@ describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) =
     const host = await box.daemonHost();
     await waitFor(async () => (await host.runState(sessionId)).state === "done", "the turn's end", AGENT_TIMEOUT_MS);
     await waitFor(() => second.text().includes("Made one."));
+    // On version 2 the end is an update, and a late one would pass for that of the next turn.
+    const endsInATurn = variant.protocolVersion === 2 ? 1 : 0;
+    await waitFor(() => second.endings().length === endsInATurn, "the editor to hear of the turn's end");
     expect(await second.turn(sessionId, making("two"))).toMatchObject({ stopReason: "end_turn" });
     expect(second.text()).toBe("Made one.Made two.");
+    expect(second.endings()).toHaveLength(2 * endsInATurn);
     expect(JSON.stringify(second.seen)).toContain("Make one.");
     expect((await second.agent.request("session/list", {})).sessions).toMatchObject([{ sessionId, cwd: box.cwd }]);
     expect(await box.daemon()).toMatchObject({ agents: 1 });
