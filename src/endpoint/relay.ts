@@ -4,7 +4,7 @@ import { ErrorCode } from "../protocol/errors.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import { blocksOf } from "../runstate/transcript/content.js";
+import { blocksOf } from "../transcript/content.js";
 import { isFromEditor } from "./calls.js";
 import type { Context } from "./context.js";
 import { Feed, type Passing } from "./feed.js";

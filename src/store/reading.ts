@@ -8,7 +8,7 @@ import { acpNotification } from "../protocol/acp.js";
 import { type Frame, NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, SessionRow } from "../protocol/generated/types.js";
 import { afterRestart } from "../runstate/restart.js";
-import { TranscriptFold } from "../runstate/transcript/index.js";
+import { TranscriptFold } from "../transcript/index.js";
 import { sessionRow } from "./rows.js";
 import { Facet, type StoredSession, sessionsWith } from "./sessions.js";
 import { readTranscript, type TranscriptPage } from "./transcript.js";

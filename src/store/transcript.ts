@@ -6,9 +6,9 @@ import type { Head, JournalReader } from "../journal/reader.js";
 import type { Frame } from "../protocol/frame.js";
 import type { TranscriptItem } from "../protocol/generated/types.js";
 import { asObject, tryParse } from "../protocol/json.js";
-import { type Edit, editOf, type FoldedFrame } from "../runstate/transcript/edits.js";
-import { TranscriptFold } from "../runstate/transcript/index.js";
-import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../runstate/transcript/limits.js";
+import { type Edit, editOf, type FoldedFrame } from "../transcript/edits.js";
+import { TranscriptFold } from "../transcript/index.js";
+import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../transcript/limits.js";
 
 const FIRST_WINDOW_FRAMES = REACH_FRAMES / 5;
 /** Twice, because a frame in reach of the page may itself answer a prompt that is in reach of it. */

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
 import { Journal } from "../../src/journal/journal.js";
-import { TranscriptFold } from "../../src/runstate/transcript/index.js";
 import { readTranscript } from "../../src/store/transcript.js";
+import { TranscriptFold } from "../../src/transcript/index.js";
 import {
   answers,
   asks,
@@ -26,7 +26,7 @@ import {
 } from "../support/recording.js";
 
 // With limits this small, a short session crosses each of them many times.
-vi.mock("../../src/runstate/transcript/limits.js", () => ({ REACH_FRAMES: 10, MAX_COMPARED_FRAMES: 60 }));
+vi.mock("../../src/transcript/limits.js", () => ({ REACH_FRAMES: 10, MAX_COMPARED_FRAMES: 60 }));
 
 const directory = mkdtempSync(join(tmpdir(), "acp-paging-"));
 const journal = Journal.openForWriting(directory, { noSync: true });

@@ -1,11 +1,11 @@
 import type { JournalReader } from "../../journal/reader.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { SessionRow, TranscriptItem } from "../../protocol/generated/types.js";
-import { describeTurnEnd, planLine, toolCommand, toolOutput, toolTitle } from "../../runstate/transcript/describe.js";
-import { contentText } from "../../runstate/transcript/index.js";
 import { storedRows } from "../../store/reading.js";
 import { findSession } from "../../store/sessions.js";
 import { readTranscript } from "../../store/transcript.js";
+import { describeTurnEnd, planLine, toolCommand, toolOutput, toolTitle } from "../../transcript/describe.js";
+import { contentText } from "../../transcript/index.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { withReader } from "../open.js";
 import { oneLine, relativeTime } from "../output/format.js";

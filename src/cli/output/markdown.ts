@@ -10,8 +10,8 @@ import {
   toolOutput,
   toolStatus,
   toolTitle,
-} from "../../runstate/transcript/describe.js";
-import { contentText } from "../../runstate/transcript/index.js";
+} from "../../transcript/describe.js";
+import { contentText } from "../../transcript/index.js";
 import { indented, oneLine } from "./format.js";
 
 const plain = (text: string): string => oneLine(text).replace(/[\\`*[\]<&#|~]|\b_|_\b/g, "\\$&");

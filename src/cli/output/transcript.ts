@@ -9,8 +9,8 @@ import {
   toolOutput,
   toolStatus,
   toolTitle,
-} from "../../runstate/transcript/describe.js";
-import { contentText } from "../../runstate/transcript/index.js";
+} from "../../transcript/describe.js";
+import { contentText } from "../../transcript/index.js";
 import { counted, indented, localTime, oneLine } from "./format.js";
 import { paint, type Style } from "./style.js";
 

@@ -2,8 +2,8 @@
 import { Acp, acpNotification, permissionSubject, updateOf } from "../../protocol/acp.js";
 import type { JsonObject, ToolCallItem } from "../../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../../protocol/json.js";
-import { toolOutput, toolTitle } from "../../runstate/transcript/describe.js";
-import { TranscriptFold } from "../../runstate/transcript/index.js";
+import { toolOutput, toolTitle } from "../../transcript/describe.js";
+import { TranscriptFold } from "../../transcript/index.js";
 
 const SAME_ON_BOTH = new Set<unknown>([
   "agent_message_chunk",

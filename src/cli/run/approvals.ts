@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { PermissionOption, PermissionRequest } from "../../client/index.js";
 import type { ToolCallItem } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
-import { toolCommand, toolOutput, toolTitle } from "../../runstate/transcript/describe.js";
+import { toolCommand, toolOutput, toolTitle } from "../../transcript/describe.js";
 import { indented, oneLine } from "../output/format.js";
 import type { RunOptions } from "./options.js";
 import type { Screen } from "./screen.js";

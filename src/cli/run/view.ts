@@ -1,8 +1,8 @@
 // Shows a turn's frames as they come.
 import type { FollowedFrame, ToolCallItem } from "../../protocol/generated/types.js";
-import { planLine, toolOutput, toolStatus, toolTitle } from "../../runstate/transcript/describe.js";
-import { editOf, type MessageEdit } from "../../runstate/transcript/edits.js";
-import { contentText, TranscriptFold } from "../../runstate/transcript/index.js";
+import { planLine, toolOutput, toolStatus, toolTitle } from "../../transcript/describe.js";
+import { editOf, type MessageEdit } from "../../transcript/edits.js";
+import { contentText, TranscriptFold } from "../../transcript/index.js";
 import { counted, indented, oneLine } from "../output/format.js";
 import type { Style } from "../output/style.js";
 import type { Screen } from "./screen.js";

@@ -1,7 +1,7 @@
 import { Paperclip } from "lucide-preact";
 import type { VNode } from "preact";
 import type { ContentBlock } from "../../protocol/generated/types.js";
-import { contentText } from "../../runstate/transcript/content.js";
+import { contentText } from "../../transcript/content.js";
 import { label } from "../model/format.js";
 import { Clamped } from "../parts/clamped.js";
 import { Markdown } from "../parts/markdown.js";

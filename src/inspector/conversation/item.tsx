@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { MessageItem, PlanItem, TranscriptItem, TurnEndItem } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
-import { contentText } from "../../runstate/transcript/content.js";
+import { contentText } from "../../transcript/content.js";
 import { label, moment } from "../model/format.js";
 import { Failure } from "../parts/small.js";
 import { Content } from "./content.js";

@@ -5,7 +5,7 @@ import type { AgentRequest } from "../../client/browser.js";
 import { Acp, permissionSubject } from "../../protocol/acp.js";
 import type { JsonObject, RunState, ToolCallItem, TranscriptItem } from "../../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../../protocol/json.js";
-import { toolTitle } from "../../runstate/transcript/describe.js";
+import { toolTitle } from "../../transcript/describe.js";
 import { answer } from "../model/actions.js";
 import { label, spelledOut } from "../model/format.js";
 import { isUp, mayControl } from "../model/link.js";

@@ -1,7 +1,7 @@
 import { X } from "lucide-preact";
 import type { VNode } from "preact";
 import type { DeliveryMode, SessionDetail } from "../../protocol/generated/types.js";
-import { contentText } from "../../runstate/transcript/content.js";
+import { contentText } from "../../transcript/content.js";
 import { withdraw } from "../model/actions.js";
 import { label } from "../model/format.js";
 import { client, isUp, mayControl } from "../model/link.js";

@@ -4,7 +4,7 @@ import type { AgentRequest } from "../../client/browser.js";
 import { isQuestion } from "../../protocol/acp.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { TranscriptItem } from "../../protocol/generated/types.js";
-import { TranscriptFold } from "../../runstate/transcript/index.js";
+import { TranscriptFold } from "../../transcript/index.js";
 import { client, persistently } from "./link.js";
 import { throttled } from "./time.js";
 

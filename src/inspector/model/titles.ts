@@ -4,7 +4,7 @@ import { ignore } from "../../client/link/transport.js";
 import { Acp } from "../../protocol/acp.js";
 import type { RunState } from "../../protocol/generated/types.js";
 import { asObject, tryParse } from "../../protocol/json.js";
-import { blocksOf, contentText } from "../../runstate/transcript/content.js";
+import { blocksOf, contentText } from "../../transcript/content.js";
 import { label } from "./format.js";
 import { client } from "./link.js";
 

@@ -3,7 +3,7 @@ import { Acp, hasFailed, isQuestion, permissionSubject, updateOf } from "../../p
 import { type FrameKind, kindOf, NOTE_PREFIX } from "../../protocol/frame.js";
 import type { JsonObject, SessionFrame } from "../../protocol/generated/types.js";
 import { asObject, asString, tryParse } from "../../protocol/json.js";
-import { blocksOf, contentText } from "../../runstate/transcript/content.js";
+import { blocksOf, contentText } from "../../transcript/content.js";
 import { label } from "./format.js";
 
 /** A larger frame is not parsed just for its row. */

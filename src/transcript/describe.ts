@@ -1,7 +1,7 @@
 // Transcript items in words. Nothing here is safe for a terminal yet: the caller fits it to where it goes.
-import { RUNTIME_ACTOR } from "../../protocol/frame.js";
-import type { Decision, JsonObject, ToolCallItem, TurnEndItem } from "../../protocol/generated/types.js";
-import { asArray, asObject, asString } from "../../protocol/json.js";
+import { RUNTIME_ACTOR } from "../protocol/frame.js";
+import type { Decision, JsonObject, ToolCallItem, TurnEndItem } from "../protocol/generated/types.js";
+import { asArray, asObject, asString } from "../protocol/json.js";
 import { blocksOf, contentText } from "./content.js";
 
 export const ROLE_NAMES = { user: "User", agent: "Agent", thought: "Thought" } as const;

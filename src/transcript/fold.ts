@@ -1,5 +1,5 @@
-import type { JsonObject, PlanItem, TranscriptItem } from "../../protocol/generated/types.js";
-import { asObject, asString } from "../../protocol/json.js";
+import type { JsonObject, PlanItem, TranscriptItem } from "../protocol/generated/types.js";
+import { asObject, asString } from "../protocol/json.js";
 import { Decisions } from "./decisions.js";
 import { type Edit, editOf, type FoldedFrame } from "./edits.js";
 import { MAX_COMPARED_FRAMES } from "./limits.js";

@@ -1,5 +1,5 @@
-import type { ContentBlock } from "../../protocol/generated/types.js";
-import { asArray, asObject, asString, isObject } from "../../protocol/json.js";
+import type { ContentBlock } from "../protocol/generated/types.js";
+import { asArray, asObject, asString, isObject } from "../protocol/json.js";
 
 const isText = (block: ContentBlock | undefined): block is ContentBlock & { text: string } =>
   block?.type === "text" && typeof block.text === "string";

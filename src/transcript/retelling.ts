@@ -1,6 +1,6 @@
 // An agent that loads a session tells its history again, under other ids and cut into other chunks. So what the
 // journal already has is recognized by its words: a turn by its prompt, and failing that each message by its text.
-import type { MessageItem, TranscriptItem } from "../../protocol/generated/types.js";
+import type { MessageItem, TranscriptItem } from "../protocol/generated/types.js";
 import { comparableText } from "./content.js";
 import type { MessageEdit } from "./edits.js";
 

@@ -1,4 +1,4 @@
-import type { ToolCallItem } from "../../protocol/generated/types.js";
+import type { ToolCallItem } from "../protocol/generated/types.js";
 import type { TerminalEdit } from "./edits.js";
 import { isInReach, type Slot, type Slots } from "./slots.js";
 

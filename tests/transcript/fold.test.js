@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { contentText, TranscriptFold } from "../../src/runstate/transcript/index.js";
+import { contentText, TranscriptFold } from "../../src/transcript/index.js";
 import {
   answers,
   asks,

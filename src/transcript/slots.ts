@@ -1,4 +1,4 @@
-import type { TranscriptItem } from "../../protocol/generated/types.js";
+import type { TranscriptItem } from "../protocol/generated/types.js";
 import { REACH_FRAMES } from "./limits.js";
 
 export type Place = Pick<TranscriptItem, "sequence" | "recordedAt">;

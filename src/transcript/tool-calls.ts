@@ -1,6 +1,6 @@
-import { isFinalToolStatus } from "../../protocol/acp.js";
-import type { JsonObject, ToolCallItem } from "../../protocol/generated/types.js";
-import { asArray, asObject, asString, isObject } from "../../protocol/json.js";
+import { isFinalToolStatus } from "../protocol/acp.js";
+import type { JsonObject, ToolCallItem } from "../protocol/generated/types.js";
+import { asArray, asObject, asString, isObject } from "../protocol/json.js";
 import type { ToolEdit } from "./edits.js";
 import { isInReach, type Place, type Slot, type Slots } from "./slots.js";
 import type { Terminals } from "./terminals.js";

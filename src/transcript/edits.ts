@@ -1,8 +1,8 @@
 // What one frame asks of the transcript, read without regard to any other frame.
-import { Acp, permissionSubject, reopensSession, updateOf } from "../../protocol/acp.js";
-import { kindOf, NOTE_PREFIX } from "../../protocol/frame.js";
-import type { ContentBlock, Direction, JsonObject, MessageItem } from "../../protocol/generated/types.js";
-import { asArray, asNumber, asObject, asString, isObject } from "../../protocol/json.js";
+import { Acp, permissionSubject, reopensSession, updateOf } from "../protocol/acp.js";
+import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
+import type { ContentBlock, Direction, JsonObject, MessageItem } from "../protocol/generated/types.js";
+import { asArray, asNumber, asObject, asString, isObject } from "../protocol/json.js";
 import { blocksOf } from "./content.js";
 
 export interface FoldedFrame {

@@ -1,4 +1,4 @@
-import type { ContentBlock, MessageItem } from "../../protocol/generated/types.js";
+import type { ContentBlock, MessageItem } from "../protocol/generated/types.js";
 import { comparableText, joinBlocks, promptContent } from "./content.js";
 import type { MessageEdit } from "./edits.js";
 import { REACH_FRAMES } from "./limits.js";

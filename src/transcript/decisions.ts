@@ -1,5 +1,5 @@
-import type { Decision, JsonObject, RequestId } from "../../protocol/generated/types.js";
-import { asObject, asString } from "../../protocol/json.js";
+import type { Decision, JsonObject, RequestId } from "../protocol/generated/types.js";
+import { asObject, asString } from "../protocol/json.js";
 import type { Slots } from "./slots.js";
 import type { CallSlot } from "./tool-calls.js";
 
