@@ -153,7 +153,7 @@ export class JournalReader {
     for (const run of this.runs(log, from, to)) yield* run;
   }
 
-  isListed(facet: string, position: IndexPosition): boolean {
+  isIndexed(facet: string, position: IndexPosition): boolean {
     return this.database.doesExist(indexKey(facet, position));
   }
 

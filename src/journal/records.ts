@@ -1,7 +1,7 @@
 // Every value is: a codec byte, a CRC-32 of the key, codec and body, and the body, which is UTF-8 text, deflated or not.
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { FRAME_KINDS, type FrameKind } from "../protocol/frame.js";
-import { frameCount, type Series, type Span } from "../protocol/span.js";
+import { frameCount, type Span } from "../protocol/span.js";
 import { damaged } from "./errors.js";
 import { type LogKey, sequenceOf } from "./keys.js";
 
@@ -49,15 +49,15 @@ function writeGroups(spans: readonly Span[], lines: string[]): Group[] {
   const groups: Group[] = [];
   let group: Group | undefined;
   for (const span of spans) {
-    const { recordedAt, actor, series } = span;
+    const { recordedAt, actor } = span;
     const flags = flagsOf(span);
-    if (!series && group && group[1] === recordedAt && group[2] === flags && group[3] === actor) group[0]++;
+    if (!span.series && group && group[1] === recordedAt && group[2] === flags && group[3] === actor) group[0]++;
     else {
       const count = frameCount(span);
       group = actor === undefined ? [count, recordedAt, flags] : [count, recordedAt, flags, actor];
       groups.push(group);
     }
-    if (series) lines.push(series.before, series.after, series.texts.join("\n"));
+    if (span.series) lines.push(span.series.before, span.series.after, span.series.texts.join("\n"));
     else lines.push(span.line);
   }
   return groups;
@@ -65,7 +65,10 @@ function writeGroups(spans: readonly Span[], lines: string[]): Group[] {
 
 /** Reads on from the line that `text` has got to. */
 function readGroups(groups: Group[], firstSequence: number, text: { lines: string[]; next: number }): Span[] {
-  const { lines } = text;
+  const take = (count: number): string[] => {
+    text.next += count;
+    return text.lines.slice(text.next - count, text.next);
+  };
   const spans: Span[] = [];
   let sequence = firstSequence;
   for (const [count, recordedAt, flags, actor] of groups) {
@@ -73,17 +76,14 @@ function readGroups(groups: Group[], firstSequence: number, text: { lines: strin
     const kind = FRAME_KINDS[flags & Flag.kindMask] as FrameKind;
     const replay = (flags & Flag.replay) !== 0;
     const aside = (flags & Flag.aside) !== 0;
-    for (const end = sequence + count; sequence < end; ) {
-      let line = lines[text.next++] as string;
-      let series: Series | undefined;
-      if (flags & Flag.series) {
-        const after = lines[text.next++] as string;
-        series = { before: line, after, texts: lines.slice(text.next, text.next + count) };
-        text.next += count;
-        line = series.before + series.texts[0] + series.after;
+    if (flags & Flag.series) {
+      const [before = "", after = "", ...texts] = take(2 + count);
+      spans.push({ sequence, recordedAt, direction, kind, series: { before, after, texts }, replay, aside, actor });
+      sequence += count;
+    } else {
+      for (const line of take(count)) {
+        spans.push({ sequence: sequence++, recordedAt, direction, kind, line, replay, aside, actor });
       }
-      spans.push({ sequence, recordedAt, direction, kind, line, replay, aside, actor, series });
-      sequence += series ? count : 1;
     }
   }
   return spans;

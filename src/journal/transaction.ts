@@ -10,10 +10,10 @@ import { lastSpansOf, spansOf, type Tails } from "./tails.js";
 const MAX_RUN_BYTES = 128 * KIB;
 /** Enough to compress well. */
 const FULL_TAIL_BYTES = 16 * KIB;
-/** Whoever opens the journal reads them all. Past these, the oldest go as a chore; past twice these, at once. */
+/** Opening the journal reads every batch. Past these limits the oldest are packed as deferred work; past twice, at once. */
 const MAX_BATCHES = { count: 256, bytes: 2 * MIB };
-/** Many sessions that stream in step are all due at once, which would make one commit very slow. */
-const CHORES_IN_A_COMMIT = 3;
+/** Pieces in one commit. Sessions that stream in step fall due together, which would make that commit very slow. */
+const MAX_DEFERRED_WORK = 3;
 const LAST_ENTRY_KIND = 255;
 
 const EMPTY_HEAD: Head = {
@@ -42,7 +42,7 @@ function cutIntoRuns(spans: readonly Span[]): Span[][] {
 
 /** The writes of one commit. Reads through the journal see them at once. */
 export class Transaction {
-  #chores = 0;
+  #deferredWork = 0;
   #batch: [LogKey, readonly Span[]][] = [];
 
   constructor(
@@ -52,8 +52,8 @@ export class Transaction {
   ) {}
 
   /** Asks for room in this commit for work that can wait for a later one. */
-  takeOnChore(): boolean {
-    return ++this.#chores <= CHORES_IN_A_COMMIT;
+  admitDeferredWork(): boolean {
+    return ++this.#deferredWork <= MAX_DEFERRED_WORK;
   }
 
   /** Makes a log, or renews a removed one. `firstSequence` is for a copy of a log that did not start at 0. */
@@ -82,7 +82,7 @@ export class Transaction {
     if (first.sequence !== next) throw new Error(`frame ${first.sequence} does not continue log ${log}`);
     const length = this.tails.add(log, this.database.getWriteTxnId(), spans);
     this.#batch.push([log, spans]);
-    if (pack || length >= MAX_RUN_BYTES || (length >= FULL_TAIL_BYTES && this.takeOnChore())) this.#pack(log);
+    if (pack || length >= MAX_RUN_BYTES || (length >= FULL_TAIL_BYTES && this.admitDeferredWork())) this.#pack(log);
   }
 
   packAll(): void {
@@ -96,7 +96,7 @@ export class Transaction {
       const oldest = tails.oldest();
       for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) database.removeSync(batchKey(batch));
       const load = Math.max(tails.batches.size / MAX_BATCHES.count, tails.bytes / MAX_BATCHES.bytes);
-      if (!oldest || load < 1 || (load < 2 && !this.takeOnChore())) break;
+      if (!oldest || load < 1 || (load < 2 && !this.admitDeferredWork())) break;
       this.#pack(oldest.log);
     }
     if (this.#batch.length === 0) return;

@@ -117,7 +117,7 @@ export function abilitiesOf(handshake: unknown): AgentAbilities {
 export const canReopen = (abilities: AgentAbilities | null): boolean =>
   abilities !== null && (abilities.canLoad || abilities.canResume);
 
-/** The request that reopens a session on this agent, with its history told again or without. */
+/** The request that reopens a session on this agent, with a replay of its history or without. */
 export function reopenRequest(
   abilities: AgentAbilities,
   wantsHistory: boolean,

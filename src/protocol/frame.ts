@@ -13,7 +13,7 @@ export interface Frame {
   direction: Direction;
   kind: FrameKind;
   line: string;
-  /** History told again. */
+  /** Part of the history that an agent sends again while it loads, resumes or forks a session. */
   replay: boolean;
   /** Exchanged with an agent that the session is not on, a fork request for one. It moves no state. */
   aside: boolean;

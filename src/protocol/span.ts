@@ -9,10 +9,12 @@ export interface Series {
   texts: string[];
 }
 
-/** One frame, or with a `series`, the first of that many consecutive ones. */
-export interface Span extends Frame {
-  series?: Series | undefined;
+/** Consecutive frames that differ only in their text. `sequence` is that of the first. */
+export interface FrameSeries extends Omit<Frame, "line"> {
+  series: Series;
 }
+
+export type Span = (Frame & { series?: undefined }) | FrameSeries;
 
 export const frameCount = ({ series }: Span): number => series?.texts.length ?? 1;
 
@@ -34,8 +36,9 @@ export function stretchesOf(spans: readonly Span[]): Span[][] {
 }
 
 /** The length of all its lines. */
-export function lengthOf({ line, series }: Span): number {
-  if (!series) return line.length;
+export function lengthOf(span: Span): number {
+  if (!span.series) return span.line.length;
+  const { series } = span;
   let length = series.texts.length * (series.before.length + series.after.length);
   for (const text of series.texts) length += text.length;
   return length;

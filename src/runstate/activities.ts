@@ -10,7 +10,7 @@ export const MAX_TITLE_LENGTH = 4096;
 /** So that a late patch to a finished call does not count as a new one. */
 const REMEMBERED_TOOL_CALLS = 64;
 
-export const isTask = (activity: Activity): boolean => activity.listed || activity.marked;
+export const isTask = (activity: Activity): boolean => activity.isInSnapshot || activity.marked;
 
 export const findActivity = (state: SessionState, type: string, id: unknown): Activity | undefined =>
   state.activities.find((activity) => activity.type === type && activity.id === id);
@@ -23,7 +23,7 @@ function upsert(
   transition: Transition,
   type: string,
   id: string,
-  changes: { title?: unknown; kind?: unknown; listed?: true; marked?: boolean | undefined },
+  changes: { title?: unknown; kind?: unknown; isInSnapshot?: true; marked?: boolean | undefined },
 ): void {
   const { activities } = transition.state;
   const known = findActivity(transition.state, type, id);
@@ -33,7 +33,7 @@ function upsert(
     title: patched(known?.title, changes.title),
     kind: patched(known?.kind, changes.kind),
     since: known?.since ?? transition.context.now,
-    listed: changes.listed ?? known?.listed ?? false,
+    isInSnapshot: changes.isInSnapshot ?? known?.isInSnapshot ?? false,
     marked: changes.marked ?? known?.marked ?? false,
   };
   if (!known) {
@@ -86,11 +86,11 @@ export function followSubagent(transition: Transition, { sessionId, title }: Jso
 /** The list is a whole snapshot. Without one the agent is not saying, which is not to say that nothing runs. */
 export function followBackground(transition: Transition, background: unknown): void {
   if (!Array.isArray(background)) return;
-  transition.set({ activities: transition.state.activities.map((activity) => ({ ...activity, listed: false })) });
+  transition.set({ activities: transition.state.activities.map((activity) => ({ ...activity, isInSnapshot: false })) });
   background.slice(0, MAX_ACTIVITIES).forEach((entry, index) => {
     const { type, terminalId, toolCallId, sessionId, id, title } = asObject(entry);
     const name = asString(terminalId ?? toolCallId ?? sessionId ?? id) ?? `background-${index}`;
-    upsert(transition, asString(type) ?? "", name, { title: asString(title), listed: true });
+    upsert(transition, asString(type) ?? "", name, { title: asString(title), isInSnapshot: true });
   });
 }
 

@@ -14,7 +14,7 @@ import type {
   StopCause,
   TurnState,
 } from "../protocol/generated/types.js";
-import type { LineItem, SessionState, Settings } from "./state.js";
+import type { QueueItem, SessionState, Settings } from "./state.js";
 
 export interface FrameInput {
   type: "frame";
@@ -29,11 +29,11 @@ export type Departure =
 
 export type Input =
   | FrameInput
-  | { type: "attach"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
+  | { type: "bind"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
   | { type: "opened"; engine: string; method: string; cwd: string | undefined; base: number | undefined }
   | { type: "stopping"; cause: StopCause }
   /** Calls that wait on the session fail with `error`. */
-  | { type: "detach"; departure: Departure; error: RuntimeError }
+  | { type: "unbind"; departure: Departure; error: RuntimeError }
   | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
   | { type: "requestSuperseded"; sequence: number }
   | { type: "prompt"; callId: string }
@@ -51,7 +51,7 @@ export type Input =
   | { type: "releaseExecution" }
   | { type: "configure"; labels: Labels | undefined; settings: Partial<Settings> }
   | { type: "recovered"; mode: RecoveryMode; note: string }
-  | { type: "takeOver"; from: SessionState; hasPreamble: boolean }
+  | { type: "takeOver"; from: SessionState; hasHandoffContext: boolean }
   | { type: "handOver"; to: string; note: string }
   /** Time has passed, or something in the context has changed. */
   | { type: "tick" };
@@ -75,8 +75,8 @@ export interface Context {
   readonly quiescing: boolean;
   /** A subagent's session goes by its parent's. */
   readonly inheritedSettings: Settings | undefined;
-  payloadOf(item: LineItem): Payload;
-  preamble(): ContentBlock[];
+  payloadOf(item: QueueItem): Payload;
+  handoffContext(): ContentBlock[];
   /** A request id that is not in use toward the agent. */
   freeId(preferred: string): RequestId;
 }

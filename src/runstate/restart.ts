@@ -5,7 +5,7 @@ import { step } from "./step.js";
 
 /** What a session that was on an agent is told when the runtime starts again. */
 export const restartInput = (lastActivityAt: number): Input => ({
-  type: "detach",
+  type: "unbind",
   departure: { cause: "restart", lastActivityAt },
   error: refusal("shutting_down", "the runtime restarted"),
 });
@@ -22,7 +22,7 @@ export function afterRestart(state: SessionState, lastActivityAt: number): Sessi
     quiescing: false,
     inheritedSettings: undefined,
     payloadOf: () => ({ prompt: [], actor: "" }),
-    preamble: () => [],
+    handoffContext: () => [],
     freeId: (preferred) => preferred,
   };
   return step(state, restartInput(lastActivityAt), context).state;

@@ -10,7 +10,7 @@ export interface Presence {
 
 export const ABSENT: Presence = { owner: "", listeningPorts: [] };
 
-export const isOnBoard = ({ listed, agentId, state }: SessionState): boolean =>
+export const isActive = ({ listed, agentId, state }: SessionState): boolean =>
   listed && (agentId !== null || state !== "idle");
 
 export const toRunState = (state: SessionState, lastActivityAt: number, presence: Presence = ABSENT): RunState => ({
@@ -32,5 +32,5 @@ export const toRunState = (state: SessionState, lastActivityAt: number, presence
   lastStopReason: state.lastStopReason,
   parentSessionId: state.parentSessionId,
   pendingRequests: state.requests.length,
-  queued: state.line.length,
+  queued: state.queue.length,
 });

@@ -38,7 +38,7 @@ export interface Turn {
   /** That message's id: `""` if the agent gives none, and `null` once such a message is over. */
   outputId: string | null;
   /** Passive and steering deliveries that end with this turn. */
-  riders: string[];
+  attachedDeliveries: string[];
   /** Why the runtime cancelled it. */
   cancelledFor: ("host" | "steer" | "budget" | "silence" | "quiesce")[];
   /** When its agent is stopped, unless the turn has ended. */
@@ -52,7 +52,7 @@ export interface OpenRequest {
 }
 
 /** A delivery, or a waiting `prompt` call. What it says is kept outside the state. */
-export interface LineItem {
+export interface QueueItem {
   id: string;
   mode: DeliveryMode | "call";
 }
@@ -65,7 +65,7 @@ export interface Activity {
   kind: string;
   since: number;
   /** In the agent's latest `background` list. */
-  listed: boolean;
+  isInSnapshot: boolean;
   /** Marked `runInBackground`. */
   marked: boolean;
 }
@@ -86,7 +86,7 @@ export interface Totals {
 
 export interface SessionState {
   sessionId: string;
-  /** False until an attempt to open it has succeeded. */
+  /** Hosts see the session only once an attempt to open it has succeeded. */
   listed: boolean;
   createdAt: number;
   engine: string;
@@ -124,12 +124,12 @@ export interface SessionState {
   versionAtTurnEnd: number;
   lastStopReason: string | null;
 
-  line: LineItem[];
+  queue: QueueItem[];
   paused: boolean;
   /** Steering deliveries that the agent has not answered. */
   steers: SentPrompt[];
   /** A handoff's transcript has yet to go out. */
-  hasPreamble: boolean;
+  hasHandoffContext: boolean;
 
   activities: Activity[];
   finishedToolCallIds: string[];
@@ -174,10 +174,10 @@ export const newSession = (sessionId: string, now: number, version = 0): Session
   turnsEnded: 0,
   versionAtTurnEnd: version,
   lastStopReason: null,
-  line: [],
+  queue: [],
   paused: false,
   steers: [],
-  hasPreamble: false,
+  hasHandoffContext: false,
   activities: [],
   finishedToolCallIds: [],
   totals: {

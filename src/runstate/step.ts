@@ -1,13 +1,13 @@
-// A session's turns, open requests, line and limits, as one pure function. An input is applied by the module that
+// A session's turns, open requests, queue and limits, as one pure function. An input is applied by the module that
 // owns it; then the rules that depend only on the resulting state get their say. `version` and `since` are worked out
 // last, from the net change, so a state that lasts less than a step, such as `done` between two turns, is never seen.
-import { attach, beginStopping, detach, handOver, opened, takeOver } from "./attachment.js";
+import { beginStopping, bind, handOver, opened, takeOver, unbind } from "./binding.js";
 import { enforceBudget } from "./budget.js";
 import { cancelByHost, cancelForQuiesce, enforceKill } from "./cancel.js";
-import { releaseIdle } from "./crossing.js";
 import { applyFrame } from "./frames.js";
+import { releaseIdle } from "./idle-race.js";
 import type { Context, Input, Outcome } from "./input.js";
-import { advanceLine, deliver, sendRawPrompt, withdraw } from "./line.js";
+import { advanceQueue, deliver, sendRawPrompt, withdraw } from "./queue.js";
 import { cancelQuestions, closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
 import { Transition } from "./transition.js";
@@ -22,7 +22,7 @@ export function step(state: SessionState, input: Input, context: Context): Outco
   releaseIdle(transition);
   enforceBudget(transition);
   enforceKill(transition);
-  advanceLine(transition);
+  advanceQueue(transition);
   runClock(transition);
   publish(transition, state);
   return transition;
@@ -32,10 +32,10 @@ type Handlers = { [Type in Input["type"]]: (transition: Transition, input: Extra
 
 const HANDLERS: Handlers = {
   frame: applyFrame,
-  attach,
+  bind,
   opened,
   stopping: (transition, { cause }) => beginStopping(transition, cause),
-  detach,
+  unbind,
   subagentReport(transition, { report, title, cwd }) {
     if (title !== undefined) transition.set({ title });
     if (cwd !== undefined) transition.set({ cwd });
@@ -43,7 +43,7 @@ const HANDLERS: Handlers = {
   },
   requestSuperseded: (transition, { sequence }) => closeRequest(transition, sequence, "withdrawn"),
   prompt: (transition, { callId }) =>
-    transition.set({ line: [...transition.state.line, { id: callId, mode: "call" }] }),
+    transition.set({ queue: [...transition.state.queue, { id: callId, mode: "call" }] }),
   rawPrompt: sendRawPrompt,
   deliver,
   withdraw: (transition, { deliveryId }) => withdraw(transition, (item) => item.id === deliveryId),

@@ -31,7 +31,7 @@ function openTurn(transition: Transition, prompt: SentPrompt | null): void {
     heldIdle: null,
     output: "",
     outputId: null,
-    riders: [],
+    attachedDeliveries: [],
     cancelledFor: [],
     kill: null,
   };
@@ -64,13 +64,13 @@ export function noteEnd(transition: Transition, ending: Ending, output = "", del
 
 /** Closes the open turn and tells those who waited for it. */
 function release(transition: Transition, { stopReason, result, failure }: Ending, lastSequence: number): void {
-  const { prompt, riders } = transition.state.turn as Turn;
+  const { prompt, attachedDeliveries } = transition.state.turn as Turn;
   const { callId, deliveryId } = prompt ?? {};
   if (callId !== undefined) {
     if (failure) transition.effect({ type: "callFailed", callId, error: failure });
     else transition.effect({ type: "callEnded", callId, result: { ...result, stopReason, lastSequence } });
   }
-  for (const id of deliveryId === undefined ? riders : [deliveryId, ...riders]) {
+  for (const id of deliveryId === undefined ? attachedDeliveries : [deliveryId, ...attachedDeliveries]) {
     transition.effect({ type: "deliveryMoved", deliveryId: id, turnState: "ended", stopReason });
   }
   const [requestId, ...promptsBehind] = transition.state.promptsBehind;

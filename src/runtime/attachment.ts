@@ -25,12 +25,12 @@ export function attach(
   agent.put(Entries.link, session.log, String(session.log));
   session.put(Entries.link, agent.log, String(agent.log));
   const inherited = parent && { parentSessionId: parent.id, cwd: parent.state.cwd };
-  session.apply({ type: "attach", agentId: agent.id, engine: agent.launch.engine, listed, ...inherited });
+  session.apply({ type: "bind", agentId: agent.id, engine: agent.launch.engine, listed, ...inherited });
 }
 
 export function detach(session: Session, departure: Departure, error: RuntimeError): void {
   for (const child of session.subagents) detach(child, departure, error);
-  session.apply({ type: "detach", departure, error });
+  session.apply({ type: "unbind", departure, error });
   session.agent?.sessions.delete(session.id);
   session.agent?.noteAskedAbout(session.id);
   session.parent?.subagents.delete(session);

@@ -1,17 +1,12 @@
 // The run states that hosts see: those of the last commit.
 import type { RunState } from "../protocol/generated/types.js";
-import { ABSENT, isOnBoard, type Presence, toRunState } from "../runstate/run-state.js";
+import { ABSENT, isActive, type Presence, toRunState } from "../runstate/run-state.js";
 import { differOnlyInTurn, type SessionState } from "../runstate/state.js";
 import { Facet, sessionsWith } from "../store/sessions.js";
 import type { Core } from "./core.js";
 import type { Session } from "./session.js";
 
-export const BOARD_FACETS = [
-  Facet.attached,
-  Facet.state("running"),
-  Facet.state("requires_action"),
-  Facet.state("done"),
-];
+export const BOARD_FACETS = [Facet.bound, Facet.state("running"), Facet.state("requires_action"), Facet.state("done")];
 
 const looksOf = (state: SessionState): string => JSON.stringify([state.listed, toRunState(state, 0)]);
 
@@ -48,7 +43,7 @@ export class Board {
   #update(session: Session, before: SessionState | undefined): void {
     const { state, lastActivityAt } = session.committed;
     const row = toRunState(state, lastActivityAt, this.presenceOf(session.id));
-    if (isOnBoard(state)) this.#rows?.set(session.id, row);
+    if (isActive(state)) this.#rows?.set(session.id, row);
     else this.#rows?.delete(session.id);
     if (!before || looksOf(before) !== looksOf(state)) this.core.observer.onRunState(row);
   }
@@ -57,7 +52,7 @@ export class Board {
   remove(state: SessionState): void {
     this.#rows?.delete(state.sessionId);
     const gone: SessionState = { ...state, state: "idle", interruption: null, version: state.version + 1 };
-    if (isOnBoard(state)) this.core.observer.onRunState(toRunState(gone, this.core.clock.now()));
+    if (isActive(state)) this.core.observer.onRunState(toRunState(gone, this.core.clock.now()));
   }
 
   #load(): Map<string, RunState> {

@@ -9,7 +9,7 @@ import type { Observer } from "./observer.js";
 import { Recollections } from "./recollections.js";
 import { Sessions } from "./sessions.js";
 
-export interface Surroundings {
+export interface Dependencies {
   journal: Journal;
   launcher: Launcher;
   observer: Observer;
@@ -18,7 +18,7 @@ export interface Surroundings {
 }
 
 /** What the runtime's modules share. */
-export class Core implements Surroundings {
+export class Core implements Dependencies {
   readonly journal: Journal;
   readonly launcher: Launcher;
   readonly observer: Observer;
@@ -33,7 +33,7 @@ export class Core implements Surroundings {
   isQuiescing = false;
   isShuttingDown = false;
 
-  constructor({ journal, launcher, observer, clock, log }: Surroundings) {
+  constructor({ journal, launcher, observer, clock, log }: Dependencies) {
     this.journal = journal;
     this.launcher = launcher;
     this.observer = observer;

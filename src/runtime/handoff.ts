@@ -6,7 +6,7 @@ import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
 import { Entries } from "../store/entries.js";
 import { readTranscript } from "../store/transcript.js";
-import { BRIEFING_ITEMS, briefing } from "../transcript/handoff-context.js";
+import { HANDOFF_ITEMS, handoffContextOf } from "../transcript/handoff-context.js";
 import type { Agent } from "./agent.js";
 import type { Core } from "./core.js";
 import { request } from "./outbound.js";
@@ -27,9 +27,9 @@ export function handOff(core: Core, old: Session, successor: Session, why: strin
   core.committer.flush();
   const outage = core.committer.outageRefusal();
   if (outage) throw outage;
-  const { items } = readTranscript(core.journal, old.log, { limit: BRIEFING_ITEMS });
-  const preamble = [...(old.state.hasPreamble ? old.preamble() : []), ...briefing(items)];
-  const told = preamble.length > 0 ? "is told the transcript with its first prompt" : "has nothing to be told";
+  const { items } = readTranscript(core.journal, old.log, { limit: HANDOFF_ITEMS });
+  const handoffContext = [...(old.state.hasHandoffContext ? old.handoffContext() : []), ...handoffContextOf(items)];
+  const told = handoffContext.length > 0 ? "is told the transcript with its first prompt" : "has nothing to be told";
   const note = `${why}; the new session ${successor.id} continues ${old.id} and ${told}`;
 
   // Ended ones move too, so that a retry is still known for one.
@@ -38,9 +38,9 @@ export function handOff(core: Core, old: Session, successor: Session, why: strin
     successor.put(Entries.delivery, delivery, deliveryId);
     if (payload) old.put(Entries.delivery, { deliveryId, turnState: "ended", stopReason: "handoff" }, deliveryId);
   }
-  if (preamble.length > 0) successor.put(Entries.preamble, preamble);
+  if (handoffContext.length > 0) successor.put(Entries.handoffContext, handoffContext);
   successor.apply({ type: "recovered", mode: "handoff", note });
-  successor.apply({ type: "takeOver", from: old.state, hasPreamble: preamble.length > 0 });
+  successor.apply({ type: "takeOver", from: old.state, hasHandoffContext: handoffContext.length > 0 });
   old.apply({ type: "handOver", to: successor.id, note });
   return note;
 }

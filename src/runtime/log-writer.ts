@@ -1,7 +1,8 @@
 import type { LogKey } from "../journal/keys.js";
 import type { Head } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
-import { frameCount, type Span } from "../protocol/span.js";
+import type { Frame } from "../protocol/frame.js";
+import { frameCount, type Series, type Span } from "../protocol/span.js";
 import type { Entry } from "../store/entries.js";
 import type { Writer } from "./committer.js";
 import type { Core } from "./core.js";
@@ -9,7 +10,7 @@ import type { Core } from "./core.js";
 /** Keeping every index exact would double the cost of a commit at a model's pace. */
 const REINDEX_AFTER_MS = 1000;
 
-export type FrameFields = Omit<Span, "sequence" | "recordedAt">;
+export type FrameFields = Omit<Frame, "sequence" | "recordedAt"> & { series?: Series | undefined };
 
 /** The open end of one log: it numbers frames, and holds them and changed entries until the next commit. */
 export abstract class LogWriter implements Writer {
@@ -38,7 +39,10 @@ export abstract class LogWriter implements Writer {
 
   append({ direction, kind, line, replay, aside, actor, series }: FrameFields): Span {
     const recordedAt = this.core.clock.now();
-    const span = { sequence: this.nextSequence, recordedAt, direction, kind, line, replay, aside, actor, series };
+    const sequence = this.nextSequence;
+    const span: Span = series
+      ? { sequence, recordedAt, direction, kind, series, replay, aside, actor }
+      : { sequence, recordedAt, direction, kind, line, replay, aside, actor };
     this.nextSequence += frameCount(span);
     this.lastActivityAt = recordedAt;
     if (this.#spans.push(span) === 1) this.core.committer.add(this);
@@ -74,7 +78,7 @@ export abstract class LogWriter implements Writer {
       }
     }
     const isStale = this.lastActivityAt - this.#indexedAt >= REINDEX_AFTER_MS;
-    this.mustReindex ||= this.isNew || this.isAtRest || (isStale && transaction.takeOnChore());
+    this.mustReindex ||= this.isNew || this.isAtRest || (isStale && transaction.admitDeferredWork());
     if (this.mustReindex) transaction.index(this.log, this.facets());
   }
 

@@ -4,7 +4,7 @@ import { invalidParams, refusal } from "../protocol/errors.js";
 import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import { hasWaitingContext, isDelivery, turnRefusal } from "../runstate/line.js";
+import { hasWaitingContext, isDelivery, turnRefusal } from "../runstate/queue.js";
 import { Entries } from "../store/entries.js";
 import type { Agent, Answer } from "./agent.js";
 import { attach, rememberOrigin, sessionElsewhere } from "./attachment.js";
@@ -40,8 +40,8 @@ export function sessionFor(core: Core, agent: Agent, sessionId: string, method: 
   if (session.agent === agent) return session;
   const isAbout = isAboutSession(method);
   if (session.agent && !isAbout) throw sessionElsewhere(session);
-  const { listed, line } = session.state;
-  if (method === Acp.prompt && line.some(isDelivery)) {
+  const { listed, queue } = session.state;
+  if (method === Acp.prompt && queue.some(isDelivery)) {
     throw refusal("unknown_session", `session ${sessionId} is not open on agent ${agent.id}; recover or load it first`);
   }
   if (reopensSession(method)) {

@@ -23,13 +23,16 @@ export function listedSession(core: Reading, sessionId: string): StoredSession {
 }
 
 /** A session's committed frames, for a reader that goes at its own pace. */
-export interface Trail {
+export interface FrameCursor {
   lastSequence: number;
   /** The next stored frames from `from` on; none at the end. `gapUntil` is set when frames before it were removed. */
   read(from: number): { spans: Span[]; gapUntil?: number };
 }
 
-export function openTrail(core: Reading, { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): Trail {
+export function openCursor(
+  core: Reading,
+  { sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">,
+): FrameCursor {
   const { journal } = core;
   if (journalId !== undefined && journalId !== journal.journalId) {
     throw refusal(

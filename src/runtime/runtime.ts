@@ -4,7 +4,7 @@ import type { ParamsOf, RunState } from "../protocol/generated/types.js";
 import { restartInput } from "../runstate/restart.js";
 import type { Retention } from "../store/prune.js";
 import { Facet, sessionsWith } from "../store/sessions.js";
-import { type Caller, Core, type Surroundings } from "./core.js";
+import { type Caller, Core, type Dependencies } from "./core.js";
 import { agentGone, stopAgent } from "./lifecycle.js";
 import { acpMethods } from "./methods/acp.js";
 import { agentMethods } from "./methods/agents.js";
@@ -13,7 +13,7 @@ import { readMethods } from "./methods/reads.js";
 import { sessionMethods } from "./methods/sessions.js";
 import { turnMethods } from "./methods/turns.js";
 import { belongsTo, releaseAgents } from "./owners.js";
-import { openTrail, type Trail } from "./reading.js";
+import { type FrameCursor, openCursor } from "./reading.js";
 import { startRetention } from "./retention.js";
 
 const HANDLERS: Handlers = { ...agentMethods, ...acpMethods, ...turnMethods, ...sessionMethods, ...readMethods };
@@ -23,10 +23,10 @@ export class Runtime {
   readonly #core: Core;
 
   /** Ends the turns and requests that the last runtime left open. */
-  constructor(surroundings: Surroundings) {
-    const core = new Core(surroundings);
+  constructor(dependencies: Dependencies) {
+    const core = new Core(dependencies);
     this.#core = core;
-    for (const { state, head } of [...sessionsWith(core.journal, Facet.attached)]) {
+    for (const { state, head } of [...sessionsWith(core.journal, Facet.bound)]) {
       core.sessions.find(state.sessionId)?.apply(restartInput(head.lastActivityAt));
     }
     core.committer.flush();
@@ -62,8 +62,8 @@ export class Runtime {
     return this.#core.board.all();
   }
 
-  openTrail(params: ParamsOf<"follow">): Trail {
-    return openTrail(this.#core, params);
+  openCursor(params: ParamsOf<"follow">): FrameCursor {
+    return openCursor(this.#core, params);
   }
 
   connectionEnded(connectionId: string): void {

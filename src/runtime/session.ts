@@ -6,7 +6,7 @@ import type { AgentMessage } from "../protocol/agent-line.js";
 import type { ContentBlock, JsonObject, PromptResult, RequestId, ResultOf } from "../protocol/generated/types.js";
 import { nextDeadline } from "../runstate/budget.js";
 import type { Context, Effect, Input, Payload } from "../runstate/input.js";
-import { differOnlyInTurn, type LineItem, type SessionState, type Settings } from "../runstate/state.js";
+import { differOnlyInTurn, type QueueItem, type SessionState, type Settings } from "../runstate/state.js";
 import { step } from "../runstate/step.js";
 import { waitsForPerson } from "../runstate/usage.js";
 import { Entries } from "../store/entries.js";
@@ -83,12 +83,12 @@ export class Session extends LogWriter implements Context {
     return this.reopenings > 0 || this.parent?.isReopening === true;
   }
 
-  payloadOf({ id, mode }: LineItem): Payload {
+  payloadOf({ id, mode }: QueueItem): Payload {
     return (mode === "call" ? this.calls.get(id) : this.get(Entries.delivery, id))?.payload as Payload;
   }
 
-  preamble(): ContentBlock[] {
-    return this.get(Entries.preamble) ?? [];
+  handoffContext(): ContentBlock[] {
+    return this.get(Entries.handoffContext) ?? [];
   }
 
   freeId(preferred: string): RequestId {
@@ -130,7 +130,7 @@ export class Session extends LogWriter implements Context {
     const { state } = this;
     this.put(Entries.state, state);
     if (differOnlyInTurn(before, state)) return;
-    if (before.hasPreamble && !state.hasPreamble) this.put(Entries.preamble, undefined);
+    if (before.hasHandoffContext && !state.hasHandoffContext) this.put(Entries.handoffContext, undefined);
     this.isAtRest ||= state.turnsEnded !== before.turnsEnded;
     this.mustReindex ||= state.agentId === null || facetsOf(state).join() !== facetsOf(before).join();
   }

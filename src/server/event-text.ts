@@ -47,9 +47,9 @@ const isBareUpdate = (line: string, message: JsonObject): boolean =>
 export function liveEvents(recorded: RecordedFrame, type: LiveEventType, message = recorded.message): string[] {
   const span = recorded.frame;
   const head = `{"type":"${type}","agentId":${quoteAgentId(recorded.agentId)}`;
-  if (type === "outbound") return [`${head}${placeOf(recorded, span)},"line":${JSON.stringify(span.line)}}`];
-  const isBare = isBareUpdate(span.line, message);
+  const isBare = isBareUpdate(span.series ? span.series.before : span.line, message);
   return framesOf(span).map((frame) => {
+    if (type === "outbound") return `${head}${placeOf(recorded, frame)},"line":${JSON.stringify(frame.line)}}`;
     const start = `${head}${placeOf(recorded, frame)}${frame.replay ? ',"replay":true' : ""}`;
     if (isBare) return `${start},"method":"session/update","params":${frame.line.slice(UPDATE_PREFIX.length)}`;
     const own: JsonObject = span.series ? JSON.parse(frame.line) : message;
@@ -64,10 +64,12 @@ export const withEnvelope = (line: string, recordedAt: number, place = ""): stri
 export const inboundLine = (recorded: RecordedFrame, frame: Frame, line = frame.line): string =>
   withEnvelope(line, frame.recordedAt, placeOf(recorded, frame));
 
-function spanText({ sequence, recordedAt, direction, line, replay, actor, series }: Span): string {
+function spanText(span: Span): string {
+  const { sequence, recordedAt, direction, replay, actor } = span;
   const marks = (replay ? ',"replay":true' : "") + (actor === undefined ? "" : `,"actor":${JSON.stringify(actor)}`);
   const fields = `,"recordedAt":${recordedAt},"direction":"${direction}"${marks},"message":`;
-  if (!series) return `{"sequence":${sequence}${fields}${line}}`;
+  if (!span.series) return `{"sequence":${sequence}${fields}${span.line}}`;
+  const { series } = span;
   const [before, between] = [[fields, series.before].join(""), [series.after, '},{"sequence":'].join("")];
   const frames = series.texts.map((text, index) => sequence + index + before + text);
   return `{"sequence":${frames.join(between)}${series.after}}`;

@@ -129,8 +129,10 @@ export class FanOut implements Observer {
       if (!agent || frame.direction === "out" || frame.kind === "note" || isSettled || answers?.isRaw === false)
         continue;
       const { inbound } = this.#batchesOf(agent);
-      const secret = forOwner && inboundLine(recorded, frame, forOwner.line);
-      for (const one of framesOf(frame)) inbound.add({ line: inboundLine(recorded, one), sessionId, forOwner: secret });
+      for (const one of framesOf(frame)) {
+        const secret = forOwner && inboundLine(recorded, one, forOwner.line);
+        inbound.add({ line: inboundLine(recorded, one), sessionId, forOwner: secret });
+      }
     }
   }
 

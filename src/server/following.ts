@@ -2,7 +2,7 @@
 // memory, since it is only a cursor, and is served from the journal as it reads.
 import { KIB, MIB } from "../protocol/limits.js";
 import { endOf, type Span } from "../protocol/span.js";
-import type { Trail } from "../runtime/reading.js";
+import type { FrameCursor } from "../runtime/reading.js";
 import type { Connection } from "./connection.js";
 import { framesEvents } from "./event-text.js";
 
@@ -11,16 +11,16 @@ const CATCH_UP_BELOW_BYTES = 512 * KIB;
 /** In one turn of the event loop. One run would not do: at a model's pace each turn adds one to every session. */
 const SERVED_AT_ONCE_BYTES = 64 * KIB;
 
-interface Cursor {
+interface Follow {
   sessionId: string;
-  trail: Trail;
+  cursor: FrameCursor;
   next: number;
 }
 
 export class Following {
-  readonly #cursors = new Map<string, Cursor>();
+  readonly #follows = new Map<string, Follow>();
   /** In the order in which they are served, a run each. */
-  readonly #behind = new Set<Cursor>();
+  readonly #behind = new Set<Follow>();
   #isScheduled = false;
 
   constructor(
@@ -29,42 +29,42 @@ export class Following {
   ) {}
 
   has(sessionId: string): boolean {
-    return this.#cursors.has(sessionId);
+    return this.#follows.has(sessionId);
   }
 
-  follow(sessionId: string, trail: Trail, afterSequence: number): void {
+  follow(sessionId: string, cursor: FrameCursor, afterSequence: number): void {
     this.unfollow(sessionId);
-    const cursor = { sessionId, trail, next: afterSequence + 1 };
-    this.#cursors.set(sessionId, cursor);
-    if (afterSequence < trail.lastSequence) this.#behind.add(cursor);
+    const follow = { sessionId, cursor, next: afterSequence + 1 };
+    this.#follows.set(sessionId, follow);
+    if (afterSequence < cursor.lastSequence) this.#behind.add(follow);
     this.catchUpSoon();
   }
 
   unfollow(sessionId: string): void {
-    this.#behind.delete(this.#cursors.get(sessionId) as Cursor);
-    this.#cursors.delete(sessionId);
+    this.#behind.delete(this.#follows.get(sessionId) as Follow);
+    this.#follows.delete(sessionId);
   }
 
   clear(): void {
-    this.#cursors.clear();
+    this.#follows.clear();
     this.#behind.clear();
   }
 
   /** `events` makes the text of `spans` once for all followers. */
   onCommitted(sessionId: string, spans: readonly Span[], events: () => string[]): void {
-    const cursor = this.#cursors.get(sessionId);
-    if (!cursor) return;
-    if (cursor.next === spans[0]?.sequence && this.connection.outbox.waitingBytes <= FALL_BEHIND_ABOVE_BYTES) {
-      this.#send(cursor, endOf(spans), events());
+    const follow = this.#follows.get(sessionId);
+    if (!follow) return;
+    if (follow.next === spans[0]?.sequence && this.connection.outbox.waitingBytes <= FALL_BEHIND_ABOVE_BYTES) {
+      this.#send(follow, endOf(spans), events());
     } else {
-      this.#behind.add(cursor);
+      this.#behind.add(follow);
       this.catchUpSoon();
     }
   }
 
   /** For a journal that another process writes, so that no commit is announced. */
   lookAgain(): void {
-    for (const cursor of this.#cursors.values()) this.#behind.add(cursor);
+    for (const follow of this.#follows.values()) this.#behind.add(follow);
     this.catchUpSoon();
   }
 
@@ -76,31 +76,31 @@ export class Following {
     setImmediate(() => {
       this.#isScheduled = false;
       const enough = outbox.waitingBytes + SERVED_AT_ONCE_BYTES;
-      for (const cursor of this.#behind) {
+      for (const follow of this.#behind) {
         if (outbox.isClosed || outbox.waitingBytes >= enough) break;
-        this.#serve(cursor);
+        this.#serve(follow);
       }
       this.catchUpSoon();
     });
   }
 
-  #serve(cursor: Cursor): void {
-    const { sessionId, trail, next } = cursor;
-    this.#behind.delete(cursor);
+  #serve(follow: Follow): void {
+    const { sessionId, cursor, next } = follow;
+    this.#behind.delete(follow);
     try {
-      const { spans, gapUntil } = trail.read(next);
+      const { spans, gapUntil } = cursor.read(next);
       if (gapUntil !== undefined) {
-        this.#send(cursor, gapUntil, [JSON.stringify({ type: "gap", sessionId, from: next, to: gapUntil - 1 })]);
-      } else if (spans.length > 0) this.#send(cursor, endOf(spans), framesEvents(sessionId, spans));
-      if (cursor.next > next) this.#behind.add(cursor);
+        this.#send(follow, gapUntil, [JSON.stringify({ type: "gap", sessionId, from: next, to: gapUntil - 1 })]);
+      } else if (spans.length > 0) this.#send(follow, endOf(spans), framesEvents(sessionId, spans));
+      if (follow.next > next) this.#behind.add(follow);
     } catch (error) {
       this.unfollow(sessionId);
       this.onUnreadable(sessionId, error);
     }
   }
 
-  #send(cursor: Cursor, next: number, events: string[]): void {
-    cursor.next = next;
+  #send(follow: Follow, next: number, events: string[]): void {
+    follow.next = next;
     for (const event of events) this.connection.send(event, "kept");
   }
 }

@@ -4,7 +4,7 @@ import { METHOD_ACCESS } from "../protocol/generated/access.js";
 import type { JsonObject, MethodName, ParamsOf, ResultOf } from "../protocol/generated/types.js";
 import { PROTOCOL, VERSION } from "../protocol/identity.js";
 import { validateParams } from "../protocol/validate.js";
-import type { Surroundings } from "../runtime/core.js";
+import type { Dependencies } from "../runtime/core.js";
 import type { ConnectionMethod, RuntimeMethod } from "../runtime/methods/handlers.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Connection, type ConnectionHost } from "./connection.js";
@@ -27,9 +27,9 @@ const CONNECTION_HANDLERS: ConnectionHandlers = {
   shutdown: (server) => server.stopAgents().then(() => null),
   subscribe: (_, connection, { events, sessions }) => void connection.subscribe(events, sessions),
   follow({ runtime }, { following }, params) {
-    const trail = runtime.openTrail(params);
-    following.follow(params.sessionId, trail, params.afterSequence ?? -1);
-    return { lastSequence: trail.lastSequence };
+    const cursor = runtime.openCursor(params);
+    following.follow(params.sessionId, cursor, params.afterSequence ?? -1);
+    return { lastSequence: cursor.lastSequence };
   },
   unfollow: (_, { following }, { sessionId }) => void following.unfollow(sessionId),
 };
@@ -43,8 +43,8 @@ export class Server implements ConnectionHost {
   #stopping: Promise<boolean> | undefined;
   #finish: (isCommitted: Promise<boolean>) => void = () => {};
 
-  constructor(surroundings: Omit<Surroundings, "observer">) {
-    this.runtime = new Runtime({ ...surroundings, observer: this.#fanOut });
+  constructor(dependencies: Omit<Dependencies, "observer">) {
+    this.runtime = new Runtime({ ...dependencies, observer: this.#fanOut });
     this.finished = new Promise((resolve) => {
       this.#finish = resolve;
     });

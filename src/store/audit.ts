@@ -47,7 +47,7 @@ class Recount {
 }
 
 function checkListing(journal: JournalReader, log: LogKey, head: Head, state: SessionState | undefined): void {
-  if (!head.facets.every((facet) => journal.isListed(facet, { time: head.indexedAt, log }))) {
+  if (!head.facets.every((facet) => journal.isIndexed(facet, { time: head.indexedAt, log }))) {
     throw new Error("it is missing from an index");
   }
   if (state) {

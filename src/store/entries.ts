@@ -7,21 +7,31 @@ import type { Catalog } from "../runstate/catalog.js";
 import type { Payload } from "../runstate/input.js";
 import type { Origin } from "../runstate/origin.js";
 import type { SessionState } from "../runstate/state.js";
+import { decodeState, encodeState } from "./state-codec.js";
 
-/** One kind of entry. A log has one of it, or one for each `name`. */
+interface Codec<Value> {
+  encode(value: Value): unknown;
+  decode(stored: never): Value;
+}
+
+/** One kind of entry. A log has one of it, or one for each `name`. Without a codec, a value is stored as it is. */
 export class Entry<Value> {
-  constructor(private readonly kind: number) {}
+  constructor(
+    private readonly kind: number,
+    private readonly codec: Codec<Value> = { encode: (value) => value, decode: (stored) => stored },
+  ) {}
 
   get(journal: JournalReader, log: LogKey, name?: string): Value | undefined {
-    return journal.entry<Value>(log, this.kind, name);
+    const stored = journal.entry<never>(log, this.kind, name);
+    return stored === undefined ? undefined : this.codec.decode(stored);
   }
 
   all(journal: JournalReader, log: LogKey): Value[] {
-    return journal.entries<Value>(log, this.kind);
+    return journal.entries<never>(log, this.kind).map(this.codec.decode);
   }
 
   put(transaction: Transaction, log: LogKey, value: Value, name?: string): void {
-    transaction.put(log, this.kind, name, value);
+    transaction.put(log, this.kind, name, this.codec.encode(value));
   }
 
   remove(transaction: Transaction, log: LogKey, name?: string): void {
@@ -44,10 +54,10 @@ export interface AgentLogHeader {
 }
 
 export const Entries = {
-  state: new Entry<SessionState>(1),
+  state: new Entry<SessionState>(1, { encode: encodeState, decode: decodeState }),
   catalog: new Entry<Catalog>(2),
   origin: new Entry<Origin>(3),
-  preamble: new Entry<ContentBlock[]>(4),
+  handoffContext: new Entry<ContentBlock[]>(4),
   /** By `deliveryId`. */
   delivery: new Entry<Delivery>(5),
   /** By viewer. */

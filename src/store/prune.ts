@@ -37,7 +37,7 @@ export const isLive = ({ state }: StoredSession): boolean => state.agentId !== n
 
 /** Somebody has yet to see its last turn, to settle its interruption, or to have their deliveries run. */
 export function isUnread(journal: JournalReader, { log, state }: StoredSession): boolean {
-  if (state.state !== "idle" || state.line.length > 0) return true;
+  if (state.state !== "idle" || state.queue.length > 0) return true;
   return Entries.viewerMark.all(journal, log).some((mark) => mark.turnsEnded < state.turnsEnded);
 }
 

@@ -18,7 +18,7 @@ export const Facet = {
   /** What failed attempts to open a session have left. */
   unlisted: "unlisted",
   /** On an agent when last written: all that a starting runtime has to look at. */
-  attached: "attached",
+  bound: "attached",
   agentLogs: "agentLogs",
   /** Logs of an import that has not finished. */
   staged: "staged",
@@ -28,12 +28,12 @@ export const Facet = {
 } as const;
 
 export function facetsOf({ listed, agentId, state, labels, executionId }: SessionState): string[] {
-  const attached = agentId === null ? [] : [Facet.attached];
-  if (!listed) return [Facet.unlisted, ...attached];
+  const bound = agentId === null ? [] : [Facet.bound];
+  if (!listed) return [Facet.unlisted, ...bound];
   return [
     Facet.listed,
     Facet.state(state),
-    ...attached,
+    ...bound,
     ...Object.entries(labels).map(([name, value]) => Facet.label(name, value)),
     ...(executionId === null ? [] : [Facet.execution(executionId)]),
   ];

@@ -2,8 +2,8 @@
 import type { ContentBlock, TranscriptItem } from "../protocol/generated/types.js";
 import { asString } from "../protocol/json.js";
 
-export const BRIEFING_ITEMS = 2000;
-const MAX_BRIEFING_CHARACTERS = 48_000;
+export const HANDOFF_ITEMS = 2000;
+const MAX_CONTEXT_CHARACTERS = 48_000;
 const MAX_ITEM_CHARACTERS = 8000;
 
 const INTRODUCTION =
@@ -15,7 +15,7 @@ function shorten(text: string): string {
   return text.length <= MAX_ITEM_CHARACTERS ? text : `${text.slice(0, half)} […] ${text.slice(-half)}`.toWellFormed();
 }
 
-function retell(item: TranscriptItem): string[] {
+function describe(item: TranscriptItem): string[] {
   if (item.kind === "toolCall") {
     const { title, toolCallId, status } = item.toolCall;
     return [`Tool call (${asString(status) ?? "pending"}): ${asString(title) ?? toolCallId}`];
@@ -27,12 +27,12 @@ function retell(item: TranscriptItem): string[] {
   return [`${item.role === "user" ? "User" : "Agent"}: ${text}`];
 }
 
-export function briefing(items: TranscriptItem[]): ContentBlock[] {
-  const [opening, ...rest] = items.flatMap(retell).map(shorten);
+export function handoffContextOf(items: TranscriptItem[]): ContentBlock[] {
+  const [opening, ...rest] = items.flatMap(describe).map(shorten);
   if (opening === undefined) return [];
-  let room = MAX_BRIEFING_CHARACTERS - opening.length;
-  const lastLeftOut = rest.findLastIndex((passage) => {
-    room -= passage.length;
+  let room = MAX_CONTEXT_CHARACTERS - opening.length;
+  const lastLeftOut = rest.findLastIndex((paragraph) => {
+    room -= paragraph.length;
     return room < 0;
   });
   const gap = lastLeftOut === -1 ? [] : [`(${lastLeftOut + 1} earlier items are left out.)`];

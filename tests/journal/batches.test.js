@@ -17,7 +17,7 @@ function randomSpan(random, sequence) {
   const series = { before: '{"t":"', after: '"}', texts: ["a", "", String(sequence)] };
   return random.weighted([
     [20, () => frameAt(sequence)],
-    [5, () => frameAt(sequence, { series, line: '{"t":"a"}' })],
+    [5, () => frameAt(sequence, { series, line: undefined })],
     [1, () => frameAt(sequence, { line: JSON.stringify("x".repeat(random.pick([9000, 140_000]))) })],
   ])();
 }

@@ -27,7 +27,7 @@ const bookkeeping = fc.oneof(
     update({ sessionUpdate: "state_update", state: "idle", background: [{ type: "terminal", terminalId: "t" }] }),
     update({ sessionUpdate: "state_update", state: "pondering" }),
     update({ sessionUpdate: "state_update", state: "running" }, true),
-    { type: "attach", agentId: "a", engine: "e", listed: true },
+    { type: "bind", agentId: "a", engine: "e", listed: true },
     { type: "opened", engine: "e", method: "session/load", cwd: "/", base: 0 },
     { type: "setTitle", title: "mine" },
     { type: "releaseExecution" },
@@ -42,7 +42,7 @@ const bookkeeping = fc.oneof(
     { cause: "exit", description: "agent exited" },
     { cause: "restart", lastActivityAt: 0 },
     { cause: "closed" },
-  ).map((departure) => ({ type: "detach", departure, error })),
+  ).map((departure) => ({ type: "unbind", departure, error })),
   oneOf({}, { maxCost: 1 }, { maxSeconds: 1, maxSilenceSeconds: 0.1 }).map((budget) => ({
     type: "configure",
     settings: { budget },
@@ -76,7 +76,7 @@ const runs = fc.tuple(oneOf(1, 2), fc.array(fc.tuple(fc.boolean(), news, bookkee
 /** Every step of a run that ends with the agent's exit. */
 function play([protocolVersion, choices]) {
   const inputs = choices.map(([isNews, first, second]) => [isNews, isNews ? first : second]);
-  const exit = { type: "detach", departure: { cause: "exit", description: "agent exited" }, error };
+  const exit = { type: "unbind", departure: { cause: "exit", description: "agent exited" }, error };
   let before = { ...newSession("s", 0), agentId: "a", listed: true };
   return [...inputs, [false, exit]].map(([isNews, given], index) => {
     const input = { callId: `call-${index}`, deliveryId: `delivery-${index}`, ...given };
@@ -92,7 +92,7 @@ function play([protocolVersion, choices]) {
       abilities: { protocolVersion, canSteer: protocolVersion === 2 },
       ready: true,
       payloadOf: () => ({ prompt: [], actor: "host" }),
-      preamble: () => [],
+      handoffContext: () => [],
       freeId: (preferred) => preferred,
     };
     const frozen = JSON.stringify(before);
@@ -125,7 +125,7 @@ test("an unread done is never lost to bookkeeping", () => {
   holds((steps) => {
     for (const { isNews, before, after } of steps) {
       // Bookkeeping may let a turn that waits in line begin, which is news.
-      if (isNews || before.state !== "done" || after.line.length < before.line.length) continue;
+      if (isNews || before.state !== "done" || after.queue.length < before.queue.length) continue;
       expect(after.state).toBe("done");
       checked++;
     }

@@ -12,8 +12,11 @@ async function servedInOneTurn(sessionCount, frameCount) {
     served += JSON.parse(event).frames.length;
   };
   const following = new Following({ outbox, send }, expect.unreachable);
-  const trail = { lastSequence: frameCount - 1, read: (from) => ({ spans: from < frameCount ? [frameAt(from)] : [] }) };
-  for (let index = 0; index < sessionCount; index++) following.follow(`s${index}`, trail, -1);
+  const cursor = {
+    lastSequence: frameCount - 1,
+    read: (from) => ({ spans: from < frameCount ? [frameAt(from)] : [] }),
+  };
+  for (let index = 0; index < sessionCount; index++) following.follow(`s${index}`, cursor, -1);
   await nextTurn();
   following.clear();
   return served;

@@ -42,7 +42,7 @@ function checkJournal(world) {
 /** Clears every obstacle that a host could have put up, and waits for each queue to run out. */
 async function runEveryQueue(world) {
   const hasWork = ({ sessionId }) =>
-    findSession(world.journal, sessionId).state.line.some(({ mode }) => mode !== "passive");
+    findSession(world.journal, sessionId).state.queue.some(({ mode }) => mode !== "passive");
   const permissions = { allow: [{}] };
   for (const { sessionId } of storedRows(world).filter(hasWork)) {
     const call = (method, params) => world.call(world.hosts[0], method, { sessionId, ...params });
@@ -60,7 +60,7 @@ function checkDeliveries(world) {
   const { journal, witness } = world;
   const sessions = storedRows(world).map(({ sessionId }) => findSession(journal, sessionId));
   for (const deliveryId of witness.accepted) {
-    const isWaiting = sessions.some(({ state }) => state.line.some(({ id }) => id === deliveryId));
+    const isWaiting = sessions.some(({ state }) => state.queue.some(({ id }) => id === deliveryId));
     const records = sessions.flatMap(({ log }) => Entries.delivery.get(journal, log, deliveryId) ?? []);
     const ends = records.filter(({ turnState }) => turnState === "ended").map(({ stopReason }) => stopReason);
     const isAccountedFor = ends.includes("withdrawn") || ends.includes("interrupted");

@@ -2,9 +2,9 @@
 import type { JournalReader } from "../../journal/reader.js";
 import type { MethodName, ParamsOf, ResultOf, RunState } from "../../protocol/generated/types.js";
 import { PROTOCOL, VERSION } from "../../protocol/identity.js";
-import { isOnBoard, toRunState } from "../../runstate/run-state.js";
+import { isActive, toRunState } from "../../runstate/run-state.js";
 import { BOARD_FACETS } from "../../runtime/board.js";
-import { listedSession, openTrail, type Reading } from "../../runtime/reading.js";
+import { listedSession, openCursor, type Reading } from "../../runtime/reading.js";
 import type { Connection } from "../../server/connection.js";
 import { historyPage } from "../../store/history.js";
 import { sessionViewer, storedTranscript } from "../../store/reading.js";
@@ -28,7 +28,7 @@ export function journalMethods(journal: JournalReader, directory: string): Journ
     subscribe: ({ events, sessions }, page) => void page.subscribe(events, sessions),
     runStates() {
       const stored = BOARD_FACETS.flatMap((facet) => Array.from(sessionsWith(journal, facet), view));
-      const shown = new Map(stored.filter(({ state }) => isOnBoard(state)).map((found) => [found.log, found]));
+      const shown = new Map(stored.filter(({ state }) => isActive(state)).map((found) => [found.log, found]));
       return Array.from(shown.values(), ({ state, head }) => toRunState(state, head.lastActivityAt));
     },
     listSessions(params) {
@@ -40,9 +40,9 @@ export function journalMethods(journal: JournalReader, directory: string): Journ
     transcript: ({ sessionId, before, limit }) =>
       storedTranscript(journal, directory, listedSession(reading, sessionId), { before, limit }),
     follow(params, { following }) {
-      const trail = openTrail(reading, params);
-      following.follow(params.sessionId, trail, params.afterSequence ?? -1);
-      return { lastSequence: trail.lastSequence };
+      const cursor = openCursor(reading, params);
+      following.follow(params.sessionId, cursor, params.afterSequence ?? -1);
+      return { lastSequence: cursor.lastSequence };
     },
     unfollow: ({ sessionId }, { following }) => void following.unfollow(sessionId),
   };

@@ -4,7 +4,7 @@ import { Acp, acpNotification, canReopen } from "../../protocol/acp.js";
 import { refusal } from "../../protocol/errors.js";
 import type { ParamsOf, PromptResult, ResultOf } from "../../protocol/generated/types.js";
 import { MAX_QUEUED_DELIVERIES } from "../../protocol/limits.js";
-import { isDelivery, lineRefusal } from "../../runstate/line.js";
+import { isDelivery, queueRefusal } from "../../runstate/queue.js";
 import { Entries } from "../../store/entries.js";
 import type { Caller, Core } from "../core.js";
 import { afterHandshake, comingAgent, inOrder } from "../handshake.js";
@@ -42,7 +42,7 @@ async function deliver(
   const earlier = receiptOf(session, deliveryId);
   if (earlier) return core.committer.committed({ ...earlier, duplicate: true });
   checkTurnAllowed(core, mode === "passive" ? undefined : session);
-  const full = lineRefusal(session.state);
+  const full = queueRefusal(session.state);
   if (full) throw full;
   if (needsRecovery(session) && !hasRecovered) {
     const recovered = await recover(core, caller, session, { isImplicit: true, shared });
@@ -104,7 +104,7 @@ export const turnMethods = {
   deliver: (core, params, caller) => deliver(core, params, caller),
   queue(core, { sessionId }) {
     const { log, state } = listedSession(core, sessionId);
-    const items = state.line.flatMap(({ id: deliveryId, mode }) => {
+    const items = state.queue.flatMap(({ id: deliveryId, mode }) => {
       const prompt = mode === "call" ? undefined : Entries.delivery.get(core.journal, log, deliveryId)?.payload?.prompt;
       return mode === "call" || !prompt ? [] : [{ deliveryId, mode, prompt }];
     });
@@ -112,7 +112,7 @@ export const turnMethods = {
   },
   withdraw(core, { sessionId, deliveryId, shared }, caller) {
     const session = shared ? core.sessions.require(sessionId) : sessionInCustody(core, caller, sessionId);
-    const wasQueued = session.state.line.some((item) => isDelivery(item) && item.id === deliveryId);
+    const wasQueued = session.state.queue.some((item) => isDelivery(item) && item.id === deliveryId);
     session.apply({ type: "withdraw", deliveryId });
     return core.committer.committed(wasQueued);
   },

@@ -48,7 +48,7 @@ function statusOf(
   }
   if (head.firstSequence !== span.firstSequence) throw conflict(sessionId, "is already here, with other frames");
   if (head.nextSequence >= span.nextSequence) return "present";
-  if (stored.state.line.length > 0) throw conflict(sessionId, "has deliveries queued here, which would be lost");
+  if (stored.state.queue.length > 0) throw conflict(sessionId, "has deliveries queued here, which would be lost");
   return "newer";
 }
 

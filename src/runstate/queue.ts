@@ -1,4 +1,4 @@
-// The line that deliveries and `prompt` calls wait in.
+// The queue that deliveries and `prompt` calls wait in.
 import { Acp, acpRequest, hasFailed } from "../protocol/acp.js";
 import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { ContentBlock, JsonObject, RequestId } from "../protocol/generated/types.js";
@@ -7,14 +7,15 @@ import { MAX_QUEUED_DELIVERIES } from "../protocol/limits.js";
 import { budgetRefusal } from "./budget.js";
 import { cancelTurn } from "./cancel.js";
 import type { Context, Input } from "./input.js";
-import type { LineItem, SessionState } from "./state.js";
+import type { QueueItem, SessionState } from "./state.js";
 import type { Transition } from "./transition.js";
 import { promptSent } from "./turns.js";
 
-export const isDelivery = (item: LineItem): boolean => item.mode !== "call";
-const isPassive = (item: LineItem): boolean => item.mode === "passive";
+export const isDelivery = (item: QueueItem): boolean => item.mode !== "call";
+const isPassive = (item: QueueItem): boolean => item.mode === "passive";
 
-export const hasWaitingContext = (state: SessionState): boolean => state.hasPreamble || state.line.some(isPassive);
+export const hasWaitingContext = (state: SessionState): boolean =>
+  state.hasHandoffContext || state.queue.some(isPassive);
 
 /** Why the session may not begin another turn, if it may not. */
 export function turnRefusal(state: SessionState, context: Context): RuntimeError | undefined {
@@ -22,15 +23,15 @@ export function turnRefusal(state: SessionState, context: Context): RuntimeError
   return budgetRefusal(state, (context.inheritedSettings ?? state.settings).budget, context.now);
 }
 
-export function lineRefusal(state: SessionState): RuntimeError | undefined {
-  if (state.line.filter(isDelivery).length + state.steers.length < MAX_QUEUED_DELIVERIES) return undefined;
+export function queueRefusal(state: SessionState): RuntimeError | undefined {
+  if (state.queue.filter(isDelivery).length + state.steers.length < MAX_QUEUED_DELIVERIES) return undefined;
   return refusal("queue_full", `the session has ${MAX_QUEUED_DELIVERIES} queued deliveries; withdraw one, or wait`);
 }
 
-function take(transition: Transition, wanted: (item: LineItem) => boolean): LineItem[] {
-  const { line } = transition.state;
-  const taken = line.filter(wanted);
-  if (taken.length > 0) transition.set({ line: line.filter((item) => !wanted(item)) });
+function take(transition: Transition, wanted: (item: QueueItem) => boolean): QueueItem[] {
+  const { queue } = transition.state;
+  const taken = queue.filter(wanted);
+  if (taken.length > 0) transition.set({ queue: queue.filter((item) => !wanted(item)) });
   return taken;
 }
 
@@ -40,42 +41,44 @@ export function failCalls(transition: Transition, error: RuntimeError): void {
   }
 }
 
-export function withdraw(transition: Transition, wanted: (item: LineItem) => boolean): void {
+export function withdraw(transition: Transition, wanted: (item: QueueItem) => boolean): void {
   for (const { id } of take(transition, (item) => isDelivery(item) && wanted(item))) {
     transition.effect({ type: "deliveryMoved", deliveryId: id, turnState: "ended", stopReason: "withdrawn" });
   }
 }
 
 /** Sends a prompt with the waiting context, a handoff's transcript and passive deliveries, in front of its blocks. */
-function sendPrompt(transition: Transition, request: JsonObject, actor: string, item?: LineItem): void {
+function sendPrompt(transition: Transition, request: JsonObject, actor: string, item?: QueueItem): void {
   const { context, state } = transition;
   const passives = take(transition, isPassive);
   const params = asObject(request.params);
   const front: ContentBlock[] = [
-    ...(state.hasPreamble ? context.preamble() : []),
+    ...(state.hasHandoffContext ? context.handoffContext() : []),
     ...passives.flatMap((passive) => context.payloadOf(passive).prompt),
   ];
-  transition.set({ hasPreamble: false });
+  transition.set({ hasHandoffContext: false });
   transition.send({ ...request, params: { ...params, prompt: [...front, ...asArray(params.prompt)] } }, actor);
   const waiter = item && (isDelivery(item) ? { deliveryId: item.id } : { callId: item.id });
   promptSent(transition, { requestId: request.id as RequestId, ...waiter }, params);
-  transition.setTurn({ riders: [...(transition.state.turn?.riders ?? []), ...passives.map(({ id }) => id)] });
+  transition.setTurn({
+    attachedDeliveries: [...(transition.state.turn?.attachedDeliveries ?? []), ...passives.map(({ id }) => id)],
+  });
 }
 
 export function sendRawPrompt(transition: Transition, { message, actor }: Extract<Input, { type: "rawPrompt" }>): void {
   sendPrompt(transition, message, actor);
 }
 
-function requestFor(transition: Transition, method: string, item: LineItem): { request: JsonObject; actor: string } {
+function requestFor(transition: Transition, method: string, item: QueueItem): { request: JsonObject; actor: string } {
   const { prompt, meta, extra, actor } = transition.context.payloadOf(item);
   const id = transition.context.freeId(isDelivery(item) ? `delivery:${item.id}` : item.id);
   const params = { ...extra, sessionId: transition.state.sessionId, prompt, ...(meta && { _meta: meta }) };
   return { request: acpRequest(id, method, params), actor };
 }
 
-export function advanceLine(transition: Transition): void {
+export function advanceQueue(transition: Transition): void {
   const { state, context } = transition;
-  const next = state.line.find((item) => !isPassive(item));
+  const next = state.queue.find((item) => !isPassive(item));
   if (!next) return;
   const refused = turnRefusal(state, context);
   if (refused) failCalls(transition, refused);
@@ -87,10 +90,10 @@ export function advanceLine(transition: Transition): void {
 }
 
 /** Where the agent cannot be steered, the turn is cancelled and the steer runs next, after any earlier ones. */
-function cutIn(transition: Transition, item: LineItem): void {
-  const { line, turn, stopping } = transition.state;
-  const place = line.findLastIndex(({ mode }) => mode === "steer") + 1;
-  transition.set({ line: line.toSpliced(place, 0, item) });
+function cutIn(transition: Transition, item: QueueItem): void {
+  const { queue, turn, stopping } = transition.state;
+  const place = queue.findLastIndex(({ mode }) => mode === "steer") + 1;
+  transition.set({ queue: queue.toSpliced(place, 0, item) });
   transition.effect({ type: "deliveryMoved", deliveryId: item.id, turnState: "queued" });
   if (turn?.cancelledFor.length === 0 && stopping === null) {
     cancelTurn(transition, { why: "steer", actor: transition.context.payloadOf(item).actor });
@@ -101,7 +104,7 @@ export function deliver(transition: Transition, { deliveryId, mode }: Extract<In
   const { state, context } = transition;
   const item = { id: deliveryId, mode };
   if (mode !== "steer") {
-    transition.set({ line: [...state.line, item] });
+    transition.set({ queue: [...state.queue, item] });
     transition.effect({ type: "deliveryMoved", deliveryId, turnState: mode === "passive" ? "none" : "queued" });
   } else if (state.turn?.cancelledFor.length === 0 && context.ready && context.abilities?.canSteer) {
     const { request, actor } = requestFor(transition, Acp.steer, item);
@@ -119,7 +122,7 @@ export function steerAnswered(transition: Transition, response: JsonObject): voi
   // Codex tells some failures as an outcome.
   const isRefused = hasFailed(response) || asObject(response.result).outcome === "failed";
   if (isRefused) cutIn(transition, { id: deliveryId, mode: "steer" });
-  else if (turn) transition.setTurn({ riders: [...turn.riders, deliveryId] });
+  else if (turn) transition.setTurn({ attachedDeliveries: [...turn.attachedDeliveries, deliveryId] });
   else {
     transition.effect({
       type: "deliveryMoved",

@@ -2,7 +2,7 @@
 import { Acp, reopensSession } from "../protocol/acp.js";
 import type { StopCause } from "../protocol/generated/types.js";
 import type { Departure, Input } from "./input.js";
-import { failCalls, isDelivery } from "./line.js";
+import { failCalls, isDelivery } from "./queue.js";
 import { closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
 import type { Transition } from "./transition.js";
@@ -11,7 +11,7 @@ import { stopClock } from "./usage.js";
 
 type InputOf<Type> = Extract<Input, { type: Type }>;
 
-export function attach(transition: Transition, input: InputOf<"attach">): void {
+export function bind(transition: Transition, input: InputOf<"bind">): void {
   const { state } = transition;
   const { agentId, cwd = state.cwd, parentSessionId = state.parentSessionId } = input;
   // An attempt to open it that fails must leave no mark.
@@ -46,7 +46,7 @@ function interruptionOf({ stopping, parentSessionId, turn }: SessionState, depar
   return departure.cause === "exit" ? departure.description : RUNTIME_RESTARTED;
 }
 
-export function detach(transition: Transition, { departure, error }: InputOf<"detach">): void {
+export function unbind(transition: Transition, { departure, error }: InputOf<"unbind">): void {
   const { requests, turn, steers } = transition.state;
   const interruption = interruptionOf(transition.state, departure);
   if (departure.cause === "restart") stopClock(transition, departure.lastActivityAt);
@@ -65,7 +65,7 @@ export function detach(transition: Transition, { departure, error }: InputOf<"de
 }
 
 /** The new session of a handoff. It carries the old one's totals too, or a handoff would reset its budget. */
-export function takeOver(transition: Transition, { from, hasPreamble }: InputOf<"takeOver">): void {
+export function takeOver(transition: Transition, { from, hasHandoffContext }: InputOf<"takeOver">): void {
   const { cost, tokens, currency, activeMs } = from.totals;
   const { totals, title } = transition.state;
   transition.set({
@@ -73,16 +73,16 @@ export function takeOver(transition: Transition, { from, hasPreamble }: InputOf<
     title: title || from.title,
     labels: from.labels,
     settings: from.settings,
-    line: from.line.filter(isDelivery),
+    queue: from.queue.filter(isDelivery),
     paused: from.paused,
-    hasPreamble,
-    reusableDraft: !hasPreamble,
+    hasHandoffContext,
+    reusableDraft: !hasHandoffContext,
     totals: { ...totals, cost, costCarried: cost ?? 0, tokens, currency, activeMs },
   });
 }
 
 export function handOver(transition: Transition, { to, note }: InputOf<"handOver">): void {
-  transition.set({ continuedBy: to, line: [], hasPreamble: false, reusableDraft: false });
+  transition.set({ continuedBy: to, queue: [], hasHandoffContext: false, reusableDraft: false });
   transition.become("idle");
   transition.note("recovered", { mode: "handoff", note });
 }
