@@ -36,6 +36,12 @@ export const acpNotification = (method: string, params: unknown): JsonObject => 
 export const acpResult = (id: unknown, result: unknown): JsonObject => ({ jsonrpc: "2.0", id, result });
 export const acpFailure = (id: unknown, error: unknown): JsonObject => ({ jsonrpc: "2.0", id, error });
 
+export function freeRequestId(preferred: string, inUse: ReadonlySet<unknown>): string {
+  let id = preferred;
+  for (let count = 2; inUse.has(id); count++) id = `${preferred}:${count}`;
+  return id;
+}
+
 /** Stands in for an agent's request that needs no answer. */
 export const settledRequest = ({ id, method, params = null }: JsonObject): JsonObject =>
   acpNotification(`${NOTE_PREFIX}settledRequest`, { id, method, params });

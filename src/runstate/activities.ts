@@ -2,8 +2,8 @@
 import { isFinalToolStatus } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
+import type { Draft } from "./draft.js";
 import type { Activity, SessionState } from "./state.js";
-import type { Transition } from "./transition.js";
 
 const MAX_ACTIVITIES = 256;
 export const MAX_TITLE_LENGTH = 4096;
@@ -20,79 +20,79 @@ const patched = (current: string | undefined, value: unknown): string =>
   value === undefined ? (current ?? "") : (asString(value) ?? "").slice(0, MAX_TITLE_LENGTH);
 
 function upsert(
-  transition: Transition,
+  draft: Draft,
   type: string,
   id: string,
   changes: { title?: unknown; kind?: unknown; isInSnapshot?: true; marked?: boolean | undefined },
 ): void {
-  const { activities } = transition.state;
-  const known = findActivity(transition.state, type, id);
+  const { activities } = draft.state;
+  const known = findActivity(draft.state, type, id);
   const next: Activity = {
     type,
     id,
     title: patched(known?.title, changes.title),
     kind: patched(known?.kind, changes.kind),
-    since: known?.since ?? transition.context.now,
+    since: known?.since ?? draft.context.now,
     isInSnapshot: changes.isInSnapshot ?? known?.isInSnapshot ?? false,
     marked: changes.marked ?? known?.marked ?? false,
   };
   if (!known) {
     const oldest =
       activities.length < MAX_ACTIVITIES ? undefined : (activities.find((a) => !isTask(a)) ?? activities[0]);
-    transition.set({ activities: [...activities.filter((activity) => activity !== oldest), next] });
+    draft.set({ activities: [...activities.filter((activity) => activity !== oldest), next] });
   } else if (JSON.stringify(known) !== JSON.stringify(next)) {
-    transition.set({ activities: activities.map((activity) => (activity === known ? next : activity)) });
+    draft.set({ activities: activities.map((activity) => (activity === known ? next : activity)) });
   }
 }
 
-function keepOnly(transition: Transition, keeps: (activity: Activity) => boolean): void {
-  const activities = transition.state.activities.filter(keeps);
-  if (activities.length < transition.state.activities.length) transition.set({ activities });
+function keepOnly(draft: Draft, keeps: (activity: Activity) => boolean): void {
+  const activities = draft.state.activities.filter(keeps);
+  if (activities.length < draft.state.activities.length) draft.set({ activities });
 }
 
-const end = (transition: Transition, type: string, id: string): void =>
-  keepOnly(transition, (activity) => activity.type !== type || activity.id !== id);
+const end = (draft: Draft, type: string, id: string): void =>
+  keepOnly(draft, (activity) => activity.type !== type || activity.id !== id);
 
-export function followToolCall(transition: Transition, update: JsonObject): void {
+export function followToolCall(draft: Draft, update: JsonObject): void {
   const id = asString(update.toolCallId);
   if (id === undefined) return;
-  const { finishedToolCallIds } = transition.state;
-  if (!findActivity(transition.state, "tool_call", id)) {
+  const { finishedToolCallIds } = draft.state;
+  if (!findActivity(draft.state, "tool_call", id)) {
     const beginsAgain = update.sessionUpdate === "tool_call" && !isFinalToolStatus(update.status);
     if (finishedToolCallIds.includes(id) && !beginsAgain) return;
-    transition.count("toolCallsStarted");
+    draft.count("toolCallsStarted");
   }
   if (isFinalToolStatus(update.status)) {
-    end(transition, "tool_call", id);
-    transition.count("toolCallsFinished");
-    transition.set({ finishedToolCallIds: [...finishedToolCallIds, id].slice(-REMEMBERED_TOOL_CALLS) });
+    end(draft, "tool_call", id);
+    draft.count("toolCallsFinished");
+    draft.set({ finishedToolCallIds: [...finishedToolCallIds, id].slice(-REMEMBERED_TOOL_CALLS) });
     return;
   }
   const { runInBackground } = asObject(asObject(update._meta).alwith);
   const marked = typeof runInBackground === "boolean" ? runInBackground : undefined;
-  upsert(transition, "tool_call", id, { title: update.title, kind: update.kind, marked });
+  upsert(draft, "tool_call", id, { title: update.title, kind: update.kind, marked });
 }
 
-export function followTerminal(transition: Transition, { terminalId, command, exitStatus }: JsonObject): void {
+export function followTerminal(draft: Draft, { terminalId, command, exitStatus }: JsonObject): void {
   if (typeof terminalId !== "string") return;
-  if (exitStatus) end(transition, "terminal", terminalId);
-  else upsert(transition, "terminal", terminalId, { title: command });
+  if (exitStatus) end(draft, "terminal", terminalId);
+  else upsert(draft, "terminal", terminalId, { title: command });
 }
 
-export function followSubagent(transition: Transition, { sessionId, title }: JsonObject): void {
-  if (typeof sessionId === "string") upsert(transition, "subagent", sessionId, { title });
+export function followSubagent(draft: Draft, { sessionId, title }: JsonObject): void {
+  if (typeof sessionId === "string") upsert(draft, "subagent", sessionId, { title });
 }
 
 /** The list is a whole snapshot. Without one the agent is not saying, which is not to say that nothing runs. */
-export function followBackground(transition: Transition, background: unknown): void {
+export function followBackground(draft: Draft, background: unknown): void {
   if (!Array.isArray(background)) return;
-  transition.set({ activities: transition.state.activities.map((activity) => ({ ...activity, isInSnapshot: false })) });
+  draft.set({ activities: draft.state.activities.map((activity) => ({ ...activity, isInSnapshot: false })) });
   background.slice(0, MAX_ACTIVITIES).forEach((entry, index) => {
     const { type, terminalId, toolCallId, sessionId, id, title } = asObject(entry);
     const name = asString(terminalId ?? toolCallId ?? sessionId ?? id) ?? `background-${index}`;
-    upsert(transition, asString(type) ?? "", name, { title: asString(title), isInSnapshot: true });
+    upsert(draft, asString(type) ?? "", name, { title: asString(title), isInSnapshot: true });
   });
 }
 
 /** Agents leave the calls of a cancelled turn open for ever. */
-export const forgetForeground = (transition: Transition): void => keepOnly(transition, isTask);
+export const forgetForeground = (draft: Draft): void => keepOnly(draft, isTask);

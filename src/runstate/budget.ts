@@ -1,9 +1,9 @@
 import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { Budget, BudgetLimit } from "../protocol/generated/types.js";
 import { cancelTurn } from "./cancel.js";
+import type { Draft } from "./draft.js";
 import type { Context } from "./input.js";
 import type { SessionState, Totals } from "./state.js";
-import type { Transition } from "./transition.js";
 import { activeMsAt, waitsForPerson } from "./usage.js";
 
 const KILL = { afterMs: 10_000, cause: "budget" } as const;
@@ -44,22 +44,22 @@ function silentSince(state: SessionState, context: Context): number {
   return Math.max(totals.activeSince, context.lastHeardAt);
 }
 
-export function enforceBudget(transition: Transition): void {
-  const { state, context } = transition;
-  const { budget } = transition.settings;
+export function enforceBudget(draft: Draft): void {
+  const { state, context } = draft;
+  const { budget } = draft.settings;
   const passed = excesses(state.totals, budget, context.now);
   const fresh = passed.filter(({ limit }) => !state.notedLimits.includes(limit));
-  for (const excess of fresh) transition.note("budgetExceeded", excess);
+  for (const excess of fresh) draft.note("budgetExceeded", excess);
   if (fresh.length > 0 || passed.length !== state.notedLimits.length) {
-    transition.set({ notedLimits: passed.map(({ limit }) => limit) });
+    draft.set({ notedLimits: passed.map(({ limit }) => limit) });
   }
   if (!state.turn || state.stopping !== null || state.turn.cancelledFor.includes("budget")) return;
   const silentSeconds = (context.now - silentSince(state, context)) / 1000;
   const { maxSilenceSeconds = NEVER } = budget;
-  if (passed.length > 0) cancelTurn(transition, { why: "budget", kill: KILL });
+  if (passed.length > 0) cancelTurn(draft, { why: "budget", kill: KILL });
   else if (silentSeconds > maxSilenceSeconds) {
-    transition.note("budgetExceeded", { limit: "maxSilenceSeconds", used: silentSeconds, max: maxSilenceSeconds });
-    cancelTurn(transition, { why: "silence", kill: KILL });
+    draft.note("budgetExceeded", { limit: "maxSilenceSeconds", used: silentSeconds, max: maxSilenceSeconds });
+    cancelTurn(draft, { why: "silence", kill: KILL });
   }
 }
 

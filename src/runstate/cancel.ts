@@ -1,10 +1,10 @@
 import { Acp, acpNotification } from "../protocol/acp.js";
 import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { StopCause } from "../protocol/generated/types.js";
+import type { Draft } from "./draft.js";
 import type { Input } from "./input.js";
 import { cancelQuestions } from "./requests.js";
 import type { Turn } from "./state.js";
-import type { Transition } from "./transition.js";
 
 const QUIESCE_GRACE_MS = 2000;
 
@@ -15,31 +15,31 @@ interface Cancellation {
   kill?: { afterMs: number; cause: StopCause } | undefined;
 }
 
-export function cancelTurn(transition: Transition, { why, actor = RUNTIME_ACTOR, reason, kill }: Cancellation): void {
-  const { sessionId, turn } = transition.state;
+export function cancelTurn(draft: Draft, { why, actor = RUNTIME_ACTOR, reason, kill }: Cancellation): void {
+  const { sessionId, turn } = draft.state;
   const meta = reason === undefined ? undefined : { reason };
-  transition.send(acpNotification(Acp.cancel, { sessionId, _meta: meta }), actor);
-  cancelQuestions(transition, actor);
+  draft.send(acpNotification(Acp.cancel, { sessionId, _meta: meta }), actor);
+  cancelQuestions(draft, actor);
   if (!turn) return;
-  transition.setTurn({ cancelledFor: [...new Set([...turn.cancelledFor, why])] });
-  const at = kill ? transition.context.now + kill.afterMs : Number.POSITIVE_INFINITY;
-  if (kill && at < (turn.kill?.at ?? Number.POSITIVE_INFINITY)) transition.setTurn({ kill: { at, cause: kill.cause } });
+  draft.setTurn({ cancelledFor: [...new Set([...turn.cancelledFor, why])] });
+  const at = kill ? draft.context.now + kill.afterMs : Number.POSITIVE_INFINITY;
+  if (kill && at < (turn.kill?.at ?? Number.POSITIVE_INFINITY)) draft.setTurn({ kill: { at, cause: kill.cause } });
 }
 
-export function cancelByHost(transition: Transition, input: Extract<Input, { type: "cancel" }>): void {
+export function cancelByHost(draft: Draft, input: Extract<Input, { type: "cancel" }>): void {
   const { actor, reason, killAfterMs: afterMs } = input;
   const kill = afterMs === undefined ? undefined : ({ afterMs, cause: "cancel_timeout" } as const);
-  cancelTurn(transition, { why: "host", actor, reason, kill });
+  cancelTurn(draft, { why: "host", actor, reason, kill });
 }
 
-export function cancelForQuiesce(transition: Transition): void {
+export function cancelForQuiesce(draft: Draft): void {
   const kill = { afterMs: QUIESCE_GRACE_MS, cause: "shutdown" } as const;
-  if (transition.state.turn) cancelTurn(transition, { why: "quiesce", kill });
+  if (draft.state.turn) cancelTurn(draft, { why: "quiesce", kill });
 }
 
-export function enforceKill(transition: Transition): void {
-  const kill = transition.state.turn?.kill;
-  if (!kill || kill.at > transition.context.now) return;
-  transition.setTurn({ kill: null });
-  transition.effect({ type: "stopAgent", cause: kill.cause });
+export function enforceKill(draft: Draft): void {
+  const kill = draft.state.turn?.kill;
+  if (!kill || kill.at > draft.context.now) return;
+  draft.setTurn({ kill: null });
+  draft.effect({ type: "stopAgent", cause: kill.cause });
 }

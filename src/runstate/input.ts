@@ -36,10 +36,12 @@ export type Input =
   | { type: "unbind"; departure: Departure; error: RuntimeError }
   | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
   | { type: "requestSuperseded"; sequence: number }
-  | { type: "prompt"; callId: string }
+  | { type: "prompt"; callId: string; actor: string }
   /** A prompt on the raw channel that waiting context has to go in front of. */
   | { type: "rawPrompt"; message: JsonObject; actor: string }
-  | { type: "deliver"; deliveryId: string; mode: DeliveryMode }
+  /** The params of a prompt that a step added, now that its contents are in. */
+  | { type: "promptComposed"; params: unknown }
+  | { type: "deliver"; deliveryId: string; mode: DeliveryMode; payload: Payload }
   | { type: "withdraw"; deliveryId: string }
   | { type: "pause"; paused: boolean }
   | ({ type: "cancel"; actor: string } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
@@ -63,7 +65,7 @@ export interface Payload {
   actor: string;
 }
 
-/** All that a step knows of the world. */
+/** All that a step knows of the world, as plain data. */
 export interface Context {
   readonly now: number;
   /** The sequence of the first frame that the step adds. */
@@ -75,22 +77,29 @@ export interface Context {
   readonly quiescing: boolean;
   /** A subagent's session goes by its parent's. */
   readonly inheritedSettings: Settings | undefined;
-  payloadOf(item: QueueItem): Payload;
-  handoffContext(): ContentBlock[];
-  /** A request id that is not in use toward the agent. */
-  freeId(preferred: string): RequestId;
+  /** The ids of the requests that the agent has yet to answer, which a new one may not have. */
+  readonly requestIdsInUse: ReadonlySet<unknown>;
 }
 
 /** A frame that the step adds to the journal: a note, or with `actor` a frame for the agent. */
 export interface AddedFrame {
   message: JsonObject;
   actor?: string;
+  /** On a prompt or a steer: what `composePrompt` has yet to put into the message. */
+  contents?: Contents | undefined;
+}
+
+export interface Contents {
+  /** Absent for a raw prompt, which has its own blocks. */
+  item?: QueueItem | undefined;
+  passives?: QueueItem[];
+  hasHandoffContext?: boolean;
 }
 
 export type Effect =
   | { type: "callEnded"; callId: string; result: PromptResult }
   | { type: "callFailed"; callId: string; error: RuntimeError }
-  | { type: "deliveryMoved"; deliveryId: string; turnState: TurnState; stopReason?: string }
+  | { type: "deliveryMoved"; deliveryId: string; turnState: TurnState; stopReason?: string; payload?: Payload }
   | { type: "requestClosed"; id: RequestId }
   | { type: "cancelSubagentQuestions"; actor: string }
   | { type: "stopAgent"; cause: StopCause };

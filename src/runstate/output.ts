@@ -2,7 +2,7 @@
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { firstCharacters } from "../protocol/text.js";
-import type { Transition } from "./transition.js";
+import type { Draft } from "./draft.js";
 
 const OUTPUT_CHARACTERS = 500;
 /** A character may take two code units, so this many always hold enough. */
@@ -18,22 +18,22 @@ const textOf = (block: unknown): string => asString(asObject(block).text) ?? "";
 
 export const shortOutput = (output: string): string => firstCharacters(output, OUTPUT_CHARACTERS);
 
-export function followChunk(transition: Transition, update: JsonObject): void {
-  const { turn } = transition.state;
+export function followChunk(draft: Draft, update: JsonObject): void {
+  const { turn } = draft.state;
   const outputId = asString(update.messageId) ?? "";
   if (!turn || (turn.outputId === outputId && isEnough(turn.output))) return;
   const text = textOf(update.content);
   const soFar = turn.outputId === outputId ? turn.output : "";
-  if (text !== "") transition.setTurn({ outputId, output: (soFar + text).slice(0, KEPT_CODE_UNITS) });
+  if (text !== "") draft.setTurn({ outputId, output: (soFar + text).slice(0, KEPT_CODE_UNITS) });
 }
 
-export function followWholeMessage(transition: Transition, { messageId, content }: JsonObject): void {
+export function followWholeMessage(draft: Draft, { messageId, content }: JsonObject): void {
   if (content === undefined) return;
   const output = asArray(content).map(textOf).join("").slice(0, KEPT_CODE_UNITS);
-  transition.setTurn({ outputId: asString(messageId) ?? null, output });
+  draft.setTurn({ outputId: asString(messageId) ?? null, output });
 }
 
 /** Without ids, a message lasts until the agent does something else. */
-export function endAnonymousMessage(transition: Transition): void {
-  if (transition.state.turn?.outputId === "") transition.setTurn({ outputId: null });
+export function endAnonymousMessage(draft: Draft): void {
+  if (draft.state.turn?.outputId === "") draft.setTurn({ outputId: null });
 }

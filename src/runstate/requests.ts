@@ -3,71 +3,72 @@ import { Acp, acpFailure, acpResult, cancelledAnswer, isQuestion } from "../prot
 import { ErrorCode } from "../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { JsonObject, Notes, RequestId } from "../protocol/generated/types.js";
+import type { Draft } from "./draft.js";
 import { decidePermission } from "./policy.js";
 import type { OpenRequest } from "./state.js";
-import type { Transition } from "./transition.js";
 
 export const requestCancelled = (id: unknown): JsonObject =>
   acpFailure(id, { code: ErrorCode.requestCancelled, message: "Request cancelled" });
 
 /** Answers a request that needs nobody, so that it never counts as open. Returns whether it did. */
-function settleAtOnce(transition: Transition, { id, method, sequence }: OpenRequest, params: unknown): boolean {
-  const { state, settings } = transition;
+function settleAtOnce(draft: Draft, { id, method, sequence }: OpenRequest, params: unknown): boolean {
+  const { state, settings } = draft;
   // It crossed the cancel on the wire, and the turn cannot end until it is answered.
   if (isQuestion(method) && state.turn && state.turn.cancelledFor.length > 0) {
-    transition.send(acpResult(id, cancelledAnswer(method)), RUNTIME_ACTOR);
-    transition.note("requestClosed", { sequence, cause: "answered" });
+    draft.send(acpResult(id, cancelledAnswer(method)), RUNTIME_ACTOR);
+    draft.note("requestClosed", { sequence, cause: "answered" });
     return true;
   }
   const verdict = method === Acp.requestPermission ? decidePermission(settings.permissions, state, params) : undefined;
   if (!verdict) return false;
-  transition.note("permissionDecided", { sequence, ...verdict });
-  transition.send(acpResult(id, { outcome: { outcome: "selected", optionId: verdict.optionId } }), RUNTIME_ACTOR);
+  draft.note("permissionDecided", { sequence, ...verdict });
+  draft.send(acpResult(id, { outcome: { outcome: "selected", optionId: verdict.optionId } }), RUNTIME_ACTOR);
   return true;
 }
 
-export function openRequest(transition: Transition, sequence: number, message: JsonObject): void {
+export function openRequest(draft: Draft, sequence: number, message: JsonObject): void {
   const request = { sequence, id: message.id as RequestId, method: message.method as string };
-  if (settleAtOnce(transition, request, message.params)) return;
-  const { requests, reported, state, stateBeforeQuestion } = transition.state;
-  transition.set({ requests: [...requests, request] });
+  if (settleAtOnce(draft, request, message.params)) return;
+  const { requests, reported, state, interruption, stateBeforeQuestion } = draft.state;
+  draft.set({ requests: [...requests, request] });
   if (isQuestion(request.method) && reported === null) {
-    transition.set({ state: "requires_action", stateBeforeQuestion: stateBeforeQuestion ?? state });
+    draft.move("waitBegan", interruption);
+    draft.set({ stateBeforeQuestion: stateBeforeQuestion ?? state });
   }
 }
 
-export function closeRequest(transition: Transition, sequence: number, cause: Notes["requestClosed"]["cause"]): void {
-  const closed = transition.state.requests.find((request) => request.sequence === sequence);
+export function closeRequest(draft: Draft, sequence: number, cause: Notes["requestClosed"]["cause"]): void {
+  const closed = draft.state.requests.find((request) => request.sequence === sequence);
   if (!closed) return;
-  const requests = transition.state.requests.filter((request) => request !== closed);
-  transition.set({ requests });
-  transition.note("requestClosed", { sequence, cause });
-  transition.effect({ type: "requestClosed", id: closed.id });
-  const { stateBeforeQuestion, interruption } = transition.state;
+  const requests = draft.state.requests.filter((request) => request !== closed);
+  draft.set({ requests });
+  draft.note("requestClosed", { sequence, cause });
+  draft.effect({ type: "requestClosed", id: closed.id });
+  const { stateBeforeQuestion, interruption } = draft.state;
   if (stateBeforeQuestion !== null && !requests.some(({ method }) => isQuestion(method))) {
-    transition.become(stateBeforeQuestion, interruption);
+    draft.moveBack("waitEnded", stateBeforeQuestion, interruption);
   }
 }
 
-export function requestAnswered(transition: Transition, id: unknown): void {
-  const request = transition.state.requests.find((open) => open.id === id);
-  if (request) closeRequest(transition, request.sequence, "answered");
+export function requestAnswered(draft: Draft, id: unknown): void {
+  const request = draft.state.requests.find((open) => open.id === id);
+  if (request) closeRequest(draft, request.sequence, "answered");
 }
 
 /** ACP wants a response to a withdrawn request too, and no host may give one any more. */
-export function requestWithdrawn(transition: Transition, id: unknown): void {
-  const request = transition.state.requests.find((open) => open.id === id);
+export function requestWithdrawn(draft: Draft, id: unknown): void {
+  const request = draft.state.requests.find((open) => open.id === id);
   if (!request) return;
-  closeRequest(transition, request.sequence, "withdrawn");
-  transition.send(requestCancelled(id), RUNTIME_ACTOR);
+  closeRequest(draft, request.sequence, "withdrawn");
+  draft.send(requestCancelled(id), RUNTIME_ACTOR);
 }
 
-export function cancelQuestions(transition: Transition, actor: string): void {
-  for (const { id, method, sequence } of transition.state.requests) {
+export function cancelQuestions(draft: Draft, actor: string): void {
+  for (const { id, method, sequence } of draft.state.requests) {
     if (!isQuestion(method)) continue;
-    transition.send(acpResult(id, cancelledAnswer(method)), actor);
-    closeRequest(transition, sequence, "answered");
+    draft.send(acpResult(id, cancelledAnswer(method)), actor);
+    closeRequest(draft, sequence, "answered");
   }
   // A turn cannot end while one of its subagents waits for a person.
-  transition.effect({ type: "cancelSubagentQuestions", actor });
+  draft.effect({ type: "cancelSubagentQuestions", actor });
 }

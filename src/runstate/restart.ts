@@ -21,9 +21,7 @@ export function afterRestart(state: SessionState, lastActivityAt: number): Sessi
     ready: false,
     quiescing: false,
     inheritedSettings: undefined,
-    payloadOf: () => ({ prompt: [], actor: "" }),
-    handoffContext: () => [],
-    freeId: (preferred) => preferred,
+    requestIdsInUse: new Set(),
   };
   return step(state, restartInput(lastActivityAt), context).state;
 }

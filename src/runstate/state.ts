@@ -55,6 +55,8 @@ export interface OpenRequest {
 export interface QueueItem {
   id: string;
   mode: DeliveryMode | "call";
+  /** Who sent it. */
+  actor: string;
 }
 
 /** A tool call, terminal or subagent that has not ended. */
@@ -127,7 +129,7 @@ export interface SessionState {
   queue: QueueItem[];
   paused: boolean;
   /** Steering deliveries that the agent has not answered. */
-  steers: SentPrompt[];
+  steers: { requestId: RequestId; deliveryId: string; actor: string }[];
   /** A handoff's transcript has yet to go out. */
   hasHandoffContext: boolean;
 

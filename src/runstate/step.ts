@@ -4,82 +4,85 @@
 import { beginStopping, bind, handOver, opened, takeOver, unbind } from "./binding.js";
 import { enforceBudget } from "./budget.js";
 import { cancelByHost, cancelForQuiesce, enforceKill } from "./cancel.js";
+import { Draft } from "./draft.js";
 import { applyFrame } from "./frames.js";
 import { releaseIdle } from "./idle-race.js";
 import type { Context, Input, Outcome } from "./input.js";
+import { assertInvariants } from "./invariants.js";
 import { advanceQueue, deliver, sendRawPrompt, withdraw } from "./queue.js";
 import { cancelQuestions, closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
-import { Transition } from "./transition.js";
-import { reportState } from "./turns.js";
+import { followExecution, reportState } from "./turns.js";
 import { runClock } from "./usage.js";
 
 export function step(state: SessionState, input: Input, context: Context): Outcome {
-  const transition = new Transition(state, context);
-  apply(transition, input);
+  const draft = new Draft(state, context);
+  apply(draft, input);
   // Most frames are chunks that change nothing.
-  if (transition.state === state && input.type === "frame") return transition;
-  releaseIdle(transition);
-  enforceBudget(transition);
-  enforceKill(transition);
-  advanceQueue(transition);
-  runClock(transition);
-  publish(transition, state);
-  return transition;
+  if (draft.state === state && input.type === "frame") return draft;
+  releaseIdle(draft);
+  enforceBudget(draft);
+  enforceKill(draft);
+  advanceQueue(draft);
+  runClock(draft);
+  publish(draft, state);
+  assertInvariants(state, draft.state);
+  return draft;
 }
 
-type Handlers = { [Type in Input["type"]]: (transition: Transition, input: Extract<Input, { type: Type }>) => void };
+type Handlers = { [Type in Input["type"]]: (draft: Draft, input: Extract<Input, { type: Type }>) => void };
 
 const HANDLERS: Handlers = {
   frame: applyFrame,
   bind,
   opened,
-  stopping: (transition, { cause }) => beginStopping(transition, cause),
+  stopping: (draft, { cause }) => beginStopping(draft, cause),
   unbind,
-  subagentReport(transition, { report, title, cwd }) {
-    if (title !== undefined) transition.set({ title });
-    if (cwd !== undefined) transition.set({ cwd });
-    reportState(transition, report);
+  subagentReport(draft, { report, title, cwd }) {
+    if (title !== undefined) draft.set({ title });
+    if (cwd !== undefined) draft.set({ cwd });
+    reportState(draft, report);
   },
-  requestSuperseded: (transition, { sequence }) => closeRequest(transition, sequence, "withdrawn"),
-  prompt: (transition, { callId }) =>
-    transition.set({ queue: [...transition.state.queue, { id: callId, mode: "call" }] }),
+  requestSuperseded: (draft, { sequence }) => closeRequest(draft, sequence, "withdrawn"),
+  prompt: (draft, { callId, actor }) =>
+    draft.set({ queue: [...draft.state.queue, { id: callId, mode: "call", actor }] }),
   rawPrompt: sendRawPrompt,
+  promptComposed: (draft, { params }) => followExecution(draft, params),
   deliver,
-  withdraw: (transition, { deliveryId }) => withdraw(transition, (item) => item.id === deliveryId),
-  pause: (transition, { paused }) => transition.set({ paused }),
-  cancel(transition, input) {
-    if (input.queue === "pause") transition.set({ paused: true });
-    if (input.queue === "clear") withdraw(transition, () => true);
-    cancelByHost(transition, input);
+  withdraw: (draft, { deliveryId }) => withdraw(draft, (item) => item.id === deliveryId),
+  pause: (draft, { paused }) => draft.set({ paused }),
+  cancel(draft, input) {
+    if (input.queue === "pause") draft.set({ paused: true });
+    if (input.queue === "clear") withdraw(draft, () => true);
+    cancelByHost(draft, input);
   },
-  cancelQuestions: (transition, { actor }) => cancelQuestions(transition, actor),
+  cancelQuestions: (draft, { actor }) => cancelQuestions(draft, actor),
   quiesceDeadline: cancelForQuiesce,
-  markRead(transition, { version }) {
-    const { state } = transition;
-    if (state.state === "done" && (version === undefined || version === state.version)) transition.become("idle");
+  markRead(draft, { version }) {
+    const { state } = draft;
+    if (state.state === "done" && (version === undefined || version === state.version)) draft.move("read");
   },
-  dismiss(transition) {
-    if (transition.state.interruption !== null) transition.become("idle");
+  dismiss(draft) {
+    if (draft.state.interruption !== null) draft.move("dismissed");
   },
-  setTitle: (transition, { title }) => transition.set({ title }),
-  releaseExecution: (transition) => transition.set({ executionId: null, executionRole: null }),
-  configure(transition, { labels = transition.state.labels, settings }) {
-    transition.set({ labels, settings: { ...transition.state.settings, ...settings } });
+  setTitle: (draft, { title }) => draft.set({ title }),
+  releaseExecution: (draft) => draft.set({ executionId: null, executionRole: null }),
+  configure(draft, { labels = draft.state.labels, settings }) {
+    draft.set({ labels, settings: { ...draft.state.settings, ...settings } });
   },
-  recovered: (transition, { mode, note }) => transition.note("recovered", { mode, note }),
+  recovered: (draft, { mode, note }) => draft.note("recovered", { mode, note }),
   takeOver,
   handOver,
   tick() {},
 };
 
-function apply(transition: Transition, input: Input): void {
-  (HANDLERS[input.type] as (transition: Transition, input: Input) => void)(transition, input);
+function apply(draft: Draft, input: Input): void {
+  (HANDLERS[input.type] as (draft: Draft, input: Input) => void)(draft, input);
 }
 
-function publish(transition: Transition, before: SessionState): void {
-  const { state, interruption, turnsEnded } = transition.state;
-  if (state !== before.state) transition.set({ since: transition.context.now });
-  if (state !== before.state || interruption !== before.interruption) transition.set({ version: before.version + 1 });
-  if (turnsEnded !== before.turnsEnded) transition.set({ versionAtTurnEnd: transition.state.version });
+function publish(draft: Draft, before: SessionState): void {
+  const { state, interruption, turnsEnded } = draft.state;
+  if (state !== before.state) draft.set({ since: draft.context.now });
+  if (state !== before.state || interruption !== before.interruption) draft.set({ version: before.version + 1 });
+  if (turnsEnded !== before.turnsEnded) draft.set({ versionAtTurnEnd: draft.state.version });
 }

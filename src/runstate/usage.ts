@@ -1,18 +1,18 @@
 import { isQuestion } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asNumber, asObject, asString } from "../protocol/json.js";
+import type { Draft } from "./draft.js";
 import type { SessionState, Totals } from "./state.js";
-import type { Transition } from "./transition.js";
 
-function setTotals(transition: Transition, changes: Partial<Totals>): void {
-  transition.set({ totals: { ...transition.state.totals, ...changes } });
+function setTotals(draft: Draft, changes: Partial<Totals>): void {
+  draft.set({ totals: { ...draft.state.totals, ...changes } });
 }
 
 const asAmount = (value: unknown): number | undefined => ((asNumber(value) ?? -1) >= 0 ? (value as number) : undefined);
 
-export function followUsage(transition: Transition, update: JsonObject): void {
-  const { totals } = transition.state;
-  setTotals(transition, {
+export function followUsage(draft: Draft, update: JsonObject): void {
+  const { totals } = draft.state;
+  setTotals(draft, {
     contextUsed: asAmount(update.used) ?? totals.contextUsed,
     contextSize: asAmount(update.size) ?? totals.contextSize,
   });
@@ -22,15 +22,15 @@ export function followUsage(transition: Transition, update: JsonObject): void {
   // The figure is cumulative, so a lower one means that the agent's counter began again.
   const costCarried = totals.costCarried + (costReported < totals.costReported ? totals.costReported : 0);
   const cost = costCarried + costReported;
-  setTotals(transition, { cost, costCarried, costReported, currency: asString(currency) ?? totals.currency });
+  setTotals(draft, { cost, costCarried, costReported, currency: asString(currency) ?? totals.currency });
 }
 
 /** Agents report tokens for each turn, at its end. */
-export function countTokens(transition: Transition, usage: unknown): void {
+export function countTokens(draft: Draft, usage: unknown): void {
   const { totalTokens, inputTokens, outputTokens } = asObject(usage);
   const parts = [inputTokens, outputTokens].flatMap((part) => asAmount(part) ?? []);
   const tokens = asAmount(totalTokens) ?? (parts.length > 0 ? parts.reduce((sum, part) => sum + part) : undefined);
-  if (tokens !== undefined) setTotals(transition, { tokens: (transition.state.totals.tokens ?? 0) + tokens });
+  if (tokens !== undefined) setTotals(draft, { tokens: (draft.state.totals.tokens ?? 0) + tokens });
 }
 
 export const waitsForPerson = ({ state, requests }: SessionState): boolean =>
@@ -39,14 +39,14 @@ export const waitsForPerson = ({ state, requests }: SessionState): boolean =>
 export const activeMsAt = ({ activeMs, activeSince }: Totals, now: number): number =>
   activeMs + (activeSince === null ? 0 : Math.max(0, now - activeSince));
 
-export function stopClock(transition: Transition, at: number): void {
-  setTotals(transition, { activeMs: activeMsAt(transition.state.totals, at), activeSince: null });
+export function stopClock(draft: Draft, at: number): void {
+  setTotals(draft, { activeMs: activeMsAt(draft.state.totals, at), activeSince: null });
 }
 
 /** The clock runs during a turn, but not while it waits for a person. */
-export function runClock(transition: Transition): void {
-  const { state, context } = transition;
+export function runClock(draft: Draft): void {
+  const { state, context } = draft;
   const runs = state.turn !== null && !waitsForPerson(state);
-  if (runs && state.totals.activeSince === null) setTotals(transition, { activeSince: context.now });
-  if (!runs && state.totals.activeSince !== null) stopClock(transition, context.now);
+  if (runs && state.totals.activeSince === null) setTotals(draft, { activeSince: context.now });
+  if (!runs && state.totals.activeSince !== null) stopClock(draft, context.now);
 }

@@ -3,8 +3,9 @@ import type { LogKey } from "../journal/keys.js";
 import type { Head } from "../journal/reader.js";
 import type { AgentAbilities } from "../protocol/acp.js";
 import type { AgentMessage } from "../protocol/agent-line.js";
-import type { ContentBlock, JsonObject, PromptResult, RequestId, ResultOf } from "../protocol/generated/types.js";
+import type { ContentBlock, JsonObject, PromptResult, ResultOf } from "../protocol/generated/types.js";
 import { nextDeadline } from "../runstate/budget.js";
+import { composePrompt } from "../runstate/compose.js";
 import type { Context, Effect, Input, Payload } from "../runstate/input.js";
 import { differOnlyInTurn, type QueueItem, type SessionState, type Settings } from "../runstate/state.js";
 import { step } from "../runstate/step.js";
@@ -23,7 +24,7 @@ interface WaitingCall {
   reject(error: Error): void;
 }
 
-export class Session extends LogWriter implements Context {
+export class Session extends LogWriter {
   readonly id: string;
   /** What is on disk, and so all that hosts may be told. */
   committed: { state: SessionState; lastActivityAt: number };
@@ -91,27 +92,35 @@ export class Session extends LogWriter implements Context {
     return this.get(Entries.handoffContext) ?? [];
   }
 
-  freeId(preferred: string): RequestId {
-    return this.agent?.freeId(preferred) ?? preferred;
-  }
-
   /** The context for a question to the reducer outside a step. */
   context(): Context {
     this.now = this.core.clock.now();
-    return this;
+    const { now, nextSequence, lastHeardAt, abilities, ready, quiescing, inheritedSettings } = this;
+    const requestIdsInUse = new Set(this.agent?.sent.keys());
+    return { now, nextSequence, lastHeardAt, abilities, ready, quiescing, inheritedSettings, requestIdsInUse };
   }
 
   apply(input: Input): void {
     const before = this.state;
     const { state, frames, effects } = step(before, input, this.context());
     this.state = state;
-    for (const { message, actor } of frames) {
+    if (input.type === "deliver")
+      this.put(
+        Entries.delivery,
+        { deliveryId: input.deliveryId, turnState: "queued", payload: input.payload },
+        input.deliveryId,
+      );
+    let composed: JsonObject | undefined;
+    for (const { message: bare, actor, contents } of frames) {
+      const message = contents ? composePrompt(bare, contents, this) : bare;
+      if (contents?.passives) composed = message;
       if (actor === undefined) this.#note(message, before);
       else if (this.agent) transmit(this.core, this.agent, { message, actor, session: this });
     }
     if (state !== before) this.#store(before);
     if (state !== before || input.type === "tick") this.#watchDeadline();
     for (const effect of effects) this.#carryOut(effect);
+    if (composed) this.apply({ type: "promptComposed", params: composed.params });
   }
 
   override onCommitted(): void {
@@ -143,7 +152,7 @@ export class Session extends LogWriter implements Context {
   }
 
   #watchDeadline(): void {
-    const at = nextDeadline(this.state, this);
+    const at = nextDeadline(this.state, this.context());
     // A timer that comes early does no harm, so one that has only moved later is left alone.
     if (at !== undefined && this.#deadline && this.#deadline.at <= at) return;
     this.#deadline?.cancel();

@@ -79,7 +79,13 @@ function play([protocolVersion, choices]) {
   const exit = { type: "unbind", departure: { cause: "exit", description: "agent exited" }, error };
   let before = { ...newSession("s", 0), agentId: "a", listed: true };
   return [...inputs, [false, exit]].map(([isNews, given], index) => {
-    const input = { callId: `call-${index}`, deliveryId: `delivery-${index}`, ...given };
+    const input = {
+      callId: `call-${index}`,
+      deliveryId: `delivery-${index}`,
+      actor: "host",
+      payload: { prompt: [], actor: "host" },
+      ...given,
+    };
     if (input.type === "frame") {
       const { message } = input;
       input.frame = { ...input.frame, sequence: index * 100 };
@@ -91,9 +97,7 @@ function play([protocolVersion, choices]) {
       lastHeardAt: 0,
       abilities: { protocolVersion, canSteer: protocolVersion === 2 },
       ready: true,
-      payloadOf: () => ({ prompt: [], actor: "host" }),
-      handoffContext: () => [],
-      freeId: (preferred) => preferred,
+      requestIdsInUse: new Set(),
     };
     const frozen = JSON.stringify(before);
     const { state: after, frames, effects } = step(before, input, context);

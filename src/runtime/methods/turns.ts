@@ -52,8 +52,7 @@ async function deliver(
   }
   if (!shared) takeIfOwnerless(core, caller, session);
   const payload = { prompt, meta, actor: caller.actor };
-  session.put(Entries.delivery, { deliveryId, turnState: "queued", payload }, deliveryId);
-  session.apply({ type: "deliver", deliveryId, mode });
+  session.apply({ type: "deliver", deliveryId, mode, payload });
   return core.committer.committed(receiptOf(session, deliveryId) as Receipt);
 }
 
@@ -85,7 +84,7 @@ export const turnMethods = {
       const callId = String(agent.freeId());
       return new Promise<PromptResult>((resolve, reject) => {
         session.calls.set(callId, { payload: { prompt, meta, extra, actor: caller.actor }, resolve, reject });
-        session.apply({ type: "prompt", callId });
+        session.apply({ type: "prompt", callId, actor: caller.actor });
       });
     });
   },

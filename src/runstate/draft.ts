@@ -1,11 +1,12 @@
 import { acpNotification } from "../protocol/acp.js";
 import { NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, Metrics, Notes, State } from "../protocol/generated/types.js";
-import type { AddedFrame, Context, Effect, Outcome } from "./input.js";
+import type { AddedFrame, Contents, Context, Effect, Outcome } from "./input.js";
 import type { SessionState, Settings, Turn } from "./state.js";
+import { checkReversal, type Reversal, type StateEvent, stateAfter } from "./transitions.js";
 
-/** The work of one step. The state is replaced, never changed in place, so an untouched one keeps its identity. */
-export class Transition implements Outcome {
+/** The outcome of one step, while it is being worked out. The state is replaced, never changed in place, so an untouched one keeps its identity. */
+export class Draft implements Outcome {
   readonly frames: AddedFrame[] = [];
   readonly effects: Effect[] = [];
 
@@ -26,7 +27,12 @@ export class Transition implements Outcome {
     if (this.state.turn) this.set({ turn: { ...this.state.turn, ...changes } });
   }
 
-  become(state: State, interruption: string | null = null): void {
+  move(event: StateEvent, interruption: string | null = null): void {
+    this.set({ state: stateAfter(event, this.state.state), interruption, stateBeforeQuestion: null });
+  }
+
+  moveBack(event: Reversal, state: State, interruption: string | null = null): void {
+    checkReversal(event, this.state.state);
     this.set({ state, interruption, stateBeforeQuestion: null });
   }
 
@@ -40,8 +46,8 @@ export class Transition implements Outcome {
     return this.context.nextSequence + this.frames.push({ message }) - 1;
   }
 
-  send(message: JsonObject, actor: string): void {
-    this.frames.push({ message, actor });
+  send(message: JsonObject, actor: string, contents?: Contents): void {
+    this.frames.push({ message, actor, contents });
   }
 
   effect(effect: Effect): void {
