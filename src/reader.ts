@@ -4,7 +4,7 @@ import { JournalReader } from "./journal/reader.js";
 import { refusal } from "./protocol/errors.js";
 import { toSessionFrame } from "./protocol/frame.js";
 import type { SessionFrame, SessionRow, TranscriptItem } from "./protocol/generated/types.js";
-import { readFrames, storedRows, storedTranscript, tailRuns } from "./store/reading.js";
+import { readFrames, sessionViewer, storedRows, tailRuns, transcriptAsViewed } from "./store/reading.js";
 import { findSession, type StoredSession } from "./store/sessions.js";
 
 export { JournalError } from "./journal/errors.js";
@@ -86,7 +86,7 @@ export function openJournal(directory?: string): ReadOnlyJournal {
     },
     transcript(sessionId, { before, limit } = {}) {
       checkIntegers({ before, limit }, 0);
-      return read(() => storedTranscript(journal, path, session(sessionId), { before, limit }));
+      return read(() => transcriptAsViewed(journal, sessionViewer(path), session(sessionId), { before, limit }));
     },
     async close() {
       if (closing.signal.aborted) return;

@@ -12,3 +12,7 @@ export class JournalError extends Error {
 
 export const damaged = (what: string): JournalError =>
   new JournalError("damaged", `the journal is damaged: ${what}; \`acp-runtime verify\` lists what is affected`);
+
+/** Whether the disk refused a write, which a later attempt may get through. */
+export const isWriteFailure = (error: unknown): boolean =>
+  error instanceof JournalError && error.kind === "unavailable";

@@ -1,6 +1,8 @@
+import { messageOf } from "../protocol/errors.js";
 import { KIB, MIB } from "../protocol/limits.js";
 import { endOf, lengthOf, type Span, stretchesOf } from "../protocol/span.js";
 import type { Database } from "./database.js";
+import { JournalError } from "./errors.js";
 import { batchKey, entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
 import { encodeBatch, encodeJson, encodeRun } from "./records.js";
@@ -38,6 +40,15 @@ function cutIntoRuns(spans: readonly Span[]): Span[][] {
     room -= length;
   }
   return runs;
+}
+
+/** LMDB spills a large transaction to disk before its end, so any write may meet a full disk. */
+function writing(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    throw new JournalError("unavailable", messageOf(error));
+  }
 }
 
 /** The writes of one commit. Reads through the journal see them at once. */
@@ -94,7 +105,7 @@ export class Transaction {
     const { database, tails } = this;
     for (;;) {
       const oldest = tails.oldest();
-      for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) database.removeSync(batchKey(batch));
+      for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) this.#remove(batchKey(batch));
       const load = Math.max(tails.batches.size / MAX_BATCHES.count, tails.bytes / MAX_BATCHES.bytes);
       if (!oldest || load < 1 || (load < 2 && !this.admitDeferredWork())) break;
       this.#pack(oldest.log);
@@ -102,7 +113,7 @@ export class Transaction {
     if (this.#batch.length === 0) return;
     const batch = database.getWriteTxnId();
     const value = encodeBatch(batchKey(batch), this.#batch);
-    database.putSync(batchKey(batch), value);
+    this.#putBytes(batchKey(batch), value);
     tails.noteBatch(batch, value.length);
   }
 
@@ -111,7 +122,7 @@ export class Transaction {
   }
 
   remove(log: LogKey, kind: number, name?: string): void {
-    this.database.removeSync(entryKey(log, kind, name));
+    this.#remove(entryKey(log, kind, name));
   }
 
   /** Lists the log under these facets, at the time of its last activity, and under no others. */
@@ -119,8 +130,8 @@ export class Transaction {
     const head = this.#head(log);
     const time = (this.tails.byLog.has(log) ? this.journal.head(log) : head)?.lastActivityAt ?? 0;
     if (head.indexedAt === time && JSON.stringify(head.facets) === JSON.stringify(facets)) return;
-    for (const facet of head.facets) this.database.removeSync(indexKey(facet, { time: head.indexedAt, log }));
-    for (const facet of facets) this.database.putSync(indexKey(facet, { time, log }), Buffer.alloc(0));
+    for (const facet of head.facets) this.#remove(indexKey(facet, { time: head.indexedAt, log }));
+    for (const facet of facets) this.#putBytes(indexKey(facet, { time, log }), Buffer.alloc(0));
     this.#put(headKey(log), { ...head, facets, indexedAt: time });
   }
 
@@ -135,7 +146,7 @@ export class Transaction {
   /** Removes every trace of a log that has no name, so whose numbering cannot come back. */
   drop(log: LogKey): void {
     this.clear(log);
-    this.database.removeSync(headKey(log));
+    this.#remove(headKey(log));
   }
 
   #pack(log: LogKey): void {
@@ -146,7 +157,7 @@ export class Transaction {
     for (const run of stretchesOf(spans).flatMap(cutIntoRuns)) {
       const key = runKey(log, (run[0] as Span).sequence);
       const value = encodeRun(key, run);
-      this.database.putSync(key, value);
+      this.#putBytes(key, value);
       storedBytes += value.length;
     }
     const lastActivityAt = (spans.at(-1) as Span).recordedAt;
@@ -163,10 +174,18 @@ export class Transaction {
   }
 
   #put(key: Buffer, value: unknown): void {
-    this.database.putSync(key, encodeJson(key, value));
+    this.#putBytes(key, encodeJson(key, value));
+  }
+
+  #putBytes(key: Buffer, value: Buffer): void {
+    writing(() => this.database.putSync(key, value));
+  }
+
+  #remove(key: Buffer): void {
+    writing(() => this.database.removeSync(key));
   }
 
   #removeRange(start: Buffer, end: Buffer): void {
-    for (const key of Array.from(this.database.getKeys({ start, end }))) this.database.removeSync(key);
+    for (const key of Array.from(this.database.getKeys({ start, end }))) this.#remove(key);
   }
 }

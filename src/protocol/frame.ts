@@ -22,6 +22,7 @@ export interface Frame {
 }
 
 export const RUNTIME_ACTOR = "runtime";
+export const AGENT_ACTOR = "agent";
 export const NOTE_PREFIX = "_runtime/";
 
 export function kindOf(message: JsonObject): Exclude<FrameKind, "note"> {

@@ -79,6 +79,9 @@ export function takeOver(draft: Draft, { from, hasHandoffContext }: InputOf<"tak
 }
 
 export function handOver(draft: Draft, { to, note }: InputOf<"handOver">): void {
+  for (const { id: deliveryId } of draft.state.queue) {
+    draft.effect({ type: "deliveryMoved", deliveryId, turnState: "ended", stopReason: "handoff" });
+  }
   draft.set({ continuedBy: to, queue: [], hasHandoffContext: false, reusableDraft: false });
   draft.move("handedOff");
   draft.note("recovered", { mode: "handoff", note });

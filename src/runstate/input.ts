@@ -68,6 +68,8 @@ export interface Payload {
 /** All that a step knows of the world, as plain data. */
 export interface Context {
   readonly now: number;
+  /** Who caused the input: an owner id, `runtime` or `agent`. */
+  readonly actor: string;
   /** The sequence of the first frame that the step adds. */
   readonly nextSequence: number;
   readonly lastHeardAt: number;

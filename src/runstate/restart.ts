@@ -1,4 +1,5 @@
 import { refusal } from "../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { Context, Input } from "./input.js";
 import type { SessionState } from "./state.js";
 import { step } from "./step.js";
@@ -15,6 +16,7 @@ export function afterRestart(state: SessionState, lastActivityAt: number): Sessi
   if (state.agentId === null) return state;
   const context: Context = {
     now: lastActivityAt,
+    actor: RUNTIME_ACTOR,
     nextSequence: 0,
     lastHeardAt: lastActivityAt,
     abilities: null,

@@ -28,7 +28,7 @@ export interface RecordedFrame {
 }
 
 export interface Observer {
-  onFrames(frames: readonly RecordedFrame[]): void;
+  onFrames(frames: readonly Readonly<RecordedFrame>[]): void;
   /** The runtime answers a raw request in the agent's stead. */
   onRawAnswer(agent: ObservedAgent, line: string): void;
   onStderr(event: Events["stderr"]): void;

@@ -1,51 +1,188 @@
+// The one place that wires the runtime's parts together.
 import { JournalError } from "../journal/errors.js";
+import type { Journal } from "../journal/journal.js";
 import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { ParamsOf, RunState } from "../protocol/generated/types.js";
+import type { Log } from "../protocol/log.js";
 import { restartInput } from "../runstate/restart.js";
 import type { Retention } from "../store/prune.js";
+import { type FrameCursor, Queries } from "../store/queries.js";
 import { Facet, sessionsWith } from "../store/sessions.js";
-import { type Caller, Core, type Dependencies } from "./core.js";
-import { agentGone, stopAgent } from "./lifecycle.js";
+import type { Launcher } from "../supervisor/types.js";
+import { Handshakes } from "./agents/handshake.js";
+import { belongsTo, type Caller } from "./agents/owners.js";
+import { AgentRegistry } from "./agents/registry.js";
+import type { Clock } from "./clock.js";
+import { Announcer } from "./commit/announcer.js";
+import { Committer } from "./commit/committer.js";
 import { acpMethods } from "./methods/acp.js";
 import { agentMethods } from "./methods/agents.js";
 import type { Handlers, RuntimeMethod } from "./methods/handlers.js";
 import { readMethods } from "./methods/reads.js";
 import { sessionMethods } from "./methods/sessions.js";
 import { turnMethods } from "./methods/turns.js";
-import { belongsTo, releaseAgents } from "./owners.js";
-import { type FrameCursor, openCursor } from "./reading.js";
-import { startRetention } from "./retention.js";
+import type { Observer } from "./observer.js";
+import type { Phase } from "./phase.js";
+import { Inbound } from "./routing/inbound.js";
+import { Outbound } from "./routing/outbound.js";
+import { Pipes } from "./routing/pipes.js";
+import { type AnswerRaw, Responses } from "./routing/responses.js";
+import { CrashLoopGuard } from "./sessions/crash-loop-guard.js";
+import { SecretCache } from "./sessions/origin.js";
+import { SessionRegistry } from "./sessions/registry.js";
+import { Removal } from "./sessions/removal.js";
+import { startRetention } from "./sessions/retention.js";
+import { presenceOf, RunStateView } from "./sessions/run-state-view.js";
+import { Deliveries } from "./workflows/delivery.js";
+import { Handoff } from "./workflows/handoff.js";
+import { Lifecycle } from "./workflows/lifecycle.js";
+import { Ownership } from "./workflows/ownership.js";
+import { quiesce } from "./workflows/quiesce.js";
+import { Recovery } from "./workflows/recovery.js";
 
-const HANDLERS: Handlers = { ...agentMethods, ...acpMethods, ...turnMethods, ...sessionMethods, ...readMethods };
+export type { FrameCursor };
+
+export interface Dependencies {
+  journal: Journal;
+  launcher: Launcher;
+  observer: Observer;
+  clock: Clock;
+  log: Log;
+}
+
+/** Makes the parts in the order of their folders. The return type is left to inference, so each is named once. */
+function wire({ journal, launcher, observer, clock, log }: Dependencies) {
+  const phase: Phase = { isQuiescing: false, isShuttingDown: false };
+  const announcer = new Announcer(log);
+  const committer = new Committer({ journal, announcer, clock, log });
+
+  const agents = new AgentRegistry();
+  const handshakes = new Handshakes(committer, clock);
+
+  const sessions: SessionRegistry = new SessionRegistry({
+    journal,
+    committer,
+    clock,
+    log,
+    phase,
+    onSealed: (session, before) => runStates.update(session, before),
+  });
+  const queries = new Queries(journal, {
+    now: () => clock.now(),
+    presenceOf: (sessionId) => presenceOf(sessions.peek(sessionId)),
+    followersOf: (sessionId) => observer.followersOf(sessionId),
+  });
+  const runStates = new RunStateView({
+    clock,
+    load: () => queries.runStates(),
+    peek: (sessionId) => sessions.peek(sessionId),
+    announce: (row) => announcer.announce(() => observer.onRunState(row)),
+  });
+  const secrets = new SecretCache();
+  const crashes = new CrashLoopGuard(clock);
+  const removal = new Removal({
+    journal,
+    committer,
+    agents,
+    sessions,
+    onRemoved(state) {
+      secrets.forget(state.sessionId);
+      crashes.forget(state.sessionId);
+      runStates.remove(state);
+    },
+  });
+
+  const answerRaw: AnswerRaw = (agent, response) =>
+    committer.afterCommit(() => observer.onRawAnswer(agent, JSON.stringify(response)));
+  const outbound = new Outbound(sessions, secrets, committer);
+  const inbound = new Inbound(sessions, outbound, committer);
+  const responses = new Responses(sessions, secrets, inbound, answerRaw);
+
+  const ownership = new Ownership({ clock, agents, sessions, runStates, outbound });
+  const lifecycle = new Lifecycle({
+    journal,
+    committer,
+    clock,
+    log,
+    phase,
+    launcher,
+    observer,
+    agents,
+    sessions,
+    runStates,
+    crashes,
+    inbound,
+    pipesFor: (agent) => new Pipes(agent, { committer, clock, observer, inbound, responses }),
+  });
+  const handoff = new Handoff({ journal, committer, sessions, outbound });
+  const recovery = new Recovery({
+    clock,
+    committer,
+    agents,
+    sessions,
+    secrets,
+    crashes,
+    handshakes,
+    outbound,
+    lifecycle,
+    handoff,
+  });
+  const deliveries = new Deliveries({ committer, agents, sessions, outbound, ownership, recovery });
+
+  const handlers: Handlers = {
+    ...agentMethods({ journal, committer, clock, launcher, agents, sessions, lifecycle, ownership }),
+    ...acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }),
+    ...turnMethods({ committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries }),
+    ...sessionMethods({ journal, committer, sessions, removal }),
+    ...readMethods({ committer, queries, sessions, runStates }),
+    quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions }, timeoutMs),
+  };
+
+  committer.listeners.add({
+    onOutage() {
+      for (const agent of agents.all()) agent.hold(committer);
+    },
+    onOutageOver() {
+      for (const agent of agents.all()) agent.release(committer);
+      for (const session of sessions.bound()) session.tick();
+    },
+  });
+  committer.listeners.add({
+    onCommit: ({ frames }) => frames.length > 0 && observer.onFrames(frames),
+    onOutage: (message) => observer.onJournalError(message),
+  });
+  return { phase, committer, agents, sessions, queries, runStates, removal, ownership, handlers };
+}
 
 /** Everything but the listeners: what a server, or a simulation, drives. */
 export class Runtime {
-  readonly #core: Core;
+  readonly #parts: ReturnType<typeof wire>;
 
   /** Ends the turns and requests that the last runtime left open. */
-  constructor(dependencies: Dependencies) {
-    const core = new Core(dependencies);
-    this.#core = core;
-    for (const { state, head } of [...sessionsWith(core.journal, Facet.bound)]) {
-      core.sessions.find(state.sessionId)?.apply(restartInput(head.lastActivityAt));
+  constructor(private readonly dependencies: Dependencies) {
+    this.#parts = wire(dependencies);
+    const { sessions, committer } = this.#parts;
+    for (const { state, head } of [...sessionsWith(dependencies.journal, Facet.bound)]) {
+      sessions.find(state.sessionId)?.apply(restartInput(head.lastActivityAt), RUNTIME_ACTOR);
     }
-    core.committer.flush();
+    committer.flush();
   }
 
   get journalId(): string {
-    return this.#core.journal.journalId;
+    return this.dependencies.journal.journalId;
   }
 
   /** Why the journal cannot be written, while it cannot. */
   get outage(): string | undefined {
-    return this.#core.committer.outage;
+    return this.#parts.committer.outage;
   }
 
   /** `params` have been validated. The result may be a promise. */
   call<Name extends RuntimeMethod>(method: Name, params: ParamsOf<Name>, caller: Caller): unknown {
-    const result = HANDLERS[method](this.#core, params, caller);
+    const result = this.#parts.handlers[method](params, caller);
     // A response never overtakes the events of earlier frames.
-    if (!(result instanceof Promise)) this.#core.committer.flush();
+    if (!(result instanceof Promise)) this.#parts.committer.flush();
     return result;
   }
 
@@ -53,41 +190,44 @@ export class Runtime {
   explain(error: unknown): RuntimeError {
     if (error instanceof RuntimeError) return error;
     if (error instanceof JournalError) return refusal("journal_damaged", error.message);
-    this.#core.log.error({ err: error }, "a request failed");
+    this.dependencies.log.error({ err: error }, "a request failed");
     return refusal("internal", `the runtime failed: ${messageOf(error)}`);
   }
 
   /** As of the last commit. */
   runStates(): RunState[] {
-    return this.#core.board.all();
+    return this.#parts.runStates.all();
   }
 
   openCursor(params: ParamsOf<"follow">): FrameCursor {
-    return openCursor(this.#core, params);
+    this.#parts.committer.flush();
+    return this.#parts.queries.openCursor(params);
   }
 
   connectionEnded(connectionId: string): void {
-    releaseAgents(this.#core, (owner) => belongsTo(owner, connectionId));
+    this.#parts.ownership.releaseAll((owner) => belongsTo(owner, connectionId), connectionId);
   }
 
   /** Prunes from now on, in the background. */
   retain(retention: Retention): void {
-    startRetention(this.#core, retention);
+    const { journal, clock, log } = this.dependencies;
+    const { phase, committer, agents, sessions, removal } = this.#parts;
+    startRetention({ journal, clock, log, phase, committer, agents, sessions, removal }, retention);
   }
 
   /** Stops every agent and commits. Returns whether all is on disk. */
   async shutDown(): Promise<boolean> {
-    const core = this.#core;
-    core.isShuttingDown = true;
-    const agents = [...core.agents.values()];
-    for (const agent of agents) stopAgent(core, agent, "shutdown");
-    await Promise.all(agents.map((agent) => agentGone(core, agent)));
-    await core.launcher.close();
-    if (!core.committer.insist()) return false;
+    const { phase, committer } = this.#parts;
+    phase.isShuttingDown = true;
+    const agents = this.#parts.agents.all();
+    for (const agent of agents) agent.stop({ cause: "shutdown" });
+    await Promise.all(agents.map((agent) => agent.gone()));
+    await this.dependencies.launcher.close();
+    if (!committer.force()) return false;
     try {
-      core.journal.pack();
+      this.dependencies.journal.pack();
     } catch {
-      // It only spares the next start some reading.
+      // Packing only spares the next start some reading.
     }
     return true;
   }

@@ -5,9 +5,10 @@ import { refusal } from "../protocol/errors.js";
 import type { EventType, JsonObject, RequestId } from "../protocol/generated/types.js";
 import { type HostRequest, unreadableRequest } from "../protocol/host-frames.js";
 import { MIB } from "../protocol/limits.js";
+import { belongsTo } from "../runtime/agents/owners.js";
 import type { ObservedAgent } from "../runtime/observer.js";
-import { belongsTo } from "../runtime/owners.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { type Principal, seesDiagnostics } from "./access.js";
 import { Following } from "./following.js";
 import type { Outcome } from "./framing.js";
 import { Inbox } from "./inbox.js";
@@ -49,7 +50,7 @@ export class Connection {
 
   constructor(
     readonly transport: Transport,
-    readonly isReadOnly: boolean,
+    readonly principal: Principal,
     private readonly host: ConnectionHost,
   ) {
     this.id = transport.kind === "stdio" ? "stdio" : `${transport.kind === "ws" ? "web" : "local"}-${randomUUID()}`;
@@ -74,7 +75,8 @@ export class Connection {
   }
 
   subscribe(events: EventType[], sessions?: string[]): void {
-    this.#events = new Set(events.filter((type) => !this.isReadOnly || (type !== "wire" && type !== "stderr")));
+    const isDiagnostic = (type: EventType): boolean => type === "wire" || type === "stderr";
+    this.#events = new Set(events.filter((type) => !isDiagnostic(type) || seesDiagnostics(this.principal)));
     this.sessionFilter = sessions && new Set(sessions);
   }
 

@@ -1,6 +1,6 @@
 // vscode-jsonrpc's own reader holds a frame of any size, and loses its place after a bad header. This one does neither.
 import { FRAME_SIZE_LIMIT, KIB, MAX_FRAME_BYTES } from "../protocol/limits.js";
-import type { InputHandlers } from "./transport.js";
+import type { InputHandlers } from "./input.js";
 
 const MAX_HEADER_BYTES = 8 * KIB;
 const HEADER_END = "\r\n\r\n";

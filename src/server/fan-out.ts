@@ -2,6 +2,7 @@
 import type { Events, EventType, RunState } from "../protocol/generated/types.js";
 import { framesOf, type Span } from "../protocol/span.js";
 import type { ObservedAgent, Observer, RecordedFrame } from "../runtime/observer.js";
+import { seesDiagnostics } from "./access.js";
 import { Batch } from "./batches.js";
 import type { Connection } from "./connection.js";
 import {
@@ -58,7 +59,10 @@ export class FanOut implements Observer {
     for (const batch of Object.values(this.#batches.get(event.agentId) ?? {})) batch.pacer.finish();
     this.#batches.delete(event.agentId);
     for (const connection of this.#wanting("exit")) {
-      connection.send(JSON.stringify(connection.isReadOnly ? { ...event, stderrTail: "" } : event), "kept");
+      connection.send(
+        JSON.stringify(seesDiagnostics(connection.principal) ? event : { ...event, stderrTail: "" }),
+        "kept",
+      );
     }
   }
 

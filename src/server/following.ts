@@ -2,9 +2,9 @@
 // memory, since it is only a cursor, and is served from the journal as it reads.
 import { KIB, MIB } from "../protocol/limits.js";
 import { endOf, type Span } from "../protocol/span.js";
-import type { FrameCursor } from "../runtime/reading.js";
-import type { Connection } from "./connection.js";
+import type { FrameCursor } from "../runtime/runtime.js";
 import { framesEvents } from "./event-text.js";
+import type { Outbox } from "./outbox.js";
 
 const FALL_BEHIND_ABOVE_BYTES = 2 * MIB;
 const CATCH_UP_BELOW_BYTES = 512 * KIB;
@@ -17,6 +17,12 @@ interface Follow {
   next: number;
 }
 
+/** The part of a connection that frames are sent through. */
+interface Recipient {
+  readonly outbox: Pick<Outbox, "waitingBytes" | "isClosed">;
+  send(event: string, kind: "kept"): void;
+}
+
 export class Following {
   readonly #follows = new Map<string, Follow>();
   /** In the order in which they are served, a run each. */
@@ -24,7 +30,7 @@ export class Following {
   #isScheduled = false;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: Recipient,
     private readonly onUnreadable: (sessionId: string, error: unknown) => void,
   ) {}
 

@@ -6,7 +6,7 @@ import { asObject, tryParse } from "../protocol/json.js";
 import { FRAME_SIZE_LIMIT, MAX_FRAME_BYTES } from "../protocol/limits.js";
 import { escapeLineSeparators, LineSplitter } from "../protocol/lines.js";
 import { ContentLengthSplitter } from "./content-length.js";
-import type { InputHandlers } from "./transport.js";
+import type { InputHandlers } from "./input.js";
 
 export type Outcome = { result: unknown } | { error: RuntimeError };
 

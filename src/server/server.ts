@@ -1,38 +1,13 @@
 // Serves one runtime to any number of hosts.
-import { refusal, unknownMethod } from "../protocol/errors.js";
-import { METHOD_ACCESS } from "../protocol/generated/access.js";
-import type { JsonObject, MethodName, ParamsOf, ResultOf } from "../protocol/generated/types.js";
-import { PROTOCOL, VERSION } from "../protocol/identity.js";
+import type { JsonObject } from "../protocol/generated/types.js";
 import { validateParams } from "../protocol/validate.js";
-import type { Dependencies } from "../runtime/core.js";
-import type { ConnectionMethod, RuntimeMethod } from "../runtime/methods/handlers.js";
-import { Runtime } from "../runtime/runtime.js";
+import type { RuntimeMethod } from "../runtime/methods/handlers.js";
+import { type Dependencies, Runtime } from "../runtime/runtime.js";
+import { authorize, type Principal } from "./access.js";
 import { Connection, type ConnectionHost } from "./connection.js";
+import { type ConnectionHandlers, connectionMethods } from "./connection-methods.js";
 import { FanOut } from "./fan-out.js";
 import type { Transport } from "./transport.js";
-
-type ConnectionHandlers = {
-  [Name in ConnectionMethod]: (
-    server: Server,
-    connection: Connection,
-    params: ParamsOf<Name>,
-    actor: string,
-  ) => ResultOf<Name> | Promise<ResultOf<Name>> | undefined;
-};
-
-const CONNECTION_HANDLERS: ConnectionHandlers = {
-  info: ({ runtime: { journalId } }, { isReadOnly: readOnly }, _, connection) => {
-    return { version: VERSION, protocol: PROTOCOL, journalId, pid: process.pid, connection, readOnly };
-  },
-  shutdown: (server) => server.stopAgents().then(() => null),
-  subscribe: (_, connection, { events, sessions }) => void connection.subscribe(events, sessions),
-  follow({ runtime }, { following }, params) {
-    const cursor = runtime.openCursor(params);
-    following.follow(params.sessionId, cursor, params.afterSequence ?? -1);
-    return { lastSequence: cursor.lastSequence };
-  },
-  unfollow: (_, { following }, { sessionId }) => void following.unfollow(sessionId),
-};
 
 export class Server implements ConnectionHost {
   readonly runtime: Runtime;
@@ -40,40 +15,35 @@ export class Server implements ConnectionHost {
   readonly finished: Promise<boolean>;
   readonly #connections = new Set<Connection>();
   readonly #fanOut = new FanOut(this.#connections, () => this.runtime.runStates());
+  readonly #handlers: ConnectionHandlers;
   #stopping: Promise<boolean> | undefined;
   #finish: (isCommitted: Promise<boolean>) => void = () => {};
 
   constructor(dependencies: Omit<Dependencies, "observer">) {
     this.runtime = new Runtime({ ...dependencies, observer: this.#fanOut });
+    this.#handlers = connectionMethods(this.runtime);
     this.finished = new Promise((resolve) => {
       this.#finish = resolve;
     });
   }
 
   /** `greeting` is the events that go first. */
-  accept(
-    transport: Transport,
-    { readOnly = false, greeting = [] }: { readOnly?: boolean; greeting?: object[] } = {},
-  ): void {
-    const connection = new Connection(transport, readOnly, this);
+  accept(transport: Transport, principal: Principal, greeting: object[] = []): void {
+    const connection = new Connection(transport, principal, this);
     this.#connections.add(connection);
     for (const event of greeting) connection.send(JSON.stringify(event), "kept");
     if (this.runtime.outage !== undefined) connection.sendJournalError(this.runtime.outage);
   }
 
-  dispatch(connection: Connection, name: string, given: JsonObject): unknown {
-    const method = name as MethodName;
-    const access = Object.hasOwn(METHOD_ACCESS, method) ? METHOD_ACCESS[method] : undefined;
-    if (!access || (access === "local" && connection.transport.kind === "ws")) throw unknownMethod(name);
-    if (connection.isReadOnly && access !== "read") {
-      throw refusal("read_only", `the read token does not allow ${name}; connect with the full token`);
-    }
+  dispatch(connection: Connection, method: string, given: JsonObject): unknown {
+    authorize(connection.principal, method);
     const params = validateParams(method, given);
     const actor = params.owner ? `${connection.id}:${params.owner}` : connection.id;
-    if (!Object.hasOwn(CONNECTION_HANDLERS, method)) {
-      return this.runtime.call(method as RuntimeMethod, params, { actor, connection });
+    if (method === "shutdown") return this.stopAgents().then(() => null);
+    if (Object.hasOwn(this.#handlers, method)) {
+      return this.#handlers[method as keyof ConnectionHandlers](params as never, connection, actor);
     }
-    return CONNECTION_HANDLERS[method as ConnectionMethod](this, connection, params as never, actor);
+    return this.runtime.call(method as RuntimeMethod, params, { actor, connection });
   }
 
   onEnded(connection: Connection): void {

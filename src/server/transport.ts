@@ -1,4 +1,5 @@
 import type { Framing } from "./framing.js";
+import type { InputHandlers } from "./input.js";
 
 /** One host's link, whatever carries it. */
 export interface Transport {
@@ -10,12 +11,6 @@ export interface Transport {
   pauseInput(): void;
   resumeInput(): void;
   close(cause: "done" | "too_slow"): void;
-}
-
-export interface InputHandlers {
-  onFrame(text: string): void;
-  /** `head` is the start of what could not be read, which may hold its id. */
-  onUnreadable(head: string, problem: string): void;
 }
 
 export interface TransportHandlers extends InputHandlers {

@@ -10,7 +10,7 @@ import type { JsonObject, SessionRow } from "../protocol/generated/types.js";
 import { afterRestart } from "../runstate/restart.js";
 import { TranscriptFold } from "../transcript/index.js";
 import { sessionRow } from "./rows.js";
-import { Facet, type StoredSession, sessionsWith } from "./sessions.js";
+import { Facet, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
 import { readTranscript, type TranscriptPage } from "./transcript.js";
 
 const TAIL_POLL_MS = 50;
@@ -27,7 +27,7 @@ export function runtimePid(directory: string): number | undefined {
 }
 
 /** With no runtime, sessions are shown as the next one will find them: none is still running. */
-export function sessionViewer(directory: string): (session: StoredSession) => StoredSession {
+export function sessionViewer(directory: string): SessionView {
   if (runtimePid(directory) !== undefined) return (session) => session;
   return (session) => ({ ...session, state: afterRestart(session.state, session.head.lastActivityAt) });
 }
@@ -41,15 +41,15 @@ export function storedRows(journal: JournalReader, directory: string): SessionRo
 }
 
 /** As `readTranscript`, but a turn that a crash left open has its calls interrupted before any runtime has noted that. */
-export function storedTranscript(
+export function transcriptAsViewed(
   journal: JournalReader,
-  directory: string,
+  view: SessionView,
   session: StoredSession,
   range: { before?: number; limit?: number } = {},
 ): TranscriptPage {
   const page = readTranscript(journal, session.log, range);
   journal.refresh();
-  if (range.before !== undefined || sessionViewer(directory)(session).state.interruption === null) return page;
+  if (range.before !== undefined || view(session).state.interruption === null) return page;
   const fold = new TranscriptFold(page.items);
   const note = (name: string, params: JsonObject): void => {
     const message = acpNotification(NOTE_PREFIX + name, params);

@@ -9,7 +9,7 @@ import { type Presence, toRunState } from "../runstate/run-state.js";
 import type { SessionState, Settings } from "../runstate/state.js";
 import { activeMsAt } from "../runstate/usage.js";
 import { Entries } from "./entries.js";
-import { Facet, findSession, type StoredSession, sessionAt } from "./sessions.js";
+import { Facet, findSession, type SessionView, type StoredSession, sessionAt } from "./sessions.js";
 
 const DEFAULT_PAGE_ROWS = 100;
 const MAX_PAGE_ROWS = 1000;
@@ -17,7 +17,9 @@ const MAX_ANCESTORS = 32;
 
 export interface RowOptions {
   viewer?: string | undefined;
-  presenceOf?: (sessionId: string) => Presence;
+  presenceOf?: ((sessionId: string) => Presence) | undefined;
+  /** Given by a reader outside the runtime. */
+  view?: SessionView;
 }
 
 export function sessionRow(journal: JournalReader, session: StoredSession, options: RowOptions = {}): SessionRow {
@@ -78,17 +80,19 @@ function readCursor(cursor: string): IndexPosition {
 export function listSessions(
   journal: JournalReader,
   query: ParamsOf<"listSessions">,
-  presenceOf?: RowOptions["presenceOf"],
+  { presenceOf, view }: RowOptions = {},
 ): ResultOf<"listSessions"> {
   const { state, viewer, cursor, limit = DEFAULT_PAGE_ROWS } = query;
   const labels = Object.entries(query.labels ?? {});
-  const facet = labels[0] ? Facet.label(...labels[0]) : state ? Facet.state(state) : Facet.listed;
+  // The indexes go by the stored state, which a view may change.
+  const facet = labels[0] ? Facet.label(...labels[0]) : state && !view ? Facet.state(state) : Facet.listed;
   const matches = (found: SessionState): boolean =>
     (state === undefined || found.state === state) && labels.every(([name, value]) => found.labels[name] === value);
   const sessions: SessionRow[] = [];
   let nextCursor: string | null = null;
   for (const { time, log } of journal.index(facet, cursor === undefined ? undefined : readCursor(cursor))) {
-    const session = sessionAt(journal, log);
+    const stored = sessionAt(journal, log);
+    const session = stored && (view?.(stored) ?? stored);
     if (!session || !matches(session.state)) continue;
     if (sessions.length >= Math.min(limit, MAX_PAGE_ROWS)) return { sessions, nextCursor };
     sessions.push(sessionRow(journal, session, { viewer, presenceOf }));

@@ -12,6 +12,9 @@ export interface StoredSession {
   state: SessionState;
 }
 
+/** Turns a session as it is stored into the session as it is shown. */
+export type SessionView = (session: StoredSession) => StoredSession;
+
 /** The journal's indexes. */
 export const Facet = {
   listed: "listed",
@@ -26,6 +29,9 @@ export const Facet = {
   label: (name: string, value: string): string => `label:${JSON.stringify([name, value])}`,
   execution: (executionId: string): string => `execution:${executionId}`,
 } as const;
+
+/** Together these index every session that `runStates` lists. */
+export const ACTIVE_FACETS = [Facet.bound, Facet.state("running"), Facet.state("requires_action"), Facet.state("done")];
 
 export function facetsOf({ listed, agentId, state, labels, executionId }: SessionState): string[] {
   const bound = agentId === null ? [] : [Facet.bound];

@@ -1,6 +1,6 @@
 import type { JournalReader } from "../../journal/reader.js";
 import { exportSession } from "../../store/archive/export.js";
-import { storedTranscript } from "../../store/reading.js";
+import { sessionViewer, transcriptAsViewed } from "../../store/reading.js";
 import { sessionRow } from "../../store/rows.js";
 import type { StoredSession } from "../../store/sessions.js";
 import type { DataOption } from "../declare/shared.js";
@@ -24,6 +24,8 @@ export function exportCommand(id: string, options: DataOption & { format: "jsonl
   return withReader(options, (journal, directory) => {
     const session = resolveSession(journal, id);
     if (options.format === "jsonl") return printLines(jsonLines(journal, session));
-    return printLines(markdownLines(sessionRow(journal, session), storedTranscript(journal, directory, session).items));
+    return printLines(
+      markdownLines(sessionRow(journal, session), transcriptAsViewed(journal, sessionViewer(directory), session).items),
+    );
   });
 }

@@ -1,4 +1,5 @@
 import { PROTOCOL, VERSION } from "../../protocol/identity.js";
+import { LOCAL_USER } from "../../server/access.js";
 import { JSON_RPC, LINES } from "../../server/framing.js";
 import type { Listener } from "../../server/listeners/listener.js";
 import { streamTransport } from "../../server/listeners/stream.js";
@@ -39,7 +40,7 @@ export async function serve(options: ServeOptions): Promise<never> {
   const greeting = places.map((place) => ({ type: "ready", ...place, ...identity }));
   if (hasStdio) {
     const framing = options.framing === "jsonrpc" ? JSON_RPC : LINES;
-    server.accept(streamTransport("stdio", process.stdin, process.stdout, framing), { greeting });
+    server.accept(streamTransport("stdio", process.stdin, process.stdout, framing), LOCAL_USER, greeting);
   } else process.stdout.on("error", () => {}).write(LINES.join(greeting.map((event) => JSON.stringify(event))));
   if (options.retain) server.runtime.retain(options.retain);
   setImmediate(() => {

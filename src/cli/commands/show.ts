@@ -1,6 +1,6 @@
 import type { TranscriptItem } from "../../protocol/generated/types.js";
 import type { SessionState } from "../../runstate/state.js";
-import { sessionViewer, storedTranscript } from "../../store/reading.js";
+import { sessionViewer, transcriptAsViewed } from "../../store/reading.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { resolveSession, withReader } from "../open.js";
 import { localTime, oneLine } from "../output/format.js";
@@ -27,7 +27,7 @@ function* lines(state: SessionState, items: TranscriptItem[], isFull: boolean): 
 export async function show(id: string, options: JsonOptions & { limit?: number; full?: boolean }): Promise<void> {
   const { state, page } = await withReader(options, async (journal, directory) => {
     const session = resolveSession(journal, id);
-    const page = storedTranscript(journal, directory, session, { limit: options.limit });
+    const page = transcriptAsViewed(journal, sessionViewer(directory), session, { limit: options.limit });
     return { state: sessionViewer(directory)(session).state, page };
   });
   await (options.json ? printJson(page) : printLines(lines(state, page.items, options.full === true)));

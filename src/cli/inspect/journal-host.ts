@@ -4,8 +4,11 @@ import { messageOf, RuntimeError, refusal } from "../../protocol/errors.js";
 import type { JsonObject, MethodName, RunState } from "../../protocol/generated/types.js";
 import { validateParams } from "../../protocol/validate.js";
 import { toRunState } from "../../runstate/run-state.js";
+import { READ_TOKEN } from "../../server/access.js";
 import { Connection, type ConnectionHost } from "../../server/connection.js";
 import type { Transport } from "../../server/transport.js";
+import { Queries } from "../../store/queries.js";
+import { sessionViewer } from "../../store/reading.js";
 import { findSession } from "../../store/sessions.js";
 import { type JournalMethods, journalMethods } from "./journal-methods.js";
 
@@ -18,22 +21,24 @@ const explain = (error: unknown): RuntimeError =>
 export class JournalHost implements ConnectionHost {
   readonly runtime = { explain };
   readonly #journal: JournalReader;
+  readonly #queries: Queries;
   readonly #methods: JournalMethods;
   readonly #pages = new Set<Connection>();
   readonly #poll: NodeJS.Timeout;
-  #board = new Map<string, RunState>();
+  #runStates = new Map<string, RunState>();
 
   constructor(
     directory: string,
     private readonly onClosed: () => void,
   ) {
     this.#journal = JournalReader.open(directory);
-    this.#methods = journalMethods(this.#journal, directory);
+    this.#queries = new Queries(this.#journal, { now: Date.now, view: sessionViewer(directory) });
+    this.#methods = journalMethods(this.#journal.journalId, this.#queries);
     this.#poll = setInterval(() => this.#look(), POLL_MS);
   }
 
   accept(page: Transport): void {
-    this.#pages.add(new Connection(page, true, this));
+    this.#pages.add(new Connection(page, READ_TOKEN, this));
   }
 
   dropPages(): void {
@@ -45,7 +50,7 @@ export class JournalHost implements ConnectionHost {
     const handler = Object.hasOwn(this.#methods, method) ? this.#methods[method] : undefined;
     if (!handler) throw refusal("read_only", `${name} needs a runtime, and the inspector is only reading the journal`);
     this.#journal.refresh();
-    return handler(validateParams(method, given) as never, page);
+    return handler(validateParams(method, given) as never, page, page.id);
   }
 
   onEnded(page: Connection): void {
@@ -72,13 +77,13 @@ export class JournalHost implements ConnectionHost {
   }
 
   *#changedSessions(): Generator<RunState> {
-    const before = this.#board;
-    this.#board = new Map(this.#methods.runStates().map((session) => [session.sessionId, session]));
-    for (const [sessionId, session] of this.#board) {
+    const before = this.#runStates;
+    this.#runStates = new Map(this.#queries.runStates().map((session) => [session.sessionId, session]));
+    for (const [sessionId, session] of this.#runStates) {
       if (JSON.stringify(session) !== JSON.stringify(before.get(sessionId))) yield session;
     }
     for (const [sessionId, last] of before) {
-      if (this.#board.has(sessionId)) continue;
+      if (this.#runStates.has(sessionId)) continue;
       const stored = findSession(this.#journal, sessionId);
       const session = stored ? toRunState(stored.state, stored.head.lastActivityAt) : last;
       yield { ...session, state: "idle", agentId: null, interruption: null };

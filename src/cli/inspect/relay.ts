@@ -1,10 +1,10 @@
 // Joins each page to a connection of its own, so that the page is an ordinary host of the runtime.
 import type { Dial } from "../../client/link/transport.js";
-import { invalidParams, type RuntimeError, unknownMethod } from "../../protocol/errors.js";
-import { METHOD_ACCESS } from "../../protocol/generated/access.js";
-import type { MethodName, RequestId } from "../../protocol/generated/types.js";
+import { invalidParams, type RuntimeError } from "../../protocol/errors.js";
+import type { RequestId } from "../../protocol/generated/types.js";
 import { MAX_FRAME_BYTES } from "../../protocol/limits.js";
 import { sniffId } from "../../protocol/scan.js";
+import { authorize, FULL_TOKEN } from "../../server/access.js";
 import { Outbox } from "../../server/outbox.js";
 import type { Transport } from "../../server/transport.js";
 
@@ -43,11 +43,14 @@ export class Relay {
       onFrame(text) {
         const request = page.framing.request(text);
         if (!request) return;
-        if ("error" in request) refuse(request.id, request.error);
-        // A unix socket would allow these, but the page came by WebSocket.
-        else if (METHOD_ACCESS[request.method as MethodName] === "local")
-          refuse(request.id, unknownMethod(request.method));
-        else if (runtime.unsentBytes > MAX_WAITING_BYTES) page.close("too_slow");
+        if ("error" in request) return refuse(request.id, request.error);
+        try {
+          // The runtime may see a unix socket, which allows more, but the page came by WebSocket.
+          authorize(FULL_TOKEN, request.method);
+        } catch (error) {
+          return refuse(request.id, error as RuntimeError);
+        }
+        if (runtime.unsentBytes > MAX_WAITING_BYTES) page.close("too_slow");
         // Written anew, since a line break within a message would make two of it on a unix socket.
         else runtime.send(JSON.stringify(request));
       },

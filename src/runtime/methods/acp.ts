@@ -18,115 +18,126 @@ import { kindOf } from "../../protocol/frame.js";
 import type { JsonObject, ParamsOf, RequestId, SessionResult } from "../../protocol/generated/types.js";
 import { parseObject } from "../../protocol/host-frames.js";
 import { asObject } from "../../protocol/json.js";
-import type { Agent, Answer } from "../agent.js";
-import { sessionElsewhere } from "../attachment.js";
-import type { Caller, Core } from "../core.js";
-import { afterHandshake, inOrder, shakeHands } from "../handshake.js";
-import { answered, request, sendFrame } from "../outbound.js";
-import { checkOwner, ownedAgent, runningAgent } from "../owners.js";
+import type { Agent } from "../agents/agent.js";
+import { type Handshakes, inOrder } from "../agents/handshake.js";
+import { type Caller, owned } from "../agents/owners.js";
+import type { AgentRegistry } from "../agents/registry.js";
+import type { Committer } from "../commit/committer.js";
+import type { HostFrame, Outbound } from "../routing/outbound.js";
+import type { AnswerRaw } from "../routing/responses.js";
+import { sessionElsewhere } from "../sessions/binding.js";
+import type { SessionRegistry } from "../sessions/registry.js";
 import type { Handlers } from "./handlers.js";
-
-function initialize(core: Core, agent: Agent, actor: string, params: unknown, id?: RequestId): Promise<unknown> {
-  const message = acpRequest(id ?? agent.freeId(), Acp.initialize, params);
-  return answered(core, (onAnswer) => shakeHands(core, agent, { message, actor, onAnswer }));
-}
-
-function sendRaw(core: Core, agent: Agent, frame: { message: JsonObject; line: string; actor: string }): void {
-  const { message } = frame;
-  if (message.method !== Acp.initialize || kindOf(message) !== "request") {
-    sendFrame(core, agent, frame);
-    return;
-  }
-  const isFirst = agent.handshake === undefined;
-  const onAnswer = (answer: Answer): void => {
-    if (isFirst) return;
-    const response = "error" in answer ? acpFailure(message.id, answer.error) : acpResult(message.id, answer.result);
-    core.committer.afterCommit(() => core.observer.onRawAnswer(agent, JSON.stringify(response)));
-  };
-  shakeHands(core, agent, { ...frame, onAnswer });
-}
 
 type OpenParams = ParamsOf<"sessionNew"> & { sessionId?: string };
 type Choice = (abilities: AgentAbilities) => { method: string; params?: JsonObject };
 
-function open(core: Core, caller: Caller, params: OpenParams, choose: Choice): Promise<SessionResult> {
-  const { agentId, sessionId, cwd, mcpServers = [], meta, extra } = params;
-  const agent = ownedAgent(core, caller, agentId);
-  return afterHandshake(core, agent, caller.actor, async () => {
-    const { method, params: own } = choose(agent.abilities as AgentAbilities);
-    const all = { ...extra, sessionId, cwd, mcpServers, ...own, ...(meta && { _meta: meta }) };
-    const result = await request(core, agent, { method, params: all, actor: caller.actor });
-    const opened = method === Acp.fork || method === Acp.newSession ? sessionIdOf(result) : sessionId;
-    return { ...asObject(result), sessionId: opened as string };
-  });
+interface Dependencies {
+  committer: Pick<Committer, "committed">;
+  agents: Pick<AgentRegistry, "require">;
+  sessions: Pick<SessionRegistry, "peek">;
+  handshakes: Handshakes;
+  outbound: Outbound;
+  answerRaw: AnswerRaw;
 }
 
-function reopen(
-  core: Core,
-  caller: Caller,
-  params: ParamsOf<"sessionResume">,
-  wantsHistory: boolean,
-): Promise<SessionResult> {
-  const { agentId, sessionId, replayFrom } = params;
-  // Before the handshake too, so that nothing at all is sent.
-  const [agent, session] = [ownedAgent(core, caller, agentId), core.sessions.peek(sessionId)];
-  if (session?.agent && session.agent !== agent) throw sessionElsewhere(session);
-  if (!agent.abilities) agent.comingSessionIds.add(sessionId);
-  return open(core, caller, params, (abilities) => {
-    // Version 1 has no `replayFrom`, and tells history only on a load.
-    const needsLoad = abilities.canLoad && replaysFromStart(Acp.resume, params);
-    const chosen = reopenRequest(abilities, wantsHistory || needsLoad);
-    return chosen.method === Acp.resume && replayFrom ? { ...chosen, params: { replayFrom } } : chosen;
-  });
-}
+export function acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }: Dependencies) {
+  const ownedAgent = (caller: Caller, agentId: string): Agent => owned(caller, agents.require(agentId));
 
-export const acpMethods = {
-  send(core, params, caller) {
-    const agent = ownedAgent(core, caller, params.agentId);
-    const text = params.line.trim();
-    if (text.includes("\n")) throw invalidParams("line must be one JSON object on one line");
-    const frame = { message: parseObject(text, "line"), line: onOneLine(text.toWellFormed()), actor: caller.actor };
-    const write = (): Promise<null> => {
-      sendRaw(core, agent, frame);
-      return core.committer.committed(null);
-    };
-    // The handshake may be waiting for this very answer.
-    return kindOf(frame.message) === "response" ? write() : inOrder(agent, write);
-  },
-  async initialize(core, { agentId, info, capabilities }, caller) {
-    const agent = ownedAgent(core, caller, agentId);
-    return asObject(await initialize(core, agent, caller.actor, handshakeParams(info, capabilities)));
-  },
-  sessionNew: (core, { sessionId: _, ...params }: OpenParams, caller) =>
-    open(core, caller, params, () => ({ method: Acp.newSession })),
-  sessionFork: (core, params, caller) => open(core, caller, params, () => ({ method: Acp.fork })),
-  sessionLoad: (core, { replayFrom: _, ...params }: ParamsOf<"sessionResume">, caller) =>
-    reopen(core, caller, params, true),
-  sessionResume: (core, params, caller) => reopen(core, caller, params, false),
-  acpRequest(core, { agentId, method, params, id }, caller) {
-    const agent = ownedAgent(core, caller, agentId);
-    const { actor } = caller;
-    if (method === Acp.initialize) return initialize(core, agent, actor, params, id);
-    return inOrder(agent, () => request(core, agent, { method, params, actor, id }));
-  },
-  acpNotify(core, { agentId, method, params }, caller) {
-    const agent = ownedAgent(core, caller, agentId);
-    return inOrder(agent, () => {
-      sendFrame(core, agent, { message: acpNotification(method, params), actor: caller.actor });
-      return core.committer.committed(null);
-    });
-  },
-  acpRespond(core, { agentId, id, result, error, sequence, shared }, caller) {
-    const agent = runningAgent(core, agentId);
-    const open = agent.incoming.get(id);
-    if (!shared || (open && !isQuestion(open.method))) checkOwner(caller, agent);
-    if (result !== undefined && error !== undefined) throw invalidParams("give result or error, not both");
-    if (!open || (sequence !== undefined && sequence !== open.sequence)) {
-      const which = `${JSON.stringify(id)}${sequence === undefined ? "" : ` at sequence ${sequence}`}`;
-      throw refusal("request_not_open", `agent ${agentId} has no open request ${which}: it was answered or withdrawn`);
+  function initialize(agent: Agent, actor: string, params: unknown, id?: RequestId): Promise<unknown> {
+    const message = acpRequest(id ?? agent.freeRequestId(), Acp.initialize, params);
+    return outbound.answered((onAnswer) => handshakes.shakeHands(agent, { message, actor }, onAnswer));
+  }
+
+  function sendRaw(agent: Agent, frame: HostFrame): void {
+    const { id, method } = frame.message;
+    if (method !== Acp.initialize || kindOf(frame.message) !== "request") {
+      outbound.send(agent, frame);
+      return;
     }
-    const message = error ? acpFailure(id, error) : acpResult(id, result ?? null);
-    sendFrame(core, agent, { message, actor: caller.actor });
-    return core.committer.committed(null);
-  },
-} satisfies Partial<Handlers>;
+    // The agent gets only the first, and its own response to that reaches the host.
+    const isFirst = agent.handshake === undefined;
+    handshakes.shakeHands(agent, frame, (answer) => {
+      if (!isFirst) answerRaw(agent, "error" in answer ? acpFailure(id, answer.error) : acpResult(id, answer.result));
+    });
+  }
+
+  function open(caller: Caller, params: OpenParams, choose: Choice): Promise<SessionResult> {
+    const { agentId, sessionId, cwd, mcpServers = [], meta, extra } = params;
+    const agent = ownedAgent(caller, agentId);
+    return handshakes.after(agent, caller.actor, async () => {
+      const { method, params: own } = choose(agent.abilities as AgentAbilities);
+      const all = { ...extra, sessionId, cwd, mcpServers, ...own, ...(meta && { _meta: meta }) };
+      const result = await outbound.request(agent, { method, params: all, actor: caller.actor });
+      const opened = method === Acp.fork || method === Acp.newSession ? sessionIdOf(result) : sessionId;
+      return { ...asObject(result), sessionId: opened as string };
+    });
+  }
+
+  function reopen(caller: Caller, params: ParamsOf<"sessionResume">, wantsHistory: boolean): Promise<SessionResult> {
+    const { agentId, sessionId, replayFrom } = params;
+    // Checked before the handshake too, so that nothing at all is sent.
+    const [agent, session] = [ownedAgent(caller, agentId), sessions.peek(sessionId)];
+    if (session?.agent && session.agent !== agent) throw sessionElsewhere(session);
+    if (!agent.abilities) agent.comingSessionIds.add(sessionId);
+    return open(caller, params, (abilities) => {
+      // Version 1 has no `replayFrom`, and replays only on a load.
+      const needsLoad = abilities.canLoad && replaysFromStart(Acp.resume, params);
+      const chosen = reopenRequest(abilities, wantsHistory || needsLoad);
+      return chosen.method === Acp.resume && replayFrom ? { ...chosen, params: { replayFrom } } : chosen;
+    });
+  }
+
+  return {
+    send(params, caller) {
+      const agent = ownedAgent(caller, params.agentId);
+      const text = params.line.trim();
+      if (text.includes("\n")) throw invalidParams("line must be one JSON object on one line");
+      const frame = { message: parseObject(text, "line"), line: onOneLine(text.toWellFormed()), actor: caller.actor };
+      const write = (): Promise<null> => {
+        sendRaw(agent, frame);
+        return committer.committed(null);
+      };
+      // The handshake may be waiting for this very answer.
+      return kindOf(frame.message) === "response" ? write() : inOrder(agent, write);
+    },
+    async initialize({ agentId, info, capabilities }, caller) {
+      const agent = ownedAgent(caller, agentId);
+      return asObject(await initialize(agent, caller.actor, handshakeParams(info, capabilities)));
+    },
+    sessionNew: ({ sessionId: _, ...params }: OpenParams, caller) =>
+      open(caller, params, () => ({ method: Acp.newSession })),
+    sessionFork: (params, caller) => open(caller, params, () => ({ method: Acp.fork })),
+    sessionLoad: ({ replayFrom: _, ...params }: ParamsOf<"sessionResume">, caller) => reopen(caller, params, true),
+    sessionResume: (params, caller) => reopen(caller, params, false),
+    acpRequest({ agentId, method, params, id }, caller) {
+      const agent = ownedAgent(caller, agentId);
+      const { actor } = caller;
+      if (method === Acp.initialize) return initialize(agent, actor, params, id);
+      return inOrder(agent, () => outbound.request(agent, { method, params, actor, id }));
+    },
+    acpNotify({ agentId, method, params }, caller) {
+      const agent = ownedAgent(caller, agentId);
+      return inOrder(agent, () => {
+        outbound.send(agent, { message: acpNotification(method, params), actor: caller.actor });
+        return committer.committed(null);
+      });
+    },
+    acpRespond({ agentId, id, result, error, sequence, shared }, caller) {
+      const agent = agents.require(agentId);
+      const request = agent.incoming.get(id);
+      if (!shared || (request && !isQuestion(request.method))) owned(caller, agent);
+      if (result !== undefined && error !== undefined) throw invalidParams("give result or error, not both");
+      if (!request || (sequence !== undefined && sequence !== request.sequence)) {
+        const which = `${JSON.stringify(id)}${sequence === undefined ? "" : ` at sequence ${sequence}`}`;
+        throw refusal(
+          "request_not_open",
+          `agent ${agentId} has no open request ${which}: it was answered or withdrawn`,
+        );
+      }
+      const message = error ? acpFailure(id, error) : acpResult(id, result ?? null);
+      outbound.send(agent, { message, actor: caller.actor });
+      return committer.committed(null);
+    },
+  } satisfies Partial<Handlers>;
+}

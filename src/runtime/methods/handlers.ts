@@ -1,5 +1,5 @@
 import type { MethodName, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
-import type { Caller, Core } from "../core.js";
+import type { Caller } from "../agents/owners.js";
 
 /** The methods that are about a connection, which the server answers itself. */
 export type ConnectionMethod = "info" | "shutdown" | "subscribe" | "follow" | "unfollow";
@@ -7,9 +7,5 @@ export type RuntimeMethod = Exclude<MethodName, ConnectionMethod>;
 
 /** A handler does all that depends on order before its first `await`. */
 export type Handlers = {
-  [Name in RuntimeMethod]: (
-    core: Core,
-    params: ParamsOf<Name>,
-    caller: Caller,
-  ) => ResultOf<Name> | Promise<ResultOf<Name>>;
+  [Name in RuntimeMethod]: (params: ParamsOf<Name>, caller: Caller) => ResultOf<Name> | Promise<ResultOf<Name>>;
 };

@@ -1,61 +1,40 @@
-import { refusal } from "../../protocol/errors.js";
+// Reads see only what is committed, and commit first so that they see all that came before them.
 import { VERSION } from "../../protocol/identity.js";
-import { MIB } from "../../protocol/limits.js";
-import { defaultView, historyPage, lifecycle } from "../../store/history.js";
-import { listSessions, sessionDetail } from "../../store/rows.js";
-import { readTranscript } from "../../store/transcript.js";
-import { listedSession, storedSession } from "../reading.js";
+import type { Queries } from "../../store/queries.js";
+import type { Committer } from "../commit/committer.js";
+import type { SessionRegistry } from "../sessions/registry.js";
+import type { RunStateView } from "../sessions/run-state-view.js";
 import type { Handlers } from "./handlers.js";
 
-const MAX_UNPAGED_MIB = 128;
-
-function whole<Item extends { line: string }>(items: Iterable<Item>): Item[] {
-  let characters = 0;
-  return Array.from(items, (item) => {
-    characters += item.line.length;
-    if (characters <= MAX_UNPAGED_MIB * MIB) return item;
-    throw refusal(
-      "unsupported",
-      `the result is larger than ${MAX_UNPAGED_MIB} MiB; page through sessionEvents, or follow`,
-    );
-  });
+interface Dependencies {
+  committer: Pick<Committer, "flush">;
+  queries: Queries;
+  sessions: Pick<SessionRegistry, "bound">;
+  runStates: Pick<RunStateView, "all">;
 }
 
-export const readMethods = {
-  ping: () => "pong" as const,
-  version: () => VERSION,
-  modules: () => [],
-  runStates(core) {
-    core.committer.flush();
-    return core.board.all();
-  },
-  sessionEvents(core, params) {
-    const session = storedSession(core, params.sessionId);
-    return session ? historyPage(core.journal, session, params) : [];
-  },
-  sessionReplay(core, { sessionId }) {
-    const session = storedSession(core, sessionId);
-    return session ? whole(defaultView(core.journal, session)).map(({ line }) => line) : [];
-  },
-  sessionLifecycle(core, { sessionId }) {
-    const session = storedSession(core, sessionId);
-    return session ? whole(lifecycle(core.journal, session)) : [];
-  },
-  listSessions(core, params) {
-    for (const session of core.sessions.live()) session.reindex();
-    core.committer.flush();
-    return listSessions(core.journal, params, core.board.presenceOf);
-  },
-  getSession(core, { sessionId, viewer }) {
-    const { journal, board, clock, observer } = core;
-    const options = {
-      viewer,
-      presenceOf: board.presenceOf,
-      now: clock.now(),
-      followers: observer.followersOf(sessionId),
-    };
-    return sessionDetail(journal, listedSession(core, sessionId), options);
-  },
-  transcript: (core, { sessionId, before, limit }) =>
-    readTranscript(core.journal, listedSession(core, sessionId).log, { before, limit }),
-} satisfies Partial<Handlers>;
+export function readMethods({ committer, queries, sessions, runStates }: Dependencies) {
+  const committed = (): Queries => {
+    committer.flush();
+    return queries;
+  };
+  return {
+    ping: () => "pong" as const,
+    version: () => VERSION,
+    modules: () => [],
+    runStates() {
+      committer.flush();
+      return runStates.all();
+    },
+    listSessions(params) {
+      for (const session of sessions.bound()) session.reindex();
+      return committed().listSessions(params);
+    },
+    getSession: (params) => committed().getSession(params),
+    sessionEvents: (params) => committed().sessionEvents(params),
+    sessionReplay: (params) => committed().sessionReplay(params),
+    sessionLifecycle: (params) => committed().sessionLifecycle(params),
+    transcript: (params) => committed().transcript(params),
+    queue: (params) => committed().queue(params),
+  } satisfies Partial<Handlers>;
+}

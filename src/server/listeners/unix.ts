@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { lstatSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { messageOf } from "../../protocol/errors.js";
+import { LOCAL_USER } from "../access.js";
 import { LINES } from "../framing.js";
 import type { Server } from "../server.js";
 import type { Listener } from "./listener.js";
@@ -24,7 +25,7 @@ async function removeIfStale(path: string): Promise<void> {
 
 export async function listenOnUnix(server: Server, path: string): Promise<Listener> {
   const listener = createServer({ allowHalfOpen: true }, (socket) =>
-    server.accept(streamTransport("unix", socket, socket, LINES)),
+    server.accept(streamTransport("unix", socket, socket, LINES), LOCAL_USER),
   );
   try {
     await removeIfStale(path);

@@ -7,6 +7,7 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { messageOf } from "../../protocol/errors.js";
 import { PROTOCOL } from "../../protocol/identity.js";
 import { FRAME_SIZE_LIMIT, KIB, MAX_FRAME_BYTES } from "../../protocol/limits.js";
+import { FULL_TOKEN, type Principal, READ_TOKEN } from "../access.js";
 import { LINES } from "../framing.js";
 import type { Transport } from "../transport.js";
 import type { Listener } from "./listener.js";
@@ -95,7 +96,7 @@ function refuse(carrier: Duplex, status: number): void {
 }
 
 export async function listenOnWebSocket(
-  server: { accept(transport: Transport, options: { readOnly: boolean }): void },
+  server: { accept(transport: Transport, principal: Principal): void },
   { host, port, tokens, tls, site }: WebSocketOptions,
 ): Promise<Listener> {
   const upgrades = new WebSocketServer({
@@ -126,7 +127,7 @@ export async function listenOnWebSocket(
     else if (pathOf(request) !== "/") refuse(carrier, 404);
     else {
       upgrades.handleUpgrade(request, carrier, head, (socket) =>
-        server.accept(webTransport(socket, carrier), { readOnly: access === "read" }),
+        server.accept(webTransport(socket, carrier), access === "read" ? READ_TOKEN : FULL_TOKEN),
       );
     }
   });

@@ -1,0 +1,89 @@
+// A process is initialized once. Whoever asks later, by any route, gets the first result.
+import { JOURNAL_WIDE } from "../../journal/keys.js";
+import { Acp, abilitiesOf, acpRequest, handshakeParams } from "../../protocol/acp.js";
+import type { JsonObject } from "../../protocol/generated/types.js";
+import { asObject } from "../../protocol/json.js";
+import { Entries } from "../../store/entries.js";
+import type { Clock } from "../clock.js";
+import type { Committer } from "../commit/committer.js";
+import type { Agent } from "./agent.js";
+import { type OutgoingFrame, transmit } from "./recording.js";
+import type { Answer } from "./sent-requests.js";
+
+const HANDSHAKE_DEADLINE_SECONDS = 60;
+
+/** Runs `write` now, or after the writes that wait for the handshake: requests start in the order received. */
+export function inOrder<Result>(agent: Agent, write: () => Result | Promise<Result>): Promise<Result> {
+  const { backlog } = agent;
+  const run = async (): Promise<Result> => {
+    if (agent.exitError) throw agent.exitError;
+    return write();
+  };
+  return backlog ? new Promise((resolve) => backlog.push(() => resolve(inOrder(agent, run)))) : run();
+}
+
+export class Handshakes {
+  constructor(
+    private readonly committer: Pick<Committer, "add" | "afterCommit">,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Sends the `initialize` request, unless the handshake is under way or done. `onAnswer` is called either way. */
+  shakeHands(agent: Agent, frame: OutgoingFrame, onAnswer: (answer: Answer) => void): void {
+    const { handshake } = agent;
+    if (handshake?.result) onAnswer({ result: handshake.result });
+    else if (handshake) handshake.waiting.push(onAnswer);
+    else this.#begin(agent, frame, [onAnswer]);
+  }
+
+  /** As `inOrder`, shaking hands first if nobody has. */
+  after<Result>(
+    agent: Agent,
+    actor: string,
+    write: () => Promise<Result>,
+    params: JsonObject = handshakeParams(),
+  ): Promise<Result> {
+    return inOrder(agent, () => {
+      if (agent.handshake?.result) return write();
+      return new Promise<Result>((resolve, reject) => {
+        const backlog: (() => void)[] = [];
+        this.shakeHands(
+          agent,
+          { message: acpRequest(agent.freeRequestId(), Acp.initialize, params), actor },
+          (answer) => {
+            agent.backlog = undefined;
+            if ("error" in answer) this.committer.afterCommit(() => reject(answer.error));
+            else resolve(inOrder(agent, write));
+            for (const waiting of backlog) waiting();
+          },
+        );
+        agent.backlog = backlog;
+      });
+    });
+  }
+
+  #begin(agent: Agent, frame: OutgoingFrame, waiting: ((answer: Answer) => void)[]): void {
+    if (agent.exitError) throw agent.exitError;
+    agent.sent.checkRoomFor(frame.message.id);
+    const params = asObject(frame.message.params);
+    const problem = `it did not answer the handshake within ${HANDSHAKE_DEADLINE_SECONDS} s`;
+    const cancelDeadline = this.clock.after(HANDSHAKE_DEADLINE_SECONDS * 1000, () => {
+      if (!agent.isHeld) agent.stop({ cause: "fault", problem });
+    });
+    const onAnswer = (answer: Answer): void => {
+      cancelDeadline();
+      if ("error" in answer) agent.handshake = undefined;
+      else this.#finish(agent, params, asObject(answer.result));
+      for (const onAnswered of waiting) onAnswered(answer);
+    };
+    transmit(agent, { ...frame, onAnswer });
+    agent.handshake = { params, waiting };
+  }
+
+  #finish(agent: Agent, params: JsonObject, result: JsonObject): void {
+    agent.handshake = { params, result, waiting: [] };
+    agent.abilities = abilitiesOf(result);
+    const { engine } = agent.launch;
+    this.committer.add({ write: (transaction) => Entries.handshake.put(transaction, JOURNAL_WIDE, result, engine) });
+  }
+}

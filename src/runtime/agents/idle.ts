@@ -1,0 +1,35 @@
+// Stops an agent that has nothing to do, if the next delivery can bring its sessions back.
+import { canReopen } from "../../protocol/acp.js";
+import type { Clock } from "../clock.js";
+import type { Agent } from "./agent.js";
+
+function isNeeded({ isHeld, sent, incoming, process, sessions, abilities }: Agent): boolean {
+  return (
+    isHeld ||
+    sent.ids.size + incoming.size + process.ports.length > 0 ||
+    [...sessions.values()].some(({ isBusy }) => isBusy) ||
+    (sessions.size > 0 && !canReopen(abilities))
+  );
+}
+
+/** Call it again when the agent's owner changes. */
+export function watchIdle(clock: Clock, agent: Agent): void {
+  const { idleTimeoutSeconds, unattended } = agent.launch;
+  const seconds = (agent.owner === "" ? unattended?.idleTimeoutSeconds : undefined) ?? idleTimeoutSeconds;
+  agent.cancelIdleWatch?.();
+  agent.cancelIdleWatch = undefined;
+  if (!seconds || !agent.isUsable) return;
+  const timeoutMs = seconds * 1000;
+  const leftMs = (): number => (isNeeded(agent) ? timeoutMs : agent.lastFrameAt + timeoutMs - clock.now());
+  const lookIn = (delayMs: number): void => {
+    const cancel = clock.after(delayMs, async () => {
+      // A server may have begun to listen since the last regular look.
+      if (leftMs() <= 0) await agent.process.lookAtPorts();
+      if (agent.cancelIdleWatch !== cancel || !agent.isUsable) return;
+      if (leftMs() > 0) lookIn(leftMs());
+      else agent.stop({ cause: "idle" });
+    });
+    agent.cancelIdleWatch = cancel;
+  };
+  lookIn(timeoutMs);
+}

@@ -1,0 +1,40 @@
+// Who may write to an agent. This prevents accidents between windows and devices; it contains nobody.
+import { needsClient } from "../../protocol/acp.js";
+import { ErrorCode, refusal } from "../../protocol/errors.js";
+import type { AcpError } from "../../protocol/generated/types.js";
+import type { Agent } from "./agent.js";
+
+/** Who makes a request. */
+export interface Caller {
+  /** The connection's owner id, with the request's label if it has one. */
+  actor: string;
+  connection: { readonly id: string; readonly isOpen: boolean };
+}
+
+export const belongsTo = (owner: string, connectionId: string): boolean =>
+  owner === connectionId || owner.startsWith(`${connectionId}:`);
+
+/** A connection may write to its labels' agents; labels may not write to each other's. */
+const owns = ({ actor, connection }: Caller, { owner }: Agent): boolean =>
+  actor === connection.id ? belongsTo(owner, actor) : owner === actor;
+
+/** Returns the agent, if the caller may write to it. */
+export function owned(caller: Caller, agent: Agent): Agent {
+  if (owns(caller, agent)) return agent;
+  const holder = agent.owner === "" ? "it has no owner" : `it belongs to ${agent.owner}`;
+  throw refusal("not_owner", `agent ${agent.id} is not owned by ${caller.actor}: ${holder}; attach to it first`);
+}
+
+/** Anyone may look after what has no agent, or no owner. */
+export function checkCustody(caller: Caller, agent: Agent | undefined): void {
+  if (agent && agent.owner !== "") owned(caller, agent);
+}
+
+/** The owner of what the caller starts or takes. The caller may have left while its request waited. */
+export const ownerFor = ({ actor, connection }: Caller): string => (connection.isOpen ? actor : "");
+
+/** The error for a request that only an attached host could serve, if the launch asked for one. */
+export function unattendedFailure(agent: Agent, method: string): AcpError | undefined {
+  if (agent.owner !== "" || !agent.launch.unattended?.refuseClientRequests || !needsClient(method)) return undefined;
+  return { code: ErrorCode.internal, message: `${method} cannot be served: no editor is attached to this agent` };
+}

@@ -1,0 +1,133 @@
+// A frame from a host, by any route, on its way to an agent.
+import { Acp, acpRequest, isAboutSession, reopensSession, sessionIdOf } from "../../protocol/acp.js";
+import { refusal } from "../../protocol/errors.js";
+import { kindOf } from "../../protocol/frame.js";
+import type { RequestId } from "../../protocol/generated/types.js";
+import { asObject } from "../../protocol/json.js";
+import { hasWaitingContext, isDelivery, turnRefusal } from "../../runstate/queue.js";
+import { Entries } from "../../store/entries.js";
+import type { Agent } from "../agents/agent.js";
+import { type OutgoingFrame, transmit } from "../agents/recording.js";
+import type { Answer } from "../agents/sent-requests.js";
+import type { Committer } from "../commit/committer.js";
+import { bind, sessionElsewhere } from "../sessions/binding.js";
+import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
+import type { SessionRegistry } from "../sessions/registry.js";
+import type { Session } from "../sessions/session.js";
+
+export type HostFrame = Pick<OutgoingFrame, "message" | "line" | "actor" | "onAnswer">;
+
+interface AcpCall {
+  method: string;
+  params: unknown;
+  actor: string;
+  id?: RequestId | undefined;
+}
+
+export class Outbound {
+  constructor(
+    private readonly sessions: SessionRegistry,
+    private readonly secrets: SecretCache,
+    private readonly committer: Pick<Committer, "afterCommit" | "outageRefusal">,
+  ) {}
+
+  /** Throws unless the session may have another turn. */
+  checkTurnAllowed(session: Session | undefined): void {
+    const refused = this.committer.outageRefusal() ?? (session && turnRefusal(session.state, session.context()));
+    if (refused) throw refused;
+  }
+
+  /** The session that is to get a prompt, bound to the agent. Throws if it may not have one. */
+  sessionToPrompt(agent: Agent, sessionId: string, actor: string): Session {
+    const session = this.sessions.findOrCreate(sessionId);
+    this.checkTurnAllowed(session);
+    this.#bindFor(agent, session, Acp.prompt, actor);
+    return session;
+  }
+
+  /** Throws, having done nothing, if the frame may not be sent. */
+  send(agent: Agent, frame: HostFrame): void {
+    if (agent.exitError) throw agent.exitError;
+    const { message, actor } = frame;
+    const kind = kindOf(message);
+    if (kind === "request") agent.sent.checkRoomFor(message.id);
+    const withdrawn =
+      message.method === Acp.cancelRequest ? agent.sent.get(asObject(message.params).requestId) : undefined;
+    const sessionId = withdrawn?.sessionId ?? sessionIdOf(message.params);
+    if (kind === "response") this.#sendResponse(agent, frame);
+    else if (sessionId === undefined) transmit(agent, frame);
+    else if (kind === "request" && message.method === Acp.prompt) {
+      this.#sendPrompt(agent, this.sessionToPrompt(agent, sessionId, actor), frame);
+    } else this.#sendOther(agent, this.sessions.findOrCreate(sessionId), frame);
+  }
+
+  /** Sends a request, and gives the agent's result once that is committed. */
+  request(agent: Agent, { method, params, actor, id }: AcpCall): Promise<unknown> {
+    const message = acpRequest(id ?? agent.freeRequestId(), method, params);
+    return this.answered((onAnswer) => this.send(agent, { message, actor, onAnswer }));
+  }
+
+  /** Settles a promise with an agent's answer once that is committed. */
+  answered(ask: (onAnswer: (answer: Answer) => void) => void): Promise<unknown> {
+    return new Promise((resolve, reject) =>
+      ask((answer) =>
+        this.committer.afterCommit(() => ("error" in answer ? reject(answer.error) : resolve(answer.result))),
+      ),
+    );
+  }
+
+  #sendResponse(agent: Agent, frame: HostFrame): void {
+    const request = agent.incoming.get(frame.message.id);
+    const session = this.sessions.findOn(agent, request?.sessionId);
+    if (request) agent.incoming.close(request.id);
+    this.#transmit(agent, session, frame);
+  }
+
+  #sendPrompt(agent: Agent, session: Session, frame: HostFrame): void {
+    const { message, actor, onAnswer, line } = frame;
+    if (!hasWaitingContext(session.state)) {
+      this.#transmit(agent, session, frame);
+      return;
+    }
+    session.applyOrThrow({ type: "rawPrompt", message, actor }, actor);
+    Object.assign(agent.sent.get(message.id) ?? {}, { onAnswer, isRaw: line !== undefined });
+  }
+
+  #sendOther(agent: Agent, session: Session, frame: HostFrame): void {
+    const { message, actor } = frame;
+    const method = String(message.method);
+    const wasBound = session.agent === agent;
+    const canBeBound = wasBound || !session.agent;
+    const causesReplay = reopensSession(method) ? canBeBound : method === Acp.fork && wasBound && !session.state.turn;
+    // The window opens before the session is bound, or its queue would start at once.
+    const isReopening = causesReplay && kindOf(message) === "request";
+    if (isReopening) session.replay.open(message.id);
+    this.#bindFor(agent, session, method, actor);
+    this.#transmit(agent, session, { ...frame, isBinding: isReopening && !wasBound });
+  }
+
+  #transmit(agent: Agent, session: Session | undefined, frame: OutgoingFrame): void {
+    const recorded = transmit(agent, { ...frame, session });
+    if (session?.agent !== agent) return;
+    session.apply({ type: "frame", frame: recorded.frame, message: frame.message }, frame.actor);
+  }
+
+  /** Binds the session to the agent, if that is what a frame with this method means. */
+  #bindFor(agent: Agent, session: Session, method: string, actor: string): void {
+    if (session.agent === agent) return;
+    const isAbout = isAboutSession(method);
+    if (session.agent && !isAbout) throw sessionElsewhere(session);
+    const { listed, queue } = session.state;
+    if (method === Acp.prompt && queue.some(isDelivery)) {
+      throw refusal(
+        "unknown_session",
+        `session ${session.id} is not open on agent ${agent.id}; recover or load it first`,
+      );
+    }
+    if (reopensSession(method)) bind(agent, session, { listed: false, actor });
+    else if (method === Acp.prompt || !(listed || isAbout)) {
+      bind(agent, session, { listed: true, actor });
+      if (!session.get(Entries.origin)) rememberOrigin(this.secrets, agent, session, {});
+    } else agent.noteAskedAbout(session.id);
+  }
+}

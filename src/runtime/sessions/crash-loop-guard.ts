@@ -1,0 +1,27 @@
+import type { Clock } from "../clock.js";
+import { RecentBySession } from "./recent.js";
+
+const CRASH_WINDOW_MS = 60_000;
+const CRASHES_IN_A_LOOP = 3;
+
+/** Keeps deliveries from waking, again and again, a session whose agent dies each time. */
+export class CrashLoopGuard {
+  /** The times of the last crashes, latest first. */
+  readonly #crashes = new RecentBySession<number[]>();
+
+  constructor(private readonly clock: Clock) {}
+
+  noteCrash(sessionId: string): void {
+    const earlier = this.#crashes.get(sessionId) ?? [];
+    this.#crashes.set(sessionId, [this.clock.now(), ...earlier].slice(0, CRASHES_IN_A_LOOP));
+  }
+
+  keepsCrashing(sessionId: string): boolean {
+    const oldest = this.#crashes.get(sessionId)?.[CRASHES_IN_A_LOOP - 1];
+    return oldest !== undefined && this.clock.now() - oldest < CRASH_WINDOW_MS;
+  }
+
+  forget(sessionId: string): void {
+    this.#crashes.forget(sessionId);
+  }
+}

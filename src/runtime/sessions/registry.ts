@@ -1,0 +1,96 @@
+import type { Journal } from "../../journal/journal.js";
+import { unknownSession } from "../../protocol/errors.js";
+import { newSession, type SessionState } from "../../runstate/state.js";
+import { Entries } from "../../store/entries.js";
+import { findSession } from "../../store/sessions.js";
+import type { Agent } from "../agents/agent.js";
+import { type Caller, checkCustody } from "../agents/owners.js";
+import type { LogStart } from "../commit/log-writer.js";
+import { Session, type SessionDependencies } from "./session.js";
+
+interface Dependencies extends SessionDependencies {
+  journal: Journal;
+}
+
+/** Holds the sessions that are on an agent or being written. All others stay on disk, so their number costs nothing. */
+export class SessionRegistry {
+  readonly #open = new Map<string, Session>();
+  readonly #forSessions: SessionDependencies;
+
+  constructor(private readonly dependencies: Dependencies) {
+    const onSealed = (session: Session, before: SessionState): void => {
+      dependencies.onSealed(session, before);
+      this.forgetIfAtRest(session);
+    };
+    this.#forSessions = { ...dependencies, onSealed };
+  }
+
+  /** Without touching the disk. */
+  peek(sessionId: string): Session | undefined {
+    return this.#open.get(sessionId);
+  }
+
+  /** The sessions that are on an agent. */
+  bound(): Session[] {
+    return [...this.#open.values()].filter((session) => session.agent);
+  }
+
+  allOn(agent: Agent): Session[] {
+    return Array.from(agent.sessions.keys(), (sessionId) => this.#open.get(sessionId) as Session);
+  }
+
+  findOn(agent: Agent, sessionId: string | undefined): Session | undefined {
+    const session = sessionId === undefined ? undefined : this.#open.get(sessionId);
+    return session?.agent === agent ? session : undefined;
+  }
+
+  /** Use the result before the next `await`: a session that nobody has changed is let go at the next commit. */
+  find(sessionId: string): Session | undefined {
+    const open = this.#open.get(sessionId);
+    if (open) return open;
+    const stored = findSession(this.dependencies.journal, sessionId);
+    if (!stored) return undefined;
+    const session = this.#keep({ log: stored.log, head: stored.head, isNew: false }, stored.state);
+    this.dependencies.committer.afterCommit(() => this.forgetIfAtRest(session));
+    return session;
+  }
+
+  findListed(sessionId: string): Session | undefined {
+    const session = this.find(sessionId);
+    return session?.state.listed ? session : undefined;
+  }
+
+  require(sessionId: string): Session {
+    const session = this.findListed(sessionId);
+    if (!session) throw unknownSession(sessionId);
+    return session;
+  }
+
+  requireInCustody(caller: Caller, sessionId: string): Session {
+    const session = this.require(sessionId);
+    checkCustody(caller, session.agent);
+    return session;
+  }
+
+  findOrCreate(sessionId: string): Session {
+    const found = this.find(sessionId);
+    if (found) return found;
+    const { journal, clock } = this.dependencies;
+    const log = journal.logNamed(sessionId) ?? journal.allocateLog();
+    const deleted = Entries.tombstone.get(journal, log);
+    // Its deletion was announced as one more version.
+    const state = newSession(sessionId, clock.now(), deleted ? deleted.version + 2 : 0);
+    return this.#keep({ log, head: journal.head(log), isNew: true }, state);
+  }
+
+  forgetIfAtRest(session: Session): void {
+    if (session.agent || session.recovery || this.dependencies.committer.has(session)) return;
+    if (this.#open.get(session.id) === session) this.#open.delete(session.id);
+  }
+
+  #keep(start: LogStart, state: SessionState): Session {
+    const session = new Session(this.#forSessions, start, state);
+    this.#open.set(session.id, session);
+    return session;
+  }
+}

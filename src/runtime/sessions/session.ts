@@ -1,0 +1,244 @@
+// Runs a session's pure step: gives it its context, journals the frames that it adds, and carries out its effects.
+import type { Transaction } from "../../journal/transaction.js";
+import { messageOf } from "../../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { JsonObject, ResultOf } from "../../protocol/generated/types.js";
+import type { Log } from "../../protocol/log.js";
+import { isTask } from "../../runstate/activities.js";
+import { nextDeadline } from "../../runstate/budget.js";
+import { type ContentSource, composePrompt } from "../../runstate/compose.js";
+import type { AddedFrame, Context, Effect, Input, Payload } from "../../runstate/input.js";
+import { differOnlyInTurn, type SessionState, type Settings } from "../../runstate/state.js";
+import { step } from "../../runstate/step.js";
+import { waitsForPerson } from "../../runstate/usage.js";
+import { Entries } from "../../store/entries.js";
+import { facetsOf } from "../../store/sessions.js";
+import type { Agent, BoundSession, Stop } from "../agents/agent.js";
+import { transmit } from "../agents/recording.js";
+import { type LogDependencies, type LogStart, LogWriter } from "../commit/log-writer.js";
+import type { Phase } from "../phase.js";
+import { Deadline } from "./deadline.js";
+import { PromptCalls } from "./prompt-calls.js";
+import { ReplayWindow } from "./replay-window.js";
+
+const NO_REQUESTS: ReadonlySet<unknown> = new Set();
+
+export interface SessionDependencies extends LogDependencies {
+  log: Log;
+  phase: Readonly<Phase>;
+  /** A commit of the session is on disk. `before` is the state of the one before it. */
+  onSealed(session: Session, before: SessionState): void;
+}
+
+export class Session extends LogWriter<SessionDependencies> implements BoundSession {
+  readonly id: string;
+  state: SessionState;
+  /** What is on disk, and so all that hosts may be told. */
+  committed: { state: SessionState; lastActivityAt: number };
+  agent: Agent | undefined;
+  parent: Session | undefined;
+  readonly subagents = new Set<Session>();
+  readonly calls = new PromptCalls((waiter) => this.dependencies.committer.wait(waiter, this));
+  readonly replay = new ReplayWindow();
+  recovery: Promise<ResultOf<"recover">> | undefined;
+  /** When its agent last sent it a frame. */
+  heardAt = 0;
+  readonly #deadline = new Deadline(this.dependencies.clock, () => {
+    if (this.agent) this.dependencies.committer.bypass(() => this.tick());
+  });
+
+  constructor(dependencies: SessionDependencies, start: Omit<LogStart, "name">, state: SessionState) {
+    super(dependencies, { ...start, name: state.sessionId });
+    this.id = state.sessionId;
+    this.state = state;
+    this.committed = { state, lastActivityAt: this.lastActivityAt };
+    if (start.isNew) dependencies.committer.add(this);
+  }
+
+  get isBusy(): boolean {
+    const { state, calls, recovery } = this;
+    return state.turn !== null || state.activities.some(isTask) || calls.size > 0 || recovery !== undefined;
+  }
+
+  get isReplaying(): boolean {
+    return this.replay.isOpen || this.parent?.isReplaying === true;
+  }
+
+  context(actor: string = RUNTIME_ACTOR): Context {
+    const { clock, committer, phase } = this.dependencies;
+    const { agent, nextSequence } = this;
+    const now = clock.now();
+    const inheritedSettings = this.#inheritedSettings();
+    const watchesSilence = (inheritedSettings ?? this.state.settings).budget.maxSilenceSeconds !== undefined;
+    return {
+      now,
+      actor,
+      nextSequence,
+      lastHeardAt: watchesSilence ? this.#lastHeardAt(now) : now,
+      abilities: agent?.abilities ?? null,
+      ready: agent?.isUsable === true && !this.replay.isOpen && !this.recovery && committer.outage === undefined,
+      quiescing: phase.isQuiescing,
+      inheritedSettings,
+      requestIdsInUse: agent?.sent.ids ?? NO_REQUESTS,
+    };
+  }
+
+  /** Takes one step. An exception in it is a bug, which fails this session and nothing else. */
+  apply(input: Input, actor: string): void {
+    try {
+      this.#step(input, actor);
+    } catch (error) {
+      this.dependencies.log.error({ sessionId: this.id, err: error }, "a session failed");
+      this.#stopAgent(error);
+    }
+  }
+
+  /** As `apply`, for a host's call, which must fail if the step does. */
+  applyOrThrow(input: Input, actor: string): void {
+    try {
+      this.#step(input, actor);
+    } catch (error) {
+      this.#stopAgent(error);
+      throw error;
+    }
+  }
+
+  /** As `applyOrThrow`, and resolves once the step is on disk. */
+  perform(input: Input, actor: string): Promise<null> {
+    this.applyOrThrow(input, actor);
+    return this.dependencies.committer.committed(null, this);
+  }
+
+  /** Time has passed, or something in the context has changed. */
+  tick(): void {
+    this.apply({ type: "tick" }, RUNTIME_ACTOR);
+  }
+
+  onAgentStopping({ cause, actor = RUNTIME_ACTOR }: Stop): void {
+    this.apply({ type: "stopping", cause }, actor);
+  }
+
+  override write(transaction: Transaction): void {
+    super.write(transaction);
+    if (this.isNew || this.state !== this.committed.state) Entries.state.put(transaction, this.log, this.state);
+  }
+
+  override seal(): void {
+    super.seal();
+    const before = this.committed.state;
+    this.committed = { state: this.state, lastActivityAt: this.lastActivityAt };
+    this.dependencies.onSealed(this, before);
+  }
+
+  override discard(cause: unknown): void {
+    super.discard(cause);
+    ({ state: this.state, lastActivityAt: this.lastActivityAt } = this.committed);
+    this.#stopAgent(cause);
+  }
+
+  protected facets(): string[] {
+    return facetsOf(this.state);
+  }
+
+  #inheritedSettings(): Settings | undefined {
+    let top = this.parent;
+    while (top?.parent) top = top.parent;
+    return top?.state.settings;
+  }
+
+  /** A session is not silent while its subagents work or wait for a person, nor while we do not listen. */
+  #lastHeardAt(now: number): number {
+    let heardAt = this.agent?.isHeld ? now : Math.max(this.heardAt, this.agent?.releasedAt ?? 0);
+    for (const child of this.subagents) {
+      heardAt = Math.max(heardAt, waitsForPerson(child.state) ? now : child.#lastHeardAt(now));
+    }
+    return heardAt;
+  }
+
+  #step(input: Input, actor: string): void {
+    const before = this.state;
+    const { state, frames, effects } = step(before, input, this.context(actor));
+    // Reading a prompt's contents can fail, and so comes before anything has changed.
+    const messages = frames.map((frame) => this.#messageOf(frame, input));
+    this.state = state;
+    if (state !== before) this.#store(before);
+    for (const [index, { actor: sender }] of frames.entries()) {
+      const message = messages[index] as JsonObject;
+      if (sender === undefined) this.#note(message, before);
+      else if (this.agent) transmit(this.agent, { message, actor: sender, session: this });
+    }
+    if (state !== before || input.type === "tick") this.#deadline.set(nextDeadline(state, this.context()));
+    for (const effect of effects) this.#carryOut(effect);
+    const prompt = messages.find((_, index) => frames[index]?.contents?.passives);
+    if (prompt) this.#step({ type: "promptComposed", params: prompt.params }, actor);
+  }
+
+  #messageOf({ message, contents }: AddedFrame, input: Input): JsonObject {
+    if (!contents) return message;
+    const source: ContentSource = {
+      payloadOf: ({ id, mode }) => {
+        if (mode === "call") return this.calls.payloadOf(id) as Payload;
+        const isArriving = input.type === "deliver" && input.deliveryId === id;
+        return isArriving ? input.payload : (this.get(Entries.delivery, id)?.payload as Payload);
+      },
+      handoffContext: () => this.get(Entries.handoffContext) ?? [],
+    };
+    return composePrompt(message, contents, source);
+  }
+
+  #store(before: SessionState): void {
+    const { state } = this;
+    this.dependencies.committer.add(this);
+    if (differOnlyInTurn(before, state)) return;
+    if (before.hasHandoffContext && !state.hasHandoffContext) this.put(Entries.handoffContext, undefined);
+    this.isAtRest ||= state.turnsEnded !== before.turnsEnded;
+    this.mustReindex ||= state.agentId === null || facetsOf(state).join() !== facetsOf(before).join();
+  }
+
+  #note(message: JsonObject, before: SessionState): void {
+    const { agent } = this;
+    const agentId = agent?.id ?? before.agentId ?? this.get(Entries.origin)?.agentId ?? "";
+    const line = JSON.stringify(message);
+    this.append(
+      { direction: "in", kind: "note", line, replay: false, aside: false, actor: undefined },
+      { message, agentId, agent },
+    );
+  }
+
+  #carryOut(effect: Effect): void {
+    const { agent } = this;
+    switch (effect.type) {
+      case "requestClosed":
+        agent?.incoming.close(effect.id);
+        break;
+      case "stopAgent":
+        this.dependencies.clock.soon(() => agent?.stop({ cause: effect.cause }));
+        break;
+      case "cancelSubagentQuestions":
+        for (const child of this.subagents) child.apply({ type: "cancelQuestions", actor: effect.actor }, effect.actor);
+        break;
+      case "deliveryMoved":
+        this.#storeDelivery(effect);
+        break;
+      case "callEnded":
+        this.calls.end(effect.callId, effect.result);
+        break;
+      case "callFailed":
+        this.calls.fail(effect.callId, effect.error);
+    }
+  }
+
+  #storeDelivery(move: Extract<Effect, { type: "deliveryMoved" }>): void {
+    const { deliveryId, turnState, stopReason } = move;
+    const hasGoneOut = turnState === "started" || turnState === "ended";
+    const payload = hasGoneOut ? undefined : (move.payload ?? this.get(Entries.delivery, deliveryId)?.payload);
+    this.put(Entries.delivery, { deliveryId, turnState, stopReason, payload }, deliveryId);
+  }
+
+  /** An agent must not work on in a session that the runtime has lost track of. Its exit ends the turn and the calls. */
+  #stopAgent(cause: unknown): void {
+    const { agent } = this;
+    const problem = `the runtime failed in session ${this.id}: ${messageOf(cause)}`;
+    this.dependencies.clock.soon(() => agent?.stop({ cause: "fault", problem }));
+  }
+}

@@ -1,0 +1,61 @@
+// Moves a conversation into a new session. The new agent is told the story; it does not have the old one's memory.
+import type { JournalReader } from "../../journal/reader.js";
+import { Acp, sessionIdOf } from "../../protocol/acp.js";
+import { refusal } from "../../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { JsonObject } from "../../protocol/generated/types.js";
+import { asObject } from "../../protocol/json.js";
+import { Entries } from "../../store/entries.js";
+import { readTranscript } from "../../store/transcript.js";
+import { HANDOFF_ITEMS, handoffContextOf } from "../../transcript/handoff-context.js";
+import type { Agent } from "../agents/agent.js";
+import type { Committer } from "../commit/committer.js";
+import type { Outbound } from "../routing/outbound.js";
+import type { SessionRegistry } from "../sessions/registry.js";
+import type { Session } from "../sessions/session.js";
+
+interface Dependencies {
+  journal: JournalReader;
+  committer: Pick<Committer, "flush" | "outageRefusal">;
+  sessions: Pick<SessionRegistry, "findOn">;
+  outbound: Pick<Outbound, "request">;
+}
+
+export class Handoff {
+  constructor(private readonly dependencies: Dependencies) {}
+
+  async openSuccessor(agent: Agent, old: Session, openParams: JsonObject): Promise<Session> {
+    const { outbound, sessions } = this.dependencies;
+    // A host may have chosen the old session's id through its metadata.
+    const { sessionId: _, ...meta } = asObject(openParams._meta);
+    const params = { ...openParams, cwd: old.state.cwd, ...(openParams._meta !== undefined && { _meta: meta }) };
+    const result = await outbound.request(agent, { method: Acp.newSession, params, actor: RUNTIME_ACTOR });
+    const successor = sessions.findOn(agent, sessionIdOf(result));
+    if (successor?.state.reusableDraft) return successor;
+    throw agent.exitError ?? refusal("cannot_resume", "the agent gave the new session the id of a stored one");
+  }
+
+  /** Both sessions change in one commit, so a crash leaves the queue in exactly one of them. Returns the note. */
+  handOff(old: Session, successor: Session, why: string, actor: string): string {
+    const { journal, committer } = this.dependencies;
+    committer.flush();
+    const outage = committer.outageRefusal();
+    if (outage) throw outage;
+    const { items } = readTranscript(journal, old.log, { limit: HANDOFF_ITEMS });
+    const undelivered = old.state.hasHandoffContext ? (old.get(Entries.handoffContext) ?? []) : [];
+    const context = [...undelivered, ...handoffContextOf(items)];
+    const hasHandoffContext = context.length > 0;
+    const told = hasHandoffContext ? "is told the transcript with its first prompt" : "has nothing to be told";
+    const note = `${why}; the new session ${successor.id} continues ${old.id} and ${told}`;
+
+    // Deliveries that have ended move too, so that the successor still knows a retry of one for a duplicate.
+    for (const delivery of Entries.delivery.all(journal, old.log)) {
+      successor.put(Entries.delivery, delivery, delivery.deliveryId);
+    }
+    if (hasHandoffContext) successor.put(Entries.handoffContext, context);
+    successor.apply({ type: "recovered", mode: "handoff", note }, actor);
+    successor.apply({ type: "takeOver", from: old.state, hasHandoffContext }, actor);
+    old.apply({ type: "handOver", to: successor.id, note }, actor);
+    return note;
+  }
+}

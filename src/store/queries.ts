@@ -1,0 +1,141 @@
+// The protocol's reads, answered from the journal. The runtime and the readers beside it share them.
+import type { JournalReader } from "../journal/reader.js";
+import { canReopen } from "../protocol/acp.js";
+import { refusal, unknownSession } from "../protocol/errors.js";
+import type { ParamsOf, ResultOf, RunState } from "../protocol/generated/types.js";
+import { MAX_QUEUED_DELIVERIES, MIB } from "../protocol/limits.js";
+import type { Span } from "../protocol/span.js";
+import { isActive, toRunState } from "../runstate/run-state.js";
+import { Entries } from "./entries.js";
+import { defaultView, historyPage, lifecycle } from "./history.js";
+import { transcriptAsViewed } from "./reading.js";
+import { listSessions, type RowOptions, sessionDetail } from "./rows.js";
+import { ACTIVE_FACETS, findSession, type StoredSession, sessionsWith } from "./sessions.js";
+import { readTranscript } from "./transcript.js";
+
+const MAX_UNPAGED_MIB = 128;
+
+/** What the journal does not say. A runtime knows who is present; a reader knows whether a runtime is. */
+export interface Viewpoint extends Pick<RowOptions, "presenceOf" | "view"> {
+  now(): number;
+  followersOf?(sessionId: string): string[];
+}
+
+/** A session's committed frames, for a reader that goes at its own pace. */
+export interface FrameCursor {
+  lastSequence: number;
+  /** The next stored frames from `from` on; none at the end. `gapUntil` is set when frames before it were removed. */
+  read(from: number): { spans: Span[]; gapUntil?: number };
+}
+
+function whole<Item extends { line: string }>(items: Iterable<Item>): Item[] {
+  let characters = 0;
+  return Array.from(items, (item) => {
+    characters += item.line.length;
+    if (characters <= MAX_UNPAGED_MIB * MIB) return item;
+    const message = `the result is larger than ${MAX_UNPAGED_MIB} MiB; page through sessionEvents, or follow`;
+    throw refusal("unsupported", message);
+  });
+}
+
+export class Queries {
+  constructor(
+    private readonly journal: JournalReader,
+    private readonly viewpoint: Viewpoint,
+  ) {}
+
+  runStates(): RunState[] {
+    const rows = new Map<string, RunState>();
+    for (const facet of ACTIVE_FACETS) {
+      for (const session of sessionsWith(this.journal, facet)) {
+        const { state, head } = this.#viewed(session);
+        if (!isActive(state)) continue;
+        rows.set(state.sessionId, toRunState(state, head.lastActivityAt, this.viewpoint.presenceOf?.(state.sessionId)));
+      }
+    }
+    return [...rows.values()];
+  }
+
+  listSessions(params: ParamsOf<"listSessions">): ResultOf<"listSessions"> {
+    return listSessions(this.journal, params, this.viewpoint);
+  }
+
+  getSession({ sessionId, viewer }: ParamsOf<"getSession">): ResultOf<"getSession"> {
+    const { presenceOf, now, followersOf } = this.viewpoint;
+    const options = { viewer, presenceOf, now: now(), followers: followersOf?.(sessionId) ?? [] };
+    return sessionDetail(this.journal, this.#viewed(this.#listed(sessionId)), options);
+  }
+
+  sessionEvents(params: ParamsOf<"sessionEvents">): ResultOf<"sessionEvents"> {
+    const session = findSession(this.journal, params.sessionId);
+    return session ? historyPage(this.journal, this.#viewed(session), params) : [];
+  }
+
+  sessionReplay({ sessionId }: ParamsOf<"sessionReplay">): ResultOf<"sessionReplay"> {
+    const session = findSession(this.journal, sessionId);
+    return session ? whole(defaultView(this.journal, this.#viewed(session))).map(({ line }) => line) : [];
+  }
+
+  sessionLifecycle({ sessionId }: ParamsOf<"sessionLifecycle">): ResultOf<"sessionLifecycle"> {
+    const session = findSession(this.journal, sessionId);
+    return session ? whole(lifecycle(this.journal, session)) : [];
+  }
+
+  transcript({ sessionId, before, limit }: ParamsOf<"transcript">): ResultOf<"transcript"> {
+    const session = this.#listed(sessionId);
+    const { view } = this.viewpoint;
+    if (view) return transcriptAsViewed(this.journal, view, session, { before, limit });
+    return readTranscript(this.journal, session.log, { before, limit });
+  }
+
+  queue({ sessionId }: ParamsOf<"queue">): ResultOf<"queue"> {
+    const { log, state } = this.#viewed(this.#listed(sessionId));
+    const items = state.queue.flatMap(({ id: deliveryId, mode }) => {
+      if (mode === "call") return [];
+      const prompt = Entries.delivery.get(this.journal, log, deliveryId)?.payload?.prompt;
+      return prompt ? [{ deliveryId, mode, prompt }] : [];
+    });
+    return { paused: state.paused, capacity: MAX_QUEUED_DELIVERIES, items };
+  }
+
+  checkpoint({ sessionId }: ParamsOf<"checkpoint">): ResultOf<"checkpoint"> {
+    const { log, head, state } = this.#listed(sessionId);
+    const guarantee = canReopen(Entries.origin.get(this.journal, log)?.abilities ?? null) ? "native" : "handoff";
+    return { sessionId, engine: state.engine, cwd: state.cwd, lastSequence: head.nextSequence - 1, guarantee };
+  }
+
+  openCursor({ sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): FrameCursor {
+    const { journal } = this;
+    this.#checkJournalId(journalId);
+    const { log, head } = this.#listed(sessionId);
+    const lastSequence = head.nextSequence - 1;
+    if (afterSequence > lastSequence) {
+      const message = `afterSequence ${afterSequence} is ahead of the journal, which ends at ${lastSequence}`;
+      throw refusal("cursor_ahead", message, { lastSequence });
+    }
+    return {
+      lastSequence,
+      read(from) {
+        const { firstSequence = 0, nextSequence = 0 } = journal.head(log) ?? {};
+        if (from < firstSequence) return { spans: [], gapUntil: firstSequence };
+        return { spans: from < nextSequence ? journal.spansFrom(log, from) : [] };
+      },
+    };
+  }
+
+  #checkJournalId(expected: string | undefined): void {
+    const { journalId } = this.journal;
+    if (expected === undefined || expected === journalId) return;
+    throw refusal("journal_mismatch", `this is journal ${journalId}, not ${expected}; start from the beginning`);
+  }
+
+  #listed(sessionId: string): StoredSession {
+    const session = findSession(this.journal, sessionId);
+    if (!session?.state.listed) throw unknownSession(sessionId);
+    return session;
+  }
+
+  #viewed(session: StoredSession): StoredSession {
+    return this.viewpoint.view?.(session) ?? session;
+  }
+}
