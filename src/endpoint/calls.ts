@@ -19,7 +19,7 @@ export interface EditorRequest {
 export interface Call extends EditorRequest {
   agentId: string;
   sessionId: string | undefined;
-  /** Set while the prompt waits in the runtime's line. */
+  /** Set while the prompt waits in the runtime's queue. */
   deliveryId?: string | undefined;
   /** Takes the response, already under the editor's id. */
   onResponse(response: JsonObject): void;

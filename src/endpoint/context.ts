@@ -1,6 +1,6 @@
 import type { Client } from "../client/index.js";
+import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
-import type { Asks } from "./asks.js";
 import type { Calls } from "./calls.js";
 import type { Editor } from "./editor.js";
 import type { Feed } from "./feed.js";
@@ -13,7 +13,7 @@ export interface Context {
   /** The editor's requests to agents. */
   calls: Calls;
   /** Agents' requests to the editor. */
-  asks: Asks;
+  agentRequests: AgentRequests;
   /** The sessions that the editor has open, by id. */
   feeds: Map<string, Feed>;
   /** Ends the endpoint: it can no longer give the editor all that it is due. */

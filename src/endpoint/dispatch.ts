@@ -12,16 +12,16 @@ import type { Context } from "./context.js";
 import { AcpErrorCode, acpErrorOf, failure } from "./editor.js";
 import { cancelRequest, forwardNotification, forwardRequest } from "./forward.js";
 import { advertise } from "./handshake.js";
-import { Lanes } from "./lanes.js";
 import { listSessions } from "./listing.js";
 import { reopen } from "./reopen.js";
+import { SessionQueues } from "./session-queues.js";
 
 type Task = () => Promise<void> | void;
 
 export class Dispatcher {
-  readonly lanes = new Lanes();
+  readonly queues = new SessionQueues();
   /** Of the requests that have not been passed on yet, so that a cancel of one stays behind it. */
-  readonly #laneOf = new Map<unknown, string>();
+  readonly #queueOf = new Map<unknown, string>();
   #handshake: Promise<JsonObject> | undefined;
   #isGreeted = false;
 
@@ -31,7 +31,7 @@ export class Dispatcher {
   ) {}
 
   onLine(line: string): void {
-    const { editor, asks } = this.context;
+    const { editor, agentRequests } = this.context;
     if (isTooDeep(line)) {
       this.#refuse(line, FRAME_DEPTH_LIMIT);
       return;
@@ -40,7 +40,7 @@ export class Dispatcher {
     const kind = isObject(message) ? kindOf(message) : "other";
     const { id, method, params } = asObject(message);
     if (message === undefined) editor.fail(null, failure(AcpErrorCode.parse, "the line is not valid JSON"));
-    else if (kind === "response") asks.onResponse(message as JsonObject);
+    else if (kind === "response") agentRequests.onResponse(message as JsonObject);
     else if (kind === "request") this.#onRequest({ id: id as RequestId, method: method as string, params });
     else if (kind === "notification") this.#onNotification(method as string, params);
     else
@@ -53,24 +53,24 @@ export class Dispatcher {
 
   /** A response that is past a limit, a huge file perhaps, fails the agent's request rather than leave it open. */
   #refuse(text: string, limit: string): void {
-    const { editor, asks } = this.context;
+    const { editor, agentRequests } = this.context;
     const [id = null, error] = [sniffId(text), invalidParams(limit)];
     const firstKey = /"(method|result|error)"\s*:/.exec(text)?.[1] ?? "method";
     if (firstKey === "method") editor.fail(id, error);
-    else asks.onResponse({ id, error: acpErrorOf(error) });
+    else agentRequests.onResponse({ id, error: acpErrorOf(error) });
   }
 
   #onRequest(request: EditorRequest): void {
     const { id, method, params } = request;
-    const lane = sessionIdOf(params) ?? "";
+    const queue = sessionIdOf(params) ?? "";
     if (method === Acp.initialize) this.#greet(params);
-    this.#laneOf.set(id, lane);
+    this.#queueOf.set(id, queue);
     this.#run(
-      lane,
+      queue,
       () => this.#serve(request),
       (error) => this.context.editor.fail(id, error),
     );
-    this.lanes.run(lane, () => void this.#laneOf.delete(id));
+    this.queues.run(queue, () => void this.#queueOf.delete(id));
   }
 
   #onNotification(method: string, params: unknown): void {
@@ -80,13 +80,13 @@ export class Dispatcher {
       this.#run(sessionIdOf(params) ?? "", () => forwardNotification(context, method, params), ignore);
       return;
     }
-    const lane = this.#laneOf.get(asObject(params).requestId) ?? Acp.cancelRequest;
-    this.#run(lane, () => cancelRequest(context, params), ignore);
+    const queue = this.#queueOf.get(asObject(params).requestId) ?? Acp.cancelRequest;
+    this.#run(queue, () => cancelRequest(context, params), ignore);
   }
 
   /** What is sent right behind `initialize` waits for its outcome. */
-  #run(lane: string, task: Task, onError: (error: unknown) => void): void {
-    this.lanes.run(lane, () => {
+  #run(queue: string, task: Task, onError: (error: unknown) => void): void {
+    this.queues.run(queue, () => {
       const outcome = this.#isGreeted || !this.#handshake ? task() : this.#handshake.then(task);
       return outcome?.catch(onError);
     });

@@ -7,8 +7,8 @@ import { messageOf } from "../protocol/errors.js";
 import type { Launch } from "../protocol/generated/types.js";
 import { MAX_FRAME_BYTES } from "../protocol/limits.js";
 import { LineSplitter } from "../protocol/lines.js";
+import { AgentRequests } from "./agent-requests.js";
 import { Agents } from "./agents.js";
-import { Asks } from "./asks.js";
 import { Calls } from "./calls.js";
 import type { Context } from "./context.js";
 import { Dispatcher } from "./dispatch.js";
@@ -35,18 +35,18 @@ export interface EndpointOptions {
 const within = (timeoutMs: number, work: Promise<unknown>): Promise<unknown> =>
   Promise.race([work, delay(timeoutMs, undefined, { ref: false })]);
 
-async function lastAnswers({ calls }: Context, { lanes }: Dispatcher): Promise<void> {
-  await lanes.emptied();
+async function lastAnswers({ calls }: Context, { queues }: Dispatcher): Promise<void> {
+  await queues.emptied();
   while (calls.where(({ method }) => method !== Acp.prompt).length > 0)
     await delay(LOOK_EVERY_MS, null, { ref: false });
 }
 
 /** Leaves the editor waiting for nothing. */
-async function giveUp(context: Context, { lanes }: Dispatcher, error: unknown): Promise<void> {
-  context.asks.withdraw(() => true);
+async function giveUp(context: Context, { queues }: Dispatcher, error: unknown): Promise<void> {
+  context.agentRequests.withdraw(() => true);
   context.calls.fail(() => true, error);
   for (const feed of context.feeds.values()) if (feed.isWorking) showInterruption(context, feed, messageOf(error));
-  await within(LAST_OUTPUT_MS, lanes.emptied());
+  await within(LAST_OUTPUT_MS, queues.emptied());
 }
 
 /** Resolves when the editor has left, and fails if the daemon does. */
@@ -54,7 +54,7 @@ export async function serveEditor(client: Client, options: EndpointOptions): Pro
   const { launch, input, output, signInArgs, onAgentLog, signal } = options;
   const [editor, agents] = [new Editor(output), new Agents(client, launch)];
   const context = { client, editor, agents, feeds: new Map() } as Context;
-  Object.assign(context, { calls: new Calls(context), asks: new Asks(context) });
+  Object.assign(context, { calls: new Calls(context), agentRequests: new AgentRequests(context) });
   const dispatcher = new Dispatcher(context, signInArgs);
   const lines = new LineSplitter(dispatcher, MAX_FRAME_BYTES);
   listen(context, onAgentLog);

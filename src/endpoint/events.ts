@@ -5,13 +5,13 @@ import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
 import { asObject, tryParse } from "../protocol/json.js";
 import type { Context } from "./context.js";
-import { Feed, type Passing } from "./feed.js";
+import { Feed, type FeedFrame } from "./feed.js";
 import { isNote } from "./relay.js";
 
 type Place = Pick<Events["outbound"], "agentId" | "sessionId" | "sequence">;
 
 /** `read` is called only for a frame that concerns this editor. Returns false for one that it has no feed for. */
-function feedFrame(context: Context, place: Place, read: () => Omit<Passing, "sequence">): boolean {
+function feedFrame(context: Context, place: Place, read: () => Omit<FeedFrame, "sequence">): boolean {
   const { agentId, sessionId, sequence = 0 } = place;
   if (sessionId === undefined) return false;
   const { feeds, calls } = context;
@@ -22,7 +22,7 @@ function feedFrame(context: Context, place: Place, read: () => Omit<Passing, "se
 
 function onNotification(context: Context, event: Events["acpNotification"]): void {
   const { agentId, sessionId, method, params, replay = false } = event;
-  const { editor, agents, calls, asks } = context;
+  const { editor, agents, calls, agentRequests } = context;
   const { method: answered, ...response } = method === `${NOTE_PREFIX}response` ? asObject(params) : ({} as JsonObject);
   const message = answered === undefined ? acpNotification(method, params ?? undefined) : response;
   if (feedFrame(context, event, () => ({ direction: "in", message, replay }))) return;
@@ -31,7 +31,11 @@ function onNotification(context: Context, event: Events["acpNotification"]): voi
     if (sessionId !== undefined || hasFailed(response) || !makesSession(String(answered))) calls.settle(response);
   } else if (sessionId !== undefined || isNote(message) || !agents.isOurs(agentId)) return;
   else if (method !== Acp.cancelRequest) editor.send(message);
-  else asks.withdraw((ask) => ask.agentId === agentId && ask.id === asObject(params).requestId, params);
+  else
+    agentRequests.withdraw(
+      (request) => request.agentId === agentId && request.id === asObject(params).requestId,
+      params,
+    );
 }
 
 function onOutbound(context: Context, event: Events["outbound"]): void {
@@ -40,7 +44,7 @@ function onOutbound(context: Context, event: Events["outbound"]): void {
   if (event.sessionId !== undefined || !context.agents.isOurs(event.agentId)) return;
   const message = read();
   if (kindOf(message) === "response")
-    context.asks.withdraw((ask) => ask.agentId === event.agentId && ask.id === message.id);
+    context.agentRequests.withdraw((request) => request.agentId === event.agentId && request.id === message.id);
 }
 
 function onRunState(context: Context, { sessionId, agentId, owner }: RunState): void {
@@ -65,10 +69,10 @@ async function dropIfOtherVersion({ client, agents, feeds }: Context, { sessionI
 }
 
 async function onExit(context: Context, { agentId, code, signal }: Events["exit"]): Promise<void> {
-  const { agents, asks, calls, feeds } = context;
+  const { agents, agentRequests, calls, feeds } = context;
   agents.onExit(agentId);
   for (const feed of feeds.values()) if (feed.agentId === agentId) feed.agentId = null;
-  asks.withdraw((ask) => ask.agentId === agentId);
+  agentRequests.withdraw((request) => request.agentId === agentId);
   // Other calls fail by themselves, with the agent's last words.
   for (const [id, call] of calls.where((one) => one.agentId === agentId)) {
     if (!String(id).startsWith("delivery:")) continue;
@@ -78,7 +82,7 @@ async function onExit(context: Context, { agentId, code, signal }: Events["exit"
 }
 
 export function listen(context: Context, onAgentLog: (line: string) => void): void {
-  const { client, agents, asks, feeds } = context;
+  const { client, agents, agentRequests, feeds } = context;
   client.on("acpNotification", (event) => onNotification(context, event));
   client.on("outbound", (event) => onOutbound(context, event));
   client.on("acpAgentRequest", (event) => {
@@ -87,7 +91,7 @@ export function listen(context: Context, onAgentLog: (line: string) => void): vo
       message: acpRequest(event.id, event.method, event.params),
       replay: false,
     });
-    if (!feedFrame(context, event, read)) asks.consider(event, true);
+    if (!feedFrame(context, event, read)) agentRequests.consider(event, true);
   });
   client.on("runState", ({ session }) => onRunState(context, session));
   client.on("exit", (event) => void onExit(context, event));

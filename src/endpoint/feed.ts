@@ -5,7 +5,7 @@ import type { Direction, JsonObject } from "../protocol/generated/types.js";
 import type { Context } from "./context.js";
 import { relay } from "./relay.js";
 
-export interface Passing {
+export interface FeedFrame {
   sequence: number;
   direction: Direction;
   message: JsonObject;
@@ -15,7 +15,7 @@ export interface Passing {
 }
 
 /** A request that is no longer open comes as a note. */
-export async function readPage(client: Client, sessionId: string, afterSequence?: number): Promise<Passing[]> {
+export async function readPage(client: Client, sessionId: string, afterSequence?: number): Promise<FeedFrame[]> {
   const page = await client.call("sessionEvents", { sessionId, afterSequence });
   return page.map(({ sequence, direction, line, replay = false }) => {
     return { sequence, direction, replay, message: JSON.parse(line) };
@@ -47,7 +47,7 @@ export class Feed {
     context.feeds.set(sessionId, this);
   }
 
-  onLive(frame: Passing): void {
+  onLive(frame: FeedFrame): void {
     this.cursor ??= frame.sequence - 1;
     if (frame.sequence <= this.cursor) return;
     if (this.#holds > 0) this.#hasMissed = true;
@@ -94,7 +94,7 @@ export class Feed {
     }
   }
 
-  #pass(frame: Passing): void {
+  #pass(frame: FeedFrame): void {
     this.cursor = frame.sequence;
     relay(this.context, this, frame);
   }

@@ -4,7 +4,7 @@ import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, PendingRequest, RequestId } from "../protocol/generated/types.js";
 import { asArray, asObject } from "../protocol/json.js";
 import type { Context } from "./context.js";
-import { type Passing, readPage } from "./feed.js";
+import { type FeedFrame, readPage } from "./feed.js";
 import { announcedSubagent, showPrompt } from "./relay.js";
 
 /** These were true of their moment only. */
@@ -18,7 +18,7 @@ export interface Past {
 }
 
 /** From the session's base, the last time that its agent told it all, up to `lastSequence`. */
-async function* framesUpTo(context: Context, sessionId: string, lastSequence: number): AsyncGenerator<Passing[]> {
+async function* framesUpTo(context: Context, sessionId: string, lastSequence: number): AsyncGenerator<FeedFrame[]> {
   const { client, editor } = context;
   for (let cursor: number | undefined; cursor === undefined || cursor < lastSequence; ) {
     if (editor.isBehind) await editor.drained();
@@ -29,7 +29,7 @@ async function* framesUpTo(context: Context, sessionId: string, lastSequence: nu
 }
 
 /** Without `isShown` it only finds what is still open. */
-export async function tellHistory(
+export async function replayHistory(
   context: Context,
   sessionId: string,
   lastSequence: number,
@@ -40,7 +40,7 @@ export async function tellHistory(
   let isOpened = false;
   let promptBlocks: string[] = [];
 
-  function takeUpdate({ message, replay }: Passing): void {
+  function takeUpdate({ message, replay }: FeedFrame): void {
     const update = updateOf(message);
     const { sessionUpdate: kind, content } = update;
     if (kind === "state_update" && !replay) past.state = update;

@@ -7,7 +7,7 @@ import { asObject } from "../protocol/json.js";
 import { blocksOf } from "../transcript/content.js";
 import { isFromEditor } from "./calls.js";
 import type { Context } from "./context.js";
-import { Feed, type Passing } from "./feed.js";
+import { Feed, type FeedFrame } from "./feed.js";
 
 export const isNote = ({ method }: JsonObject): boolean => String(method).startsWith(NOTE_PREFIX);
 
@@ -44,14 +44,14 @@ function relayOutbound(context: Context, feed: Feed, message: JsonObject): void 
 function relayNote(context: Context, feed: Feed, { method, params }: JsonObject): void {
   const { sequence, stopReason } = asObject(params);
   if (method === `${NOTE_PREFIX}requestClosed`) {
-    context.asks.withdraw((ask) => ask.sessionId === feed.sessionId && ask.sequence === sequence);
+    context.agentRequests.withdraw((request) => request.sessionId === feed.sessionId && request.sequence === sequence);
   } else if (method === `${NOTE_PREFIX}turnEnded`) {
     feed.hasForeignTurn = feed.isWorking = false;
     if (stopReason === "interrupted") showInterruption(context, feed, "the agent exited or was stopped in the turn");
   }
 }
 
-function relayNotification(context: Context, feed: Feed, { message, replay, agentId }: Passing): void {
+function relayNotification(context: Context, feed: Feed, { message, replay, agentId }: FeedFrame): void {
   if (replay && feed.skipsReplay) return;
   const update = updateOf(message);
   if (update.sessionUpdate === "state_update" && !replay) feed.isWorking = update.state !== "idle";
@@ -64,7 +64,7 @@ function relayNotification(context: Context, feed: Feed, { message, replay, agen
   if (agentId === undefined) void child.catchUp();
 }
 
-export function relay(context: Context, feed: Feed, frame: Passing): void {
+export function relay(context: Context, feed: Feed, frame: FeedFrame): void {
   const { sequence, direction, message, agentId = feed.agentId } = frame;
   const { sessionId } = feed;
   const { method, params } = message;
@@ -72,10 +72,13 @@ export function relay(context: Context, feed: Feed, frame: Passing): void {
   if (direction === "out") relayOutbound(context, feed, message);
   else if (kind === "response") context.calls.settle(message);
   else if (kind === "request") {
-    const ask = { id: message.id as RequestId, method: method as string, params, sessionId, sequence };
-    if (agentId !== null) context.asks.consider({ ...ask, agentId }, frame.agentId !== undefined);
+    const request = { id: message.id as RequestId, method: method as string, params, sessionId, sequence };
+    if (agentId !== null) context.agentRequests.consider({ ...request, agentId }, frame.agentId !== undefined);
   } else if (isNote(message)) relayNote(context, feed, message);
   else if (method === Acp.cancelRequest) {
-    context.asks.withdraw((ask) => ask.sessionId === sessionId && ask.id === asObject(params).requestId, params);
+    context.agentRequests.withdraw(
+      (request) => request.sessionId === sessionId && request.id === asObject(params).requestId,
+      params,
+    );
   } else relayNotification(context, feed, frame);
 }

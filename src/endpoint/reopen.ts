@@ -1,14 +1,14 @@
-// Loading and resuming: a live session is attached, and a stored one is reopened by the agent itself.
+// Loading and resuming: a live session is joined, and a stored one is reopened by the agent itself.
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, canReopen, hasFailed, sessionIdOf } from "../protocol/acp.js";
 import { ErrorCode, invalidParams } from "../protocol/errors.js";
 import type { JsonObject, SessionDetail } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import { attach, hasTurn } from "./attach.js";
 import type { EditorRequest } from "./calls.js";
 import type { Context } from "./context.js";
 import { AcpErrorCode, failure } from "./editor.js";
 import { Feed } from "./feed.js";
+import { hasTurn, join } from "./join.js";
 
 async function lookUp({ client, agents }: Context, sessionId: string): Promise<SessionDetail | undefined> {
   const detail = await client.call("getSession", { sessionId }).catch((error: unknown) => {
@@ -72,14 +72,14 @@ async function reopenStored(
   const resume = { ...request, method: Acp.resume };
   const response = await new Promise<JsonObject>((resolve) => calls.send(agentId, resume, resolve));
   if (hasFailed(response)) respond(response);
-  else await attach(context, request, await client.call("getSession", { sessionId }), response.result);
+  else await join(context, request, await client.call("getSession", { sessionId }), response.result);
 }
 
 export async function reopen(context: Context, request: EditorRequest): Promise<void> {
   const sessionId = sessionIdOf(request.params);
   if (sessionId === undefined) throw invalidParams("sessionId must be a string");
   const detail = await lookUp(context, sessionId);
-  if (detail?.agentId && !isOtherVersion(context, detail)) return attach(context, request, detail);
+  if (detail?.agentId && !isOtherVersion(context, detail)) return join(context, request, detail);
   if (detail?.agentId) await vacate(context, detail);
   await reopenStored(context, request, sessionId, detail);
 }

@@ -71,7 +71,7 @@ describe.each([1, 2])("on version %i", (version) => {
   });
 });
 
-test("attaching in a flood leaves no gap and repeats nothing", async () => {
+test("joining in a flood leaves no gap and repeats nothing", async () => {
   const box = createDaemonSandbox();
   const [first, second] = await Promise.all([Editor.open(box, 1), Editor.open(box, 1)]);
   const [sessionId, count] = [await first.create(), 30_000];
@@ -186,7 +186,7 @@ test("a session on the other version is refused while at work, and reopened once
   expect((await failureOf(second.load(sessionId))).message).toMatch(/version 2.*version 1.*finished/);
   gate.open();
   await host.reach(sessionId, "done");
-  // The scripted agent tells its history as it stored it, whatever the version.
+  // The scripted agent replays its history as it stored it, whatever the version.
   await second.call("session/resume", { sessionId, ...second.where });
   expect(await second.turn(sessionId, { say: "again" })).toEqual({ stopReason: "end_turn" });
   expect(await box.daemon()).toMatchObject({ agents: 1 });

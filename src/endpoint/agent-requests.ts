@@ -12,38 +12,38 @@ import { acpErrorOf } from "./editor.js";
 /** How long an agent's owner leaves a request to another editor, which takes the agent over to serve it. */
 const OTHER_EDITOR_GRACE_MS = 1000;
 
-export interface Ask extends PendingRequest {
+export interface AgentRequest extends PendingRequest {
   agentId: string;
 }
 
-const isSame = (one: Ask, other: Ask): boolean =>
+const isSame = (one: AgentRequest, other: AgentRequest): boolean =>
   one.agentId === other.agentId && one.id === other.id && one.sequence === other.sequence;
 
-export class Asks {
+export class AgentRequests {
   /** By the id that the editor knows. The runtime limits how many an agent has open. */
-  readonly #open = new Map<unknown, Ask>();
+  readonly #open = new Map<unknown, AgentRequest>();
   #nextId = 0;
 
   constructor(private readonly context: Context) {}
 
   /** `isLive`: it comes from an event, where the owner gets secrets that the journal does not hold. */
-  consider(ask: Ask, isLive: boolean): void {
+  consider(request: AgentRequest, isLive: boolean): void {
     const { agents, feeds } = this.context;
-    const feed = ask.sessionId === undefined ? undefined : feeds.get(ask.sessionId);
-    const isOwned = agents.owned.has(ask.agentId);
-    if (ask.sessionId === undefined) {
-      if (isOwned || (isQuestion(ask.method) && agents.isOurs(ask.agentId))) this.#put(ask);
-    } else if (isQuestion(ask.method)) {
-      if (feed) this.#put(ask);
+    const feed = request.sessionId === undefined ? undefined : feeds.get(request.sessionId);
+    const isOwned = agents.owned.has(request.agentId);
+    if (request.sessionId === undefined) {
+      if (isOwned || (isQuestion(request.method) && agents.isOurs(request.agentId))) this.#put(request);
+    } else if (isQuestion(request.method)) {
+      if (feed) this.#put(request);
     } else if (!feed?.isDriving) {
-      if (isOwned) void this.#unlessAnotherServes(ask);
-    } else if (isLive && isOwned && asArray(asObject(ask.params).env).length === 0) this.#put(ask);
-    else void this.#putWhole(ask);
+      if (isOwned) void this.#unlessAnotherServes(request);
+    } else if (isLive && isOwned && asArray(asObject(request.params).env).length === 0) this.#put(request);
+    else void this.#putWhole(request);
   }
 
-  withdraw(matches: (ask: Ask) => boolean, params?: unknown): void {
-    for (const [requestId, ask] of this.#open) {
-      if (!matches(ask)) continue;
+  withdraw(matches: (request: AgentRequest) => boolean, params?: unknown): void {
+    for (const [requestId, request] of this.#open) {
+      if (!matches(request)) continue;
       this.#open.delete(requestId);
       this.context.editor.send(acpNotification(Acp.cancelRequest, { ...asObject(params), requestId }));
     }
@@ -51,48 +51,51 @@ export class Asks {
 
   /** An answer to a request that was withdrawn is dropped. */
   onResponse(response: JsonObject): void {
-    const ask = this.#open.get(response.id);
+    const request = this.#open.get(response.id);
     this.#open.delete(response.id);
-    if (!ask) return;
+    if (!request) return;
     const { result } = response;
-    this.#answer(ask, hasFailed(response) ? { error: acpErrorOf(agentError(response.error)) } : { result });
+    this.#answer(request, hasFailed(response) ? { error: acpErrorOf(agentError(response.error)) } : { result });
   }
 
-  async #putWhole(ask: Ask, onlyIfFree = false): Promise<void> {
-    const whole = await this.#stillOpen(ask, onlyIfFree);
+  async #putWhole(request: AgentRequest, onlyIfFree = false): Promise<void> {
+    const whole = await this.#stillOpen(request, onlyIfFree);
     if (whole) this.#put(whole);
   }
 
-  async #stillOpen(ask: Ask, onlyIfFree: boolean): Promise<Ask | undefined> {
-    const { agentId } = ask;
+  async #stillOpen(request: AgentRequest, onlyIfFree: boolean): Promise<AgentRequest | undefined> {
+    const { agentId } = request;
     const attachment = await this.context.agents.claim(agentId, onlyIfFree);
-    return attachment?.pendingAgentRequests.map((open) => ({ ...open, agentId })).find((open) => isSame(open, ask));
+    return attachment?.pendingAgentRequests.map((open) => ({ ...open, agentId })).find((open) => isSame(open, request));
   }
 
-  async #unlessAnotherServes(ask: Ask): Promise<void> {
+  async #unlessAnotherServes(request: AgentRequest): Promise<void> {
     await delay(OTHER_EDITOR_GRACE_MS, undefined, { ref: false });
-    const whole = await this.#stillOpen(ask, true);
-    const feed = this.context.feeds.get(ask.sessionId as string);
+    const whole = await this.#stillOpen(request, true);
+    const feed = this.context.feeds.get(request.sessionId as string);
     if (whole && feed) {
       feed.isDriving = true;
       this.#put(whole);
-    } else if (whole && needsClient(ask.method)) {
-      const message = `${ask.method} cannot be served: no editor has session ${ask.sessionId} open`;
-      this.#answer(ask, { error: { code: ErrorCode.internal, message } });
+    } else if (whole && needsClient(request.method)) {
+      const message = `${request.method} cannot be served: no editor has session ${request.sessionId} open`;
+      this.#answer(request, { error: { code: ErrorCode.internal, message } });
     }
   }
 
-  #put(ask: Ask): void {
-    if ([...this.#open.values()].some((open) => isSame(open, ask))) return;
+  #put(request: AgentRequest): void {
+    if ([...this.#open.values()].some((open) => isSame(open, request))) return;
     const { editor, calls } = this.context;
     // An elicitation may belong to a request, which the editor knows by another id.
-    const scope = ask.method === Acp.elicit ? calls.get(asObject(ask.params).requestId) : undefined;
-    const params = scope ? { ...asObject(ask.params), requestId: scope.id } : ask.params;
-    this.#open.set(this.#nextId, ask);
-    editor.send(acpRequest(this.#nextId++, ask.method, params ?? undefined));
+    const scope = request.method === Acp.elicit ? calls.get(asObject(request.params).requestId) : undefined;
+    const params = scope ? { ...asObject(request.params), requestId: scope.id } : request.params;
+    this.#open.set(this.#nextId, request);
+    editor.send(acpRequest(this.#nextId++, request.method, params ?? undefined));
   }
 
-  #answer({ agentId, id, method, sequence }: Ask, answer: Pick<ParamsOf<"acpRespond">, "result" | "error">): void {
+  #answer(
+    { agentId, id, method, sequence }: AgentRequest,
+    answer: Pick<ParamsOf<"acpRespond">, "result" | "error">,
+  ): void {
     const { client, agents } = this.context;
     const shared = isQuestion(method);
     if (!shared) void agents.claim(agentId);

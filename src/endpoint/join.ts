@@ -6,7 +6,7 @@ import { asObject } from "../protocol/json.js";
 import type { EditorRequest } from "./calls.js";
 import type { Context } from "./context.js";
 import { Feed } from "./feed.js";
-import { tellHistory } from "./history.js";
+import { replayHistory } from "./history.js";
 
 export const hasTurn = ({ state, interruption }: RunState): boolean =>
   interruption === null && (state === "running" || state === "requires_action");
@@ -28,17 +28,17 @@ interface Joining {
 async function joinSubagent(context: Context, parentId: string, sessionId: string, joining: Joining): Promise<void> {
   const detail = await context.client.call("getSession", { sessionId }).catch(() => undefined);
   if (detail?.parentSessionId !== parentId) return;
-  await new Promise<void>((onTold) => {
+  await new Promise<void>((onReplayed) => {
     const respond = (): Promise<void> => {
-      onTold();
+      onReplayed();
       return joining.responded;
     };
-    join(context, detail, { ...joining, respond }).catch(context.onFault);
+    joinFeed(context, detail, { ...joining, respond }).catch(context.onFault);
   });
 }
 
-function join(context: Context, detail: SessionDetail, joining: Joining): Promise<void> {
-  const { editor, asks, agents, calls, feeds } = context;
+function joinFeed(context: Context, detail: SessionDetail, joining: Joining): Promise<void> {
+  const { editor, agentRequests, agents, calls, feeds } = context;
   const { sessionId, agentId, lastSequence } = detail;
   const feed = feeds.get(sessionId) ?? new Feed(context, sessionId, agentId, lastSequence);
   const isOwnTurn = calls.where((call) => call.sessionId === sessionId).length > 0;
@@ -46,8 +46,8 @@ function join(context: Context, detail: SessionDetail, joining: Joining): Promis
   return feed.hold(async () => {
     feed.cursor ??= lastSequence;
     // An editor that loads a session again has forgotten what it was asked in it.
-    asks.withdraw((ask) => ask.sessionId === sessionId && isQuestion(ask.method));
-    const past = await tellHistory(context, sessionId, feed.cursor, joining.isShown);
+    agentRequests.withdraw((request) => request.sessionId === sessionId && isQuestion(request.method));
+    const past = await replayHistory(context, sessionId, feed.cursor, joining.isShown);
     for (const childId of past.subagents) await joinSubagent(context, sessionId, childId, joining);
     if (agents.abilities.protocolVersion >= 2 && detail.parentSessionId === null) {
       feed.isWorking = hasTurn(detail);
@@ -56,18 +56,18 @@ function join(context: Context, detail: SessionDetail, joining: Joining): Promis
       editor.update(sessionId, (isCurrent && past.state) || derived);
     }
     await joining.respond();
-    if (agentId !== null) for (const open of past.openRequests) asks.consider({ ...open, agentId }, false);
+    if (agentId !== null) for (const open of past.openRequests) agentRequests.consider({ ...open, agentId }, false);
   });
 }
 
 /** `result` is the agent's own, where it has just resumed the session. Resolves once the editor has its response. */
-export async function attach(
+export async function join(
   context: Context,
   request: EditorRequest,
   detail: SessionDetail,
   result: unknown = settingsOf(context, detail),
 ): Promise<void> {
-  const { client, editor, agents, asks, feeds } = context;
+  const { client, editor, agents, agentRequests, feeds } = context;
   const { sessionId, commands, version } = detail;
   const agentId = detail.agentId as string;
   // An agent whose owner is still there is taken only when this editor writes to it.
@@ -85,13 +85,13 @@ export async function attach(
     }
     const isSessionless = (open: PendingRequest): boolean => open.sessionId === undefined;
     for (const open of attachment?.pendingAgentRequests.filter(isSessionless) ?? []) {
-      asks.consider({ ...open, agentId }, true);
+      agentRequests.consider({ ...open, agentId }, true);
     }
     client.call("markRead", { sessionId, version }).catch(ignore);
     onResponded();
   }
 
-  const joined = join(context, detail, { isShown, isDriving: attachment !== null, respond, responded });
+  const joined = joinFeed(context, detail, { isShown, isDriving: attachment !== null, respond, responded });
   Object.assign(feeds.get(sessionId) as Feed, { openParams: asObject(request.params) });
   await Promise.race([responded, joined]);
 }
