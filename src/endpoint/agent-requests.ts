@@ -1,19 +1,30 @@
 // Agents' requests to the editor. A question goes to every editor that has its session open, and the first answer
 // wins. Anything else acts on files or terminals, so only one editor gets it: the one that drives the session.
 import { setTimeout as delay } from "node:timers/promises";
+import type { Client } from "../client/index.js";
 import { hasReason, ignore, isConnectionLost } from "../client/link/transport.js";
 import { Acp, acpNotification, acpRequest, hasFailed, isQuestion, needsClient } from "../protocol/acp.js";
 import { agentError, ErrorCode } from "../protocol/errors.js";
 import type { JsonObject, ParamsOf, PendingRequest } from "../protocol/generated/types.js";
 import { asArray, asObject } from "../protocol/json.js";
-import type { Context } from "./context.js";
-import { acpErrorOf } from "./editor.js";
+import type { Agents } from "./agents.js";
+import type { Calls } from "./calls.js";
+import { acpErrorOf, type Editor } from "./editor.js";
+import type { Feeds } from "./feeds.js";
 
 /** How long an agent's owner leaves a request to another editor, which takes the agent over to serve it. */
 const OTHER_EDITOR_GRACE_MS = 1000;
 
 export interface AgentRequest extends PendingRequest {
   agentId: string;
+}
+
+interface AgentRequestsDependencies {
+  client: Pick<Client, "call">;
+  editor: Pick<Editor, "send">;
+  agents: Pick<Agents, "owned" | "isOurs" | "claim">;
+  calls: Pick<Calls, "get">;
+  feeds: Pick<Feeds, "get">;
 }
 
 const isSame = (one: AgentRequest, other: AgentRequest): boolean =>
@@ -24,11 +35,11 @@ export class AgentRequests {
   readonly #open = new Map<unknown, AgentRequest>();
   #nextId = 0;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly deps: AgentRequestsDependencies) {}
 
   /** `isLive`: it comes from an event, where the owner gets secrets that the journal does not hold. */
   consider(request: AgentRequest, isLive: boolean): void {
-    const { agents, feeds } = this.context;
+    const { agents, feeds } = this.deps;
     const feed = request.sessionId === undefined ? undefined : feeds.get(request.sessionId);
     const isOwned = agents.owned.has(request.agentId);
     if (request.sessionId === undefined) {
@@ -45,7 +56,7 @@ export class AgentRequests {
     for (const [requestId, request] of this.#open) {
       if (!matches(request)) continue;
       this.#open.delete(requestId);
-      this.context.editor.send(acpNotification(Acp.cancelRequest, { ...asObject(params), requestId }));
+      this.deps.editor.send(acpNotification(Acp.cancelRequest, { ...asObject(params), requestId }));
     }
   }
 
@@ -65,14 +76,14 @@ export class AgentRequests {
 
   async #stillOpen(request: AgentRequest, onlyIfFree: boolean): Promise<AgentRequest | undefined> {
     const { agentId } = request;
-    const attachment = await this.context.agents.claim(agentId, onlyIfFree);
+    const attachment = await this.deps.agents.claim(agentId, onlyIfFree);
     return attachment?.pendingAgentRequests.map((open) => ({ ...open, agentId })).find((open) => isSame(open, request));
   }
 
   async #unlessAnotherServes(request: AgentRequest): Promise<void> {
     await delay(OTHER_EDITOR_GRACE_MS, undefined, { ref: false });
     const whole = await this.#stillOpen(request, true);
-    const feed = this.context.feeds.get(request.sessionId as string);
+    const feed = this.deps.feeds.get(request.sessionId as string);
     if (whole && feed) {
       feed.isDriving = true;
       this.#put(whole);
@@ -84,7 +95,7 @@ export class AgentRequests {
 
   #put(request: AgentRequest): void {
     if ([...this.#open.values()].some((open) => isSame(open, request))) return;
-    const { editor, calls } = this.context;
+    const { editor, calls } = this.deps;
     // An elicitation may belong to a request, which the editor knows by another id.
     const scope = request.method === Acp.elicit ? calls.get(asObject(request.params).requestId) : undefined;
     const params = scope ? { ...asObject(request.params), requestId: scope.id } : request.params;
@@ -96,7 +107,7 @@ export class AgentRequests {
     { agentId, id, method, sequence }: AgentRequest,
     answer: Pick<ParamsOf<"acpRespond">, "result" | "error">,
   ): void {
-    const { client, agents } = this.context;
+    const { client, agents } = this.deps;
     const shared = isQuestion(method);
     if (!shared) void agents.claim(agentId);
     const respond = (outcome: typeof answer): Promise<null> =>

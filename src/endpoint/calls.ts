@@ -1,12 +1,14 @@
 // The editor's requests on their way to an agent. Each travels under an id of ours, since an earlier editor's
 // request may still be open on that agent under the same one.
 import { randomUUID } from "node:crypto";
+import type { Client } from "../client/index.js";
 import { ignore } from "../client/link/transport.js";
 import { Acp, acpFailure, acpResult, hasFailed, makesSession, sessionIdOf } from "../protocol/acp.js";
 import type { JsonObject, Prompt, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import type { Context } from "./context.js";
+import type { Agents } from "./agents.js";
 import { acpErrorOf } from "./editor.js";
+import type { Feeds } from "./feeds.js";
 
 const EDITOR_ID = /^(?:delivery:)?editor:/;
 
@@ -25,6 +27,12 @@ export interface Call extends EditorRequest {
   onResponse(response: JsonObject): void;
 }
 
+interface CallsDependencies {
+  client: Pick<Client, "call">;
+  agents: Pick<Agents, "claim">;
+  feeds: Pick<Feeds, "get">;
+}
+
 export const isFromEditor = (wireId: unknown): boolean => EDITOR_ID.test(String(wireId));
 
 export class Calls {
@@ -32,7 +40,7 @@ export class Calls {
   readonly #prefix = `editor:${randomUUID().slice(0, 8)}:`;
   #count = 0;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly deps: CallsDependencies) {}
 
   isOurs(wireId: unknown): boolean {
     return isFromEditor(wireId) && String(wireId).includes(this.#prefix);
@@ -48,7 +56,7 @@ export class Calls {
 
   /** The response is taken from the stream of frames, which keeps its place among the updates. */
   send(agentId: string, request: EditorRequest, onResponse: Call["onResponse"]): void {
-    const { client, agents } = this.context;
+    const { client, agents } = this.deps;
     const { method, params } = request;
     const id = this.#prefix + this.#count++;
     this.#byWireId.set(id, { ...request, agentId, sessionId: sessionIdOf(params), onResponse });
@@ -65,15 +73,15 @@ export class Calls {
     const deliveryId = this.#prefix + this.#count++;
     const id = `delivery:${deliveryId}`;
     this.#byWireId.set(id, { ...request, agentId, sessionId, deliveryId, onResponse });
-    void this.context.agents.claim(agentId);
-    this.context.client
+    void this.deps.agents.claim(agentId);
+    this.deps.client
       .call("deliver", { sessionId, prompt, meta, deliveryId, shared: true })
       .catch((error: unknown) => this.settle(acpFailure(id, acpErrorOf(error))));
   }
 
   /** Takes back prompts that still wait. One that has just begun is left to the cancel that follows. */
   async withdraw(matches: (call: Call) => boolean): Promise<void> {
-    const { client, feeds } = this.context;
+    const { client, feeds } = this.deps;
     for (const [id, call] of this.where(matches)) {
       const { sessionId = "", deliveryId } = call;
       if (deliveryId === undefined) continue;
@@ -92,7 +100,7 @@ export class Calls {
   /** The editor is told that a waiting prompt failed, so it must not run later. */
   fail(matches: (call: Call) => boolean, error: unknown): void {
     for (const [id, { sessionId = "", deliveryId }] of this.where(matches)) {
-      if (deliveryId) this.context.client.call("withdraw", { sessionId, deliveryId, shared: true }).catch(ignore);
+      if (deliveryId) this.deps.client.call("withdraw", { sessionId, deliveryId, shared: true }).catch(ignore);
       this.settle(acpFailure(id, acpErrorOf(error)));
     }
   }
@@ -109,7 +117,7 @@ export class Calls {
     const call = this.#byWireId.get(id);
     if (!call) return;
     const made = makesSession(call.method) ? sessionIdOf(asObject(response.result)) : undefined;
-    await this.context.feeds.get(made ?? call.sessionId ?? "")?.catchUp();
+    await this.deps.feeds.get(made ?? call.sessionId ?? "")?.catchUp();
     this.settle(response);
   }
 }

@@ -7,14 +7,23 @@ import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject, isObject, tryParse } from "../protocol/json.js";
 import { FRAME_DEPTH_LIMIT, FRAME_SIZE_LIMIT } from "../protocol/limits.js";
 import { isTooDeep, sniffId } from "../protocol/scan.js";
+import type { AgentRequests } from "./agent-requests.js";
+import type { Agents } from "./agents.js";
 import type { EditorRequest } from "./calls.js";
-import type { Context } from "./context.js";
-import { AcpErrorCode, acpErrorOf, failure } from "./editor.js";
-import { cancelRequest, forwardNotification, forwardRequest } from "./forward.js";
+import { AcpErrorCode, acpErrorOf, type Editor, failure } from "./editor.js";
+import { cancelRequest, type ForwardDependencies, forwardNotification, forwardRequest } from "./forward.js";
 import { advertise } from "./handshake.js";
-import { listSessions } from "./listing.js";
-import { reopen } from "./reopen.js";
+import { type ListingDependencies, listSessions } from "./listing.js";
+import { type ReopenDependencies, reopen } from "./reopen.js";
 import { SessionQueues } from "./session-queues.js";
+
+type DispatcherDependencies = ForwardDependencies &
+  ListingDependencies &
+  ReopenDependencies & {
+    editor: Pick<Editor, "send" | "fail">;
+    agents: Pick<Agents, "shakeHands">;
+    agentRequests: Pick<AgentRequests, "onResponse">;
+  };
 
 type Task = () => Promise<void> | void;
 
@@ -26,12 +35,12 @@ export class Dispatcher {
   #isGreeted = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly deps: DispatcherDependencies,
     private readonly signInArgs: string[],
   ) {}
 
   onLine(line: string): void {
-    const { editor, agentRequests } = this.context;
+    const { editor, agentRequests } = this.deps;
     if (isTooDeep(line)) {
       this.#refuse(line, FRAME_DEPTH_LIMIT);
       return;
@@ -53,7 +62,7 @@ export class Dispatcher {
 
   /** A response that is past a limit, a huge file perhaps, fails the agent's request rather than leave it open. */
   #refuse(text: string, limit: string): void {
-    const { editor, agentRequests } = this.context;
+    const { editor, agentRequests } = this.deps;
     const [id = null, error] = [sniffId(text), invalidParams(limit)];
     const firstKey = /"(method|result|error)"\s*:/.exec(text)?.[1] ?? "method";
     if (firstKey === "method") editor.fail(id, error);
@@ -68,20 +77,20 @@ export class Dispatcher {
     this.#run(
       queue,
       () => this.#serve(request),
-      (error) => this.context.editor.fail(id, error),
+      (error) => this.deps.editor.fail(id, error),
     );
     this.queues.run(queue, () => void this.#queueOf.delete(id));
   }
 
   #onNotification(method: string, params: unknown): void {
-    const { context } = this;
+    const { deps } = this;
     if (!this.#handshake) return;
     if (method !== Acp.cancelRequest) {
-      this.#run(sessionIdOf(params) ?? "", () => forwardNotification(context, method, params), ignore);
+      this.#run(sessionIdOf(params) ?? "", () => forwardNotification(deps, method, params), ignore);
       return;
     }
     const queue = this.#queueOf.get(asObject(params).requestId) ?? Acp.cancelRequest;
-    this.#run(queue, () => cancelRequest(context, params), ignore);
+    this.#run(queue, () => cancelRequest(deps, params), ignore);
   }
 
   /** What is sent right behind `initialize` waits for its outcome. */
@@ -94,7 +103,7 @@ export class Dispatcher {
 
   #greet(params: unknown): void {
     if (this.#handshake) return;
-    this.#handshake = this.context.agents.shakeHands(params).then((result) => advertise(result, this.signInArgs));
+    this.#handshake = this.deps.agents.shakeHands(params).then((result) => advertise(result, this.signInArgs));
     this.#handshake.then(
       () => {
         this.#isGreeted = true;
@@ -106,13 +115,13 @@ export class Dispatcher {
   }
 
   #serve(request: EditorRequest): Promise<void> | void {
-    const { context } = this;
+    const { deps } = this;
     const { id, method, params } = request;
-    const respond = (result: unknown): void => context.editor.send(acpResult(id, result));
+    const respond = (result: unknown): void => deps.editor.send(acpResult(id, result));
     if (!this.#handshake)
       return Promise.reject(failure(AcpErrorCode.invalidRequest, `initialize must come before ${method}`));
     if (method === Acp.initialize) return this.#handshake.then(respond);
-    if (method === Acp.list) return listSessions(context, params).then(respond);
-    return reopensSession(method) ? reopen(context, request) : forwardRequest(context, request);
+    if (method === Acp.list) return listSessions(deps, params).then(respond);
+    return reopensSession(method) ? reopen(deps, request) : forwardRequest(deps, request);
   }
 }

@@ -2,6 +2,7 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../client/index.js";
+import { ignore } from "../client/link/transport.js";
 import { Acp } from "../protocol/acp.js";
 import { messageOf } from "../protocol/errors.js";
 import type { Launch } from "../protocol/generated/types.js";
@@ -10,11 +11,11 @@ import { LineSplitter } from "../protocol/lines.js";
 import { AgentRequests } from "./agent-requests.js";
 import { Agents } from "./agents.js";
 import { Calls } from "./calls.js";
-import type { Context } from "./context.js";
 import { Dispatcher } from "./dispatch.js";
 import { Editor } from "./editor.js";
 import { listen } from "./events.js";
-import { showInterruption } from "./relay.js";
+import { Feeds } from "./feeds.js";
+import { relay, showInterruption } from "./relay.js";
 
 /** How long the end of input waits for answers that are due, other than a turn's. */
 const LAST_ANSWERS_MS = 5000;
@@ -32,49 +33,72 @@ export interface EndpointOptions {
   signal: AbortSignal;
 }
 
+/** The parts of one endpoint, which stands between one editor and the daemon. */
+interface Parts {
+  client: Client;
+  editor: Editor;
+  agents: Agents;
+  feeds: Feeds;
+  calls: Calls;
+  agentRequests: AgentRequests;
+  /** Ends the endpoint, which can no longer give the editor all that it is due. */
+  onFault(error: unknown): void;
+}
+
+/** Each part uses only the parts made before it. The one way back is a feed's `onFrame`. */
+function assemble(client: Client, { launch, output }: EndpointOptions, onFault: Parts["onFault"]): Parts {
+  const editor = new Editor(output);
+  const agents = new Agents(client, launch);
+  const feeds = new Feeds({ client, editor, onFault, onFrame: (feed, frame) => relay(parts, feed, frame) });
+  const calls = new Calls({ client, agents, feeds });
+  const agentRequests = new AgentRequests({ client, editor, agents, calls, feeds });
+  const parts: Parts = { client, editor, agents, feeds, calls, agentRequests, onFault };
+  return parts;
+}
+
 const within = (timeoutMs: number, work: Promise<unknown>): Promise<unknown> =>
   Promise.race([work, delay(timeoutMs, undefined, { ref: false })]);
 
-async function lastAnswers({ calls }: Context, { queues }: Dispatcher): Promise<void> {
+async function lastAnswers({ calls }: Parts, { queues }: Dispatcher): Promise<void> {
   await queues.emptied();
   while (calls.where(({ method }) => method !== Acp.prompt).length > 0)
     await delay(LOOK_EVERY_MS, null, { ref: false });
 }
 
 /** Leaves the editor waiting for nothing. */
-async function giveUp(context: Context, { queues }: Dispatcher, error: unknown): Promise<void> {
-  context.agentRequests.withdraw(() => true);
-  context.calls.fail(() => true, error);
-  for (const feed of context.feeds.values()) if (feed.isWorking) showInterruption(context, feed, messageOf(error));
+async function giveUp(parts: Parts, { queues }: Dispatcher, error: unknown): Promise<void> {
+  parts.agentRequests.withdraw(() => true);
+  parts.calls.fail(() => true, error);
+  for (const feed of parts.feeds.values()) if (feed.isWorking) showInterruption(parts, feed, messageOf(error));
   await within(LAST_OUTPUT_MS, queues.emptied());
 }
 
 /** Resolves when the editor has left, and fails if the daemon does. */
 export async function serveEditor(client: Client, options: EndpointOptions): Promise<void> {
-  const { launch, input, output, signInArgs, onAgentLog, signal } = options;
-  const [editor, agents] = [new Editor(output), new Agents(client, launch)];
-  const context = { client, editor, agents, feeds: new Map() } as Context;
-  Object.assign(context, { calls: new Calls(context), agentRequests: new AgentRequests(context) });
-  const dispatcher = new Dispatcher(context, signInArgs);
+  const { input, output, signInArgs, onAgentLog, signal } = options;
+  let onFault: Parts["onFault"] = ignore;
+  const parts = assemble(client, options, (error) => onFault(error));
+  const { editor, agents, feeds } = parts;
+  const dispatcher = new Dispatcher(parts, signInArgs);
   const lines = new LineSplitter(dispatcher, MAX_FRAME_BYTES);
-  listen(context, onAgentLog);
+  listen(parts, onAgentLog);
   try {
     await new Promise<unknown>((leave, fail) => {
-      context.onFault = fail;
+      onFault = fail;
       client.on("link", ({ state }) => state === "closed" && fail(new Error("the acp-runtime daemon has stopped")));
       signal.addEventListener("abort", leave);
       output.on("error", leave);
       input.on("data", (chunk: Buffer) => lines.push(chunk)).on("error", leave);
       input.on("end", () => {
         lines.end();
-        void within(LAST_ANSWERS_MS, lastAnswers(context, dispatcher)).then(leave);
+        void within(LAST_ANSWERS_MS, lastAnswers(parts, dispatcher)).then(leave);
       });
     });
     // No more is claimed for an editor that has left.
-    context.feeds.clear();
+    feeds.clear();
     await Promise.all([...agents.owned].map((agentId) => agents.letGo(agentId)));
   } catch (error) {
-    await giveUp(context, dispatcher, error);
+    await giveUp(parts, dispatcher, error);
     throw error;
   } finally {
     input.destroy();

@@ -1,31 +1,47 @@
 // Sorts the daemon's events: those of open sessions go to their feeds, and those of other editors are passed over.
+
+import type { Client } from "../client/index.js";
 import { Acp, acpNotification, acpRequest, hasFailed, makesSession } from "../protocol/acp.js";
 import { refusal } from "../protocol/errors.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
 import { asObject, tryParse } from "../protocol/json.js";
-import type { Context } from "./context.js";
-import { Feed, type FeedFrame } from "./feed.js";
+import type { AgentRequests } from "./agent-requests.js";
+import type { Agents } from "./agents.js";
+import type { Calls } from "./calls.js";
+import type { Editor } from "./editor.js";
+import type { Feed, FeedFrame } from "./feed.js";
+import type { Feeds } from "./feeds.js";
 import { isNote } from "./relay.js";
+
+interface EventDependencies {
+  client: Pick<Client, "call" | "on" | "info">;
+  editor: Pick<Editor, "send">;
+  agents: Pick<Agents, "abilities" | "owned" | "isOurs" | "claim" | "onExit">;
+  calls: Pick<Calls, "where" | "expects" | "settle" | "fail">;
+  agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
+  feeds: Feeds;
+  onFault(error: unknown): void;
+}
 
 type Place = Pick<Events["outbound"], "agentId" | "sessionId" | "sequence">;
 
 /** `read` is called only for a frame that concerns this editor. Returns false for one that it has no feed for. */
-function feedFrame(context: Context, place: Place, read: () => Omit<FeedFrame, "sequence">): boolean {
+function feedFrame(deps: EventDependencies, place: Place, read: () => Omit<FeedFrame, "sequence">): boolean {
   const { agentId, sessionId, sequence = 0 } = place;
   if (sessionId === undefined) return false;
-  const { feeds, calls } = context;
-  if (!feeds.has(sessionId) && calls.expects(agentId, sessionId, sequence)) new Feed(context, sessionId, agentId);
+  const { feeds, calls } = deps;
+  if (!feeds.has(sessionId) && calls.expects(agentId, sessionId, sequence)) feeds.open(sessionId, agentId);
   feeds.get(sessionId)?.onLive({ ...read(), sequence, agentId });
   return feeds.has(sessionId);
 }
 
-function onNotification(context: Context, event: Events["acpNotification"]): void {
+function onNotification(deps: EventDependencies, event: Events["acpNotification"]): void {
   const { agentId, sessionId, method, params, replay = false } = event;
-  const { editor, agents, calls, agentRequests } = context;
+  const { editor, agents, calls, agentRequests } = deps;
   const { method: answered, ...response } = method === `${NOTE_PREFIX}response` ? asObject(params) : ({} as JsonObject);
   const message = answered === undefined ? acpNotification(method, params ?? undefined) : response;
-  if (feedFrame(context, event, () => ({ direction: "in", message, replay }))) return;
+  if (feedFrame(deps, event, () => ({ direction: "in", message, replay }))) return;
   if (answered !== undefined) {
     // Without a session, the runtime has overruled the result, and the call itself fails with the reason.
     if (sessionId !== undefined || hasFailed(response) || !makesSession(String(answered))) calls.settle(response);
@@ -38,23 +54,23 @@ function onNotification(context: Context, event: Events["acpNotification"]): voi
     );
 }
 
-function onOutbound(context: Context, event: Events["outbound"]): void {
+function onOutbound(deps: EventDependencies, event: Events["outbound"]): void {
   const read = (): JsonObject => asObject(tryParse(event.line));
-  feedFrame(context, event, () => ({ direction: "out", message: read(), replay: false }));
-  if (event.sessionId !== undefined || !context.agents.isOurs(event.agentId)) return;
+  feedFrame(deps, event, () => ({ direction: "out", message: read(), replay: false }));
+  if (event.sessionId !== undefined || !deps.agents.isOurs(event.agentId)) return;
   const message = read();
   if (kindOf(message) === "response")
-    context.agentRequests.withdraw((request) => request.agentId === event.agentId && request.id === message.id);
+    deps.agentRequests.withdraw((request) => request.agentId === event.agentId && request.id === message.id);
 }
 
-function onRunState(context: Context, { sessionId, agentId, owner }: RunState): void {
-  const { client, agents, feeds } = context;
+function onRunState(deps: EventDependencies, { sessionId, agentId, owner }: RunState): void {
+  const { client, agents, feeds } = deps;
   const feed = feeds.get(sessionId);
   if (agentId !== null) agents.owned[owner === client.info.connection ? "add" : "delete"](agentId);
   if (!feed) return;
   const hasMoved = agentId !== null && agentId !== feed.agentId;
   feed.agentId = agentId;
-  if (hasMoved) void dropIfOtherVersion(context, feed).catch(context.onFault);
+  if (hasMoved) void dropIfOtherVersion(deps, feed).catch(deps.onFault);
   if (agentId === null || owner !== "") return;
   // Its owner has left, and without one its requests for files would be refused.
   void agents.claim(agentId, true).then((attachment) => {
@@ -63,13 +79,16 @@ function onRunState(context: Context, { sessionId, agentId, owner }: RunState): 
 }
 
 /** Someone else has reopened it. On the other version its frames would mean nothing to this editor. */
-async function dropIfOtherVersion({ client, agents, feeds }: Context, { sessionId, agentId }: Feed): Promise<void> {
+async function dropIfOtherVersion(
+  { client, agents, feeds }: EventDependencies,
+  { sessionId, agentId }: Feed,
+): Promise<void> {
   const handshake = (await client.call("agents")).find((agent) => agent.agentId === agentId)?.handshake;
   if (handshake && handshake.protocolVersion !== agents.abilities.protocolVersion) feeds.delete(sessionId);
 }
 
-async function onExit(context: Context, { agentId, code, signal }: Events["exit"]): Promise<void> {
-  const { agents, agentRequests, calls, feeds } = context;
+async function onExit(deps: EventDependencies, { agentId, code, signal }: Events["exit"]): Promise<void> {
+  const { agents, agentRequests, calls, feeds } = deps;
   agents.onExit(agentId);
   for (const feed of feeds.values()) if (feed.agentId === agentId) feed.agentId = null;
   agentRequests.withdraw((request) => request.agentId === agentId);
@@ -81,20 +100,20 @@ async function onExit(context: Context, { agentId, code, signal }: Events["exit"
   }
 }
 
-export function listen(context: Context, onAgentLog: (line: string) => void): void {
-  const { client, agents, agentRequests, feeds } = context;
-  client.on("acpNotification", (event) => onNotification(context, event));
-  client.on("outbound", (event) => onOutbound(context, event));
+export function listen(deps: EventDependencies, onAgentLog: (line: string) => void): void {
+  const { client, agents, agentRequests, feeds } = deps;
+  client.on("acpNotification", (event) => onNotification(deps, event));
+  client.on("outbound", (event) => onOutbound(deps, event));
   client.on("acpAgentRequest", (event) => {
     const read = () => ({
       direction: "in" as const,
       message: acpRequest(event.id, event.method, event.params),
       replay: false,
     });
-    if (!feedFrame(context, event, read)) agentRequests.consider(event, true);
+    if (!feedFrame(deps, event, read)) agentRequests.consider(event, true);
   });
-  client.on("runState", ({ session }) => onRunState(context, session));
-  client.on("exit", (event) => void onExit(context, event));
+  client.on("runState", ({ session }) => onRunState(deps, session));
+  client.on("exit", (event) => void onExit(deps, event));
   client.on("stderr", ({ agentId, line }) => agents.isOurs(agentId) && onAgentLog(line));
   client.on("lagged", () => {
     for (const feed of feeds.values()) if (feed.cursor !== undefined) void feed.catchUp();

@@ -2,8 +2,7 @@
 // journal whenever it does not, or events were dropped; so a slow editor costs no memory and loses nothing.
 import type { Client } from "../client/index.js";
 import type { Direction, JsonObject } from "../protocol/generated/types.js";
-import type { Context } from "./context.js";
-import { relay } from "./relay.js";
+import type { Editor } from "./editor.js";
 
 export interface FeedFrame {
   sequence: number;
@@ -15,11 +14,25 @@ export interface FeedFrame {
 }
 
 /** A request that is no longer open comes as a note. */
-export async function readPage(client: Client, sessionId: string, afterSequence?: number): Promise<FeedFrame[]> {
+export async function readPage(
+  client: Pick<Client, "call">,
+  sessionId: string,
+  afterSequence?: number,
+): Promise<FeedFrame[]> {
   const page = await client.call("sessionEvents", { sessionId, afterSequence });
   return page.map(({ sequence, direction, line, replay = false }) => {
     return { sequence, direction, replay, message: JSON.parse(line) };
   });
+}
+
+export interface FeedDependencies {
+  client: Pick<Client, "call">;
+  editor: Pick<Editor, "isBehind" | "drained">;
+  /** False once the editor has closed the session, or another feed has replaced this one. */
+  isOpen(feed: Feed): boolean;
+  onFrame(feed: Feed, frame: FeedFrame): void;
+  /** Ends the endpoint, since the editor would miss frames. */
+  onFault(error: unknown): void;
 }
 
 export class Feed {
@@ -39,19 +52,17 @@ export class Feed {
 
   /** `cursor` is the last sequence dealt with; without one, the feed begins at its first event. */
   constructor(
-    private readonly context: Context,
+    private readonly deps: FeedDependencies,
     readonly sessionId: string,
     public agentId: string | null,
     public cursor?: number,
-  ) {
-    context.feeds.set(sessionId, this);
-  }
+  ) {}
 
   onLive(frame: FeedFrame): void {
     this.cursor ??= frame.sequence - 1;
     if (frame.sequence <= this.cursor) return;
     if (this.#holds > 0) this.#hasMissed = true;
-    else if (frame.sequence > this.cursor + 1 || this.context.editor.isBehind) void this.catchUp();
+    else if (frame.sequence > this.cursor + 1 || this.deps.editor.isBehind) void this.catchUp();
     else this.#pass(frame);
   }
 
@@ -76,19 +87,19 @@ export class Feed {
   }
 
   async #readOn(): Promise<void> {
-    const { client, editor, feeds } = this.context;
+    const { client, editor, isOpen } = this.deps;
     try {
       do {
         if (editor.isBehind) await editor.drained();
         this.#hasMissed = false;
         for (const frame of await readPage(client, this.sessionId, this.cursor)) {
-          if (feeds.get(this.sessionId) !== this) return;
+          if (!isOpen(this)) return;
           this.#hasMissed = true;
           this.#pass(frame);
         }
-      } while (this.#hasMissed && feeds.get(this.sessionId) === this);
+      } while (this.#hasMissed && isOpen(this));
     } catch (error) {
-      this.context.onFault(error);
+      this.deps.onFault(error);
     } finally {
       this.#holds--;
     }
@@ -96,6 +107,6 @@ export class Feed {
 
   #pass(frame: FeedFrame): void {
     this.cursor = frame.sequence;
-    relay(this.context, this, frame);
+    this.deps.onFrame(this, frame);
   }
 }

@@ -1,14 +1,23 @@
 // Tells an editor what it missed, from the journal.
+
+import type { Client } from "../client/index.js";
 import { Acp, updateOf } from "../protocol/acp.js";
 import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, PendingRequest, RequestId } from "../protocol/generated/types.js";
 import { asArray, asObject } from "../protocol/json.js";
-import type { Context } from "./context.js";
+import type { Agents } from "./agents.js";
+import type { Editor } from "./editor.js";
 import { type FeedFrame, readPage } from "./feed.js";
 import { announcedSubagent, showPrompt } from "./relay.js";
 
 /** These were true of their moment only. */
 const NO_HISTORY = new Set<unknown>(["state_update", "replay_complete", "notice"]);
+
+export interface HistoryDependencies {
+  client: Pick<Client, "call">;
+  editor: Pick<Editor, "send" | "update" | "isBehind" | "drained">;
+  agents: Pick<Agents, "abilities">;
+}
 
 export interface Past {
   openRequests: PendingRequest[];
@@ -18,8 +27,12 @@ export interface Past {
 }
 
 /** From the session's base, the last time that its agent told it all, up to `lastSequence`. */
-async function* framesUpTo(context: Context, sessionId: string, lastSequence: number): AsyncGenerator<FeedFrame[]> {
-  const { client, editor } = context;
+async function* framesUpTo(
+  deps: HistoryDependencies,
+  sessionId: string,
+  lastSequence: number,
+): AsyncGenerator<FeedFrame[]> {
+  const { client, editor } = deps;
   for (let cursor: number | undefined; cursor === undefined || cursor < lastSequence; ) {
     if (editor.isBehind) await editor.drained();
     const page = await readPage(client, sessionId, cursor);
@@ -30,7 +43,7 @@ async function* framesUpTo(context: Context, sessionId: string, lastSequence: nu
 
 /** Without `isShown` it only finds what is still open. */
 export async function replayHistory(
-  context: Context,
+  deps: HistoryDependencies,
   sessionId: string,
   lastSequence: number,
   isShown: boolean,
@@ -48,16 +61,16 @@ export async function replayHistory(
     const childId = announcedSubagent(update);
     if (childId !== undefined) past.subagents.add(childId);
     const isEcho = kind === "user_message_chunk" && promptBlocks.includes(JSON.stringify(content));
-    if (isShown && !isEcho) context.editor.send(message);
+    if (isShown && !isEcho) deps.editor.send(message);
   }
 
-  for await (const frames of framesUpTo(context, sessionId, lastSequence)) {
+  for await (const frames of framesUpTo(deps, sessionId, lastSequence)) {
     for (const frame of frames) {
       const { sequence, direction, message } = frame;
       const { id, method, params } = message;
       if (direction === "out") {
-        if (isShown) showPrompt(context, sessionId, message);
-        if (method === Acp.prompt && context.agents.abilities.protocolVersion < 2) {
+        if (isShown) showPrompt(deps, sessionId, message);
+        if (method === Acp.prompt && deps.agents.abilities.protocolVersion < 2) {
           promptBlocks = asArray(asObject(params).prompt).map((block) => JSON.stringify(block));
         }
       } else if (kindOf(message) === "response") isOpened = true;

@@ -3,15 +3,25 @@ import { ignore } from "../client/link/transport.js";
 import { acpResult, isQuestion, replaysFromStart } from "../protocol/acp.js";
 import type { JsonObject, PendingRequest, RunState, SessionDetail } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import type { EditorRequest } from "./calls.js";
-import type { Context } from "./context.js";
-import { Feed } from "./feed.js";
-import { replayHistory } from "./history.js";
+import type { AgentRequests } from "./agent-requests.js";
+import type { Agents } from "./agents.js";
+import type { Calls, EditorRequest } from "./calls.js";
+import type { Feed } from "./feed.js";
+import type { Feeds } from "./feeds.js";
+import { type HistoryDependencies, replayHistory } from "./history.js";
+
+export interface JoinDependencies extends HistoryDependencies {
+  agents: Pick<Agents, "abilities" | "claim">;
+  calls: Pick<Calls, "where">;
+  agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
+  feeds: Pick<Feeds, "get" | "open">;
+  onFault(error: unknown): void;
+}
 
 export const hasTurn = ({ state, interruption }: RunState): boolean =>
   interruption === null && (state === "running" || state === "requires_action");
 
-function settingsOf({ agents }: Context, { modes, configOptions, commands }: SessionDetail): JsonObject {
+function settingsOf({ agents }: JoinDependencies, { modes, configOptions, commands }: SessionDetail): JsonObject {
   const options = configOptions.length > 0 && { configOptions };
   if (agents.abilities.protocolVersion < 2) return { ...(modes?.availableModes ? { modes } : {}), ...options };
   return { ...options, ...(commands.length > 0 && { availableCommands: commands }) };
@@ -25,30 +35,35 @@ interface Joining {
   responded: Promise<void>;
 }
 
-async function joinSubagent(context: Context, parentId: string, sessionId: string, joining: Joining): Promise<void> {
-  const detail = await context.client.call("getSession", { sessionId }).catch(() => undefined);
+async function joinSubagent(
+  deps: JoinDependencies,
+  parentId: string,
+  sessionId: string,
+  joining: Joining,
+): Promise<void> {
+  const detail = await deps.client.call("getSession", { sessionId }).catch(() => undefined);
   if (detail?.parentSessionId !== parentId) return;
   await new Promise<void>((onReplayed) => {
     const respond = (): Promise<void> => {
       onReplayed();
       return joining.responded;
     };
-    joinFeed(context, detail, { ...joining, respond }).catch(context.onFault);
+    joinFeed(deps, detail, { ...joining, respond }).catch(deps.onFault);
   });
 }
 
-function joinFeed(context: Context, detail: SessionDetail, joining: Joining): Promise<void> {
-  const { editor, agentRequests, agents, calls, feeds } = context;
+function joinFeed(deps: JoinDependencies, detail: SessionDetail, joining: Joining): Promise<void> {
+  const { editor, agentRequests, agents, calls, feeds } = deps;
   const { sessionId, agentId, lastSequence } = detail;
-  const feed = feeds.get(sessionId) ?? new Feed(context, sessionId, agentId, lastSequence);
+  const feed = feeds.get(sessionId) ?? feeds.open(sessionId, agentId, lastSequence);
   const isOwnTurn = calls.where((call) => call.sessionId === sessionId).length > 0;
   Object.assign(feed, { agentId, isDriving: joining.isDriving, hasForeignTurn: hasTurn(detail) && !isOwnTurn });
   return feed.hold(async () => {
     feed.cursor ??= lastSequence;
     // An editor that loads a session again has forgotten what it was asked in it.
     agentRequests.withdraw((request) => request.sessionId === sessionId && isQuestion(request.method));
-    const past = await replayHistory(context, sessionId, feed.cursor, joining.isShown);
-    for (const childId of past.subagents) await joinSubagent(context, sessionId, childId, joining);
+    const past = await replayHistory(deps, sessionId, feed.cursor, joining.isShown);
+    for (const childId of past.subagents) await joinSubagent(deps, sessionId, childId, joining);
     if (agents.abilities.protocolVersion >= 2 && detail.parentSessionId === null) {
       feed.isWorking = hasTurn(detail);
       const isCurrent = past.state && (past.state.state !== "idle") === feed.isWorking;
@@ -62,12 +77,12 @@ function joinFeed(context: Context, detail: SessionDetail, joining: Joining): Pr
 
 /** `result` is the agent's own, where it has just resumed the session. Resolves once the editor has its response. */
 export async function join(
-  context: Context,
+  deps: JoinDependencies,
   request: EditorRequest,
   detail: SessionDetail,
-  result: unknown = settingsOf(context, detail),
+  result: unknown = settingsOf(deps, detail),
 ): Promise<void> {
-  const { client, editor, agents, agentRequests, feeds } = context;
+  const { client, editor, agents, agentRequests, feeds } = deps;
   const { sessionId, commands, version } = detail;
   const agentId = detail.agentId as string;
   // An agent whose owner is still there is taken only when this editor writes to it.
@@ -91,7 +106,7 @@ export async function join(
     onResponded();
   }
 
-  const joined = joinFeed(context, detail, { isShown, isDriving: attachment !== null, respond, responded });
+  const joined = joinFeed(deps, detail, { isShown, isDriving: attachment !== null, respond, responded });
   Object.assign(feeds.get(sessionId) as Feed, { openParams: asObject(request.params) });
   await Promise.race([responded, joined]);
 }

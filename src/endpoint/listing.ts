@@ -1,11 +1,17 @@
 import { resolve } from "node:path";
+import type { Client } from "../client/index.js";
 import { invalidParams } from "../protocol/errors.js";
 import type { JsonObject, SessionRow } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import type { Context } from "./context.js";
+import type { Agents } from "./agents.js";
 
 /** A page holds at least this many, unless it is the last. */
 const PAGE_SESSIONS = 50;
+
+export interface ListingDependencies {
+  client: Pick<Client, "call">;
+  agents: Pick<Agents, "launch">;
+}
 
 function optionalText(name: string, value: unknown): string | undefined {
   if (typeof value === "string" || value === undefined || value === null) return value ?? undefined;
@@ -13,7 +19,7 @@ function optionalText(name: string, value: unknown): string | undefined {
 }
 
 /** This engine's sessions in the journal, latest activity first. */
-export async function listSessions({ client, agents }: Context, params: unknown): Promise<JsonObject> {
+export async function listSessions({ client, agents }: ListingDependencies, params: unknown): Promise<JsonObject> {
   const cwd = optionalText("cwd", asObject(params).cwd);
   let cursor = optionalText("cursor", asObject(params).cursor);
   const isWanted = (row: SessionRow): boolean =>

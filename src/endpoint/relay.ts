@@ -5,9 +5,22 @@ import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
 import { blocksOf } from "../transcript/content.js";
-import { isFromEditor } from "./calls.js";
-import type { Context } from "./context.js";
-import { Feed, type FeedFrame } from "./feed.js";
+import type { AgentRequests } from "./agent-requests.js";
+import type { Agents } from "./agents.js";
+import { type Calls, isFromEditor } from "./calls.js";
+import type { Editor } from "./editor.js";
+import type { Feed, FeedFrame } from "./feed.js";
+import type { Feeds } from "./feeds.js";
+
+interface RelayDependencies {
+  editor: Pick<Editor, "send" | "update">;
+  agents: Pick<Agents, "abilities">;
+  calls: Pick<Calls, "isOurs" | "get" | "settle">;
+  agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
+  feeds: Pick<Feeds, "has" | "open">;
+}
+
+type ShowDependencies = Pick<RelayDependencies, "editor" | "agents">;
 
 export const isNote = ({ method }: JsonObject): boolean => String(method).startsWith(NOTE_PREFIX);
 
@@ -15,7 +28,11 @@ export const announcedSubagent = (update: JsonObject): string | undefined =>
   update.sessionUpdate === "subagent_update" ? sessionIdOf(update) : undefined;
 
 /** On version 2 the agent itself announces what the user said. */
-export function showPrompt({ editor, agents }: Context, sessionId: string, { method, params }: JsonObject): void {
+export function showPrompt(
+  { editor, agents }: ShowDependencies,
+  sessionId: string,
+  { method, params }: JsonObject,
+): void {
   if (agents.abilities.protocolVersion >= 2 || (method !== Acp.prompt && method !== Acp.steer)) return;
   for (const content of blocksOf(asObject(params).prompt)) {
     editor.update(sessionId, { sessionUpdate: "user_message_chunk", content });
@@ -23,17 +40,17 @@ export function showPrompt({ editor, agents }: Context, sessionId: string, { met
 }
 
 /** On version 2 only a state update ends a turn, and an agent that is gone sends none. */
-export function showInterruption({ editor, agents }: Context, feed: Feed, message: string): void {
+export function showInterruption({ editor, agents }: ShowDependencies, feed: Feed, message: string): void {
   if (agents.abilities.protocolVersion < 2) return;
   const error = { code: ErrorCode.internal, message };
   editor.update(feed.sessionId, { sessionUpdate: "state_update", state: "idle", stopReason: "error", error });
 }
 
-function relayOutbound(context: Context, feed: Feed, message: JsonObject): void {
-  const { calls } = context;
+function relayOutbound(deps: RelayDependencies, feed: Feed, message: JsonObject): void {
+  const { calls } = deps;
   const [method, isOurs] = [String(message.method), calls.isOurs(message.id)];
   if (reopensSession(method) || method === Acp.fork) feed.skipsReplay = calls.get(message.id)?.method !== method;
-  if (!isOurs) showPrompt(context, feed.sessionId, message);
+  if (!isOurs) showPrompt(deps, feed.sessionId, message);
   if (method !== Acp.prompt) return;
   feed.hasForeignTurn = !isOurs;
   feed.isWorking = true;
@@ -41,44 +58,44 @@ function relayOutbound(context: Context, feed: Feed, message: JsonObject): void 
   Object.assign(calls.get(message.id) ?? {}, { deliveryId: undefined });
 }
 
-function relayNote(context: Context, feed: Feed, { method, params }: JsonObject): void {
+function relayNote(deps: RelayDependencies, feed: Feed, { method, params }: JsonObject): void {
   const { sequence, stopReason } = asObject(params);
   if (method === `${NOTE_PREFIX}requestClosed`) {
-    context.agentRequests.withdraw((request) => request.sessionId === feed.sessionId && request.sequence === sequence);
+    deps.agentRequests.withdraw((request) => request.sessionId === feed.sessionId && request.sequence === sequence);
   } else if (method === `${NOTE_PREFIX}turnEnded`) {
     feed.hasForeignTurn = feed.isWorking = false;
-    if (stopReason === "interrupted") showInterruption(context, feed, "the agent exited or was stopped in the turn");
+    if (stopReason === "interrupted") showInterruption(deps, feed, "the agent exited or was stopped in the turn");
   }
 }
 
-function relayNotification(context: Context, feed: Feed, { message, replay, agentId }: FeedFrame): void {
+function relayNotification(deps: RelayDependencies, feed: Feed, { message, replay, agentId }: FeedFrame): void {
   if (replay && feed.skipsReplay) return;
   const update = updateOf(message);
   if (update.sessionUpdate === "state_update" && !replay) feed.isWorking = update.state !== "idle";
-  context.editor.send(message);
+  deps.editor.send(message);
   const childId = announcedSubagent(update);
-  if (childId === undefined || context.feeds.has(childId)) return;
-  const child = new Feed(context, childId, feed.agentId);
+  if (childId === undefined || deps.feeds.has(childId)) return;
+  const child = deps.feeds.open(childId, feed.agentId);
   child.isDriving = feed.isDriving;
   // Read from the journal, this comes late, and the subagent's first events went unheeded.
   if (agentId === undefined) void child.catchUp();
 }
 
-export function relay(context: Context, feed: Feed, frame: FeedFrame): void {
+export function relay(deps: RelayDependencies, feed: Feed, frame: FeedFrame): void {
   const { sequence, direction, message, agentId = feed.agentId } = frame;
   const { sessionId } = feed;
   const { method, params } = message;
   const kind = kindOf(message);
-  if (direction === "out") relayOutbound(context, feed, message);
-  else if (kind === "response") context.calls.settle(message);
+  if (direction === "out") relayOutbound(deps, feed, message);
+  else if (kind === "response") deps.calls.settle(message);
   else if (kind === "request") {
     const request = { id: message.id as RequestId, method: method as string, params, sessionId, sequence };
-    if (agentId !== null) context.agentRequests.consider({ ...request, agentId }, frame.agentId !== undefined);
-  } else if (isNote(message)) relayNote(context, feed, message);
+    if (agentId !== null) deps.agentRequests.consider({ ...request, agentId }, frame.agentId !== undefined);
+  } else if (isNote(message)) relayNote(deps, feed, message);
   else if (method === Acp.cancelRequest) {
-    context.agentRequests.withdraw(
+    deps.agentRequests.withdraw(
       (request) => request.sessionId === sessionId && request.id === asObject(params).requestId,
       params,
     );
-  } else relayNotification(context, feed, frame);
+  } else relayNotification(deps, feed, frame);
 }

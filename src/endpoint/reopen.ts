@@ -4,13 +4,22 @@ import { Acp, canReopen, hasFailed, sessionIdOf } from "../protocol/acp.js";
 import { ErrorCode, invalidParams } from "../protocol/errors.js";
 import type { JsonObject, SessionDetail } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import type { EditorRequest } from "./calls.js";
-import type { Context } from "./context.js";
+import type { Agents } from "./agents.js";
+import type { Calls, EditorRequest } from "./calls.js";
 import { AcpErrorCode, failure } from "./editor.js";
-import { Feed } from "./feed.js";
-import { hasTurn, join } from "./join.js";
+import type { Feed } from "./feed.js";
+import type { Feeds } from "./feeds.js";
+import { hasTurn, type JoinDependencies, join } from "./join.js";
 
-async function lookUp({ client, agents }: Context, sessionId: string): Promise<SessionDetail | undefined> {
+export interface ReopenDependencies extends JoinDependencies {
+  agents: Agents;
+  calls: Pick<Calls, "where" | "send">;
+  feeds: Pick<Feeds, "get" | "open" | "delete">;
+}
+
+type AgentAccess = Pick<ReopenDependencies, "client" | "agents">;
+
+async function lookUp({ client, agents }: AgentAccess, sessionId: string): Promise<SessionDetail | undefined> {
   const detail = await client.call("getSession", { sessionId }).catch((error: unknown) => {
     if (!hasReason(error, "unknown_session")) throw error;
     return undefined;
@@ -19,38 +28,38 @@ async function lookUp({ client, agents }: Context, sessionId: string): Promise<S
   throw invalidParams(`session ${sessionId} belongs to the engine ${detail.engine}, not to ${agents.launch.engine}`);
 }
 
-const isOtherVersion = ({ agents }: Context, { protocolVersion }: SessionDetail): boolean =>
+const isOtherVersion = ({ agents }: AgentAccess, { protocolVersion }: SessionDetail): boolean =>
   protocolVersion !== null && protocolVersion !== agents.abilities.protocolVersion;
 
-const otherVersion = ({ agents }: Context, { sessionId, protocolVersion }: SessionDetail, wayOut: string): Error =>
+const otherVersion = ({ agents }: AgentAccess, { sessionId, protocolVersion }: SessionDetail, wayOut: string): Error =>
   failure(
     ErrorCode.internal,
     `session ${sessionId} is on ACP version ${protocolVersion}, and this editor on version ${agents.abilities.protocolVersion}; ${wayOut}`,
   );
 
 /** Nothing is translated, so an agent on the other version has to go, which it does only if nobody would notice. */
-async function vacate(context: Context, detail: SessionDetail): Promise<void> {
-  const { client, agents } = context;
+async function vacate(deps: AgentAccess, detail: SessionDetail): Promise<void> {
+  const { client, agents } = deps;
   const { sessionId, owner } = detail;
   const agentId = detail.agentId as string;
   const neighbours = (await client.call("runStates")).filter((session) => session.agentId === agentId);
   const isAtWork = neighbours.some((one) => hasTurn(one) || one.tasks.length + one.listeningPorts.length > 0);
-  if (isAtWork) throw otherVersion(context, detail, "load it again when its agent has finished its work");
-  if (owner !== "") throw otherVersion(context, detail, "close the program that has it open, and load it again");
+  if (isAtWork) throw otherVersion(deps, detail, "load it again when its agent has finished its work");
+  if (owner !== "") throw otherVersion(deps, detail, "close the program that has it open, and load it again");
   const { guarantee } = await client.call("checkpoint", { sessionId });
   if (guarantee !== "native" || !canReopen(agents.abilities)) {
-    throw otherVersion(context, detail, "its agent cannot reopen it");
+    throw otherVersion(deps, detail, "its agent cannot reopen it");
   }
   await client.call("stop", { agentId });
 }
 
 async function reopenStored(
-  context: Context,
+  deps: ReopenDependencies,
   request: EditorRequest,
   sessionId: string,
   detail?: SessionDetail,
 ): Promise<void> {
-  const { client, editor, agents, calls, feeds } = context;
+  const { client, editor, agents, calls, feeds } = deps;
   const { canLoad, canResume, protocolVersion } = agents.abilities;
   const lacksLoad = request.method === Acp.load && protocolVersion < 2 && !canLoad;
   if (lacksLoad && !detail) throw failure(AcpErrorCode.notFound, `the journal holds no session ${sessionId}`);
@@ -58,11 +67,11 @@ async function reopenStored(
     const cause = `its agent has exited, and ${agents.launch.engine} can neither load nor resume a session`;
     throw failure(ErrorCode.internal, `session ${sessionId} cannot go on: ${cause}. \`acp-runtime show\` prints it`);
   }
-  if (lacksLoad && detail && isOtherVersion(context, detail)) {
-    throw otherVersion(context, detail, "its agent cannot tell its history again");
+  if (lacksLoad && detail && isOtherVersion(deps, detail)) {
+    throw otherVersion(deps, detail, "its agent cannot tell its history again");
   }
   const agentId = await agents.home();
-  new Feed(context, sessionId, agentId, detail?.lastSequence).openParams = asObject(request.params);
+  feeds.open(sessionId, agentId, detail?.lastSequence).openParams = asObject(request.params);
   const respond = (response: JsonObject): void => {
     if (hasFailed(response)) feeds.delete(sessionId);
     else client.call("markRead", { sessionId }).catch(ignore);
@@ -72,24 +81,24 @@ async function reopenStored(
   const resume = { ...request, method: Acp.resume };
   const response = await new Promise<JsonObject>((resolve) => calls.send(agentId, resume, resolve));
   if (hasFailed(response)) respond(response);
-  else await join(context, request, await client.call("getSession", { sessionId }), response.result);
+  else await join(deps, request, await client.call("getSession", { sessionId }), response.result);
 }
 
-export async function reopen(context: Context, request: EditorRequest): Promise<void> {
+export async function reopen(deps: ReopenDependencies, request: EditorRequest): Promise<void> {
   const sessionId = sessionIdOf(request.params);
   if (sessionId === undefined) throw invalidParams("sessionId must be a string");
-  const detail = await lookUp(context, sessionId);
-  if (detail?.agentId && !isOtherVersion(context, detail)) return join(context, request, detail);
-  if (detail?.agentId) await vacate(context, detail);
-  await reopenStored(context, request, sessionId, detail);
+  const detail = await lookUp(deps, sessionId);
+  if (detail?.agentId && !isOtherVersion(deps, detail)) return join(deps, request, detail);
+  if (detail?.agentId) await vacate(deps, detail);
+  await reopenStored(deps, request, sessionId, detail);
 }
 
 /** Gives an open session whose agent has died another, unseen by the editor. */
-export async function revive(context: Context, feed: Feed): Promise<string> {
-  const { client, agents } = context;
+export async function revive(deps: AgentAccess, feed: Feed): Promise<string> {
+  const { client, agents } = deps;
   const { sessionId } = feed;
   const detail = await client.call("getSession", { sessionId });
-  if (isOtherVersion(context, detail)) throw otherVersion(context, detail, "load it again");
+  if (isOtherVersion(deps, detail)) throw otherVersion(deps, detail, "load it again");
   if (detail.agentId !== null) return detail.agentId;
   const mcpServers = feed.openParams.mcpServers as JsonObject[] | undefined;
   const revived = await client.call("recover", {
