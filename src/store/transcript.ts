@@ -1,6 +1,6 @@
 // A page of the transcript, without folding all that came before it. The fold continues an item only within
 // REACH_FRAMES, so starting well ahead of a page is as good as starting at the beginning, with two exceptions
-// that are looked up: history told again, and an update for a tool call that may have begun much earlier.
+// that are looked up: a replay, and an update for a tool call that may have begun much earlier.
 import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
 import type { Frame } from "../protocol/frame.js";
@@ -56,18 +56,18 @@ class Pager {
 
   read(before: number, limit: number): TranscriptItem[] {
     const { firstSequence } = this.head;
-    for (let span = limit === Infinity ? limit : FIRST_WINDOW_FRAMES, growth = 1; ; span *= growth) {
+    for (let frameCount = limit === Infinity ? limit : FIRST_WINDOW_FRAMES, growth = 1; ; frameCount *= growth) {
       growth = MAX_WINDOW_GROWTH;
-      const from = Math.max(firstSequence, before - span - LEAD_IN_FRAMES);
+      const from = Math.max(firstSequence, before - frameCount - LEAD_IN_FRAMES);
       const isMidway = from > firstSequence;
       const start = isMidway ? from + LEAD_IN_FRAMES : from;
       const fold = new WindowFold(isMidway);
-      let firstRetold: number | undefined;
+      let firstReplayed: number | undefined;
       for (const frame of this.journal.frames(this.log, from, before)) {
-        if (frame.replay) firstRetold ??= frame.sequence;
+        if (frame.replay) firstReplayed ??= frame.sequence;
         fold.push(folded(frame));
       }
-      if (isMidway && firstRetold !== undefined && this.#isCompared(firstRetold)) continue;
+      if (isMidway && firstReplayed !== undefined && this.#isCompared(firstReplayed)) continue;
       const doubtful = isMidway ? fold.unannouncedCalls.filter((call) => call.sequence >= start) : [];
       const begunEarlier = this.#begunBefore(from, doubtful);
       if (!begunEarlier) continue;
@@ -91,7 +91,7 @@ class Pager {
     }
   }
 
-  /** Whether the retelling that this frame is part of may be one that is compared with the history before it. */
+  /** Whether the replay that this frame is part of may be one that is compared with the history before it. */
   #isCompared(sequence: number): boolean {
     const limit = this.head.firstSequence + MAX_COMPARED_FRAMES;
     for (const frame of this.#framesBefore(sequence + 1)) {
@@ -106,17 +106,17 @@ class Pager {
     const begun = new Set<TranscriptItem>();
     if (calls.length === 0) return begun;
     const sought = new Map(calls.map((call) => [call.id, call]));
-    const retold = new Set<string>();
+    const onlyReplayed = new Set<string>();
     const mention = new RegExp(mentionOf([...sought.keys()]));
     for (const frame of this.#framesBefore(end)) {
       const edit = mention.test(frame.line) ? editIn(frame) : undefined;
       const call = edit?.type === "tool" ? sought.get(edit.id) : undefined;
       if (!call || begun.has(call)) continue;
-      if (frame.replay) retold.add(call.id);
-      else retold.delete(call.id);
+      if (frame.replay) onlyReplayed.add(call.id);
+      else onlyReplayed.delete(call.id);
       if (!frame.replay && begun.add(call).size === sought.size) break;
     }
-    return retold.size === 0 ? begun : undefined;
+    return onlyReplayed.size === 0 ? begun : undefined;
   }
 
   /** Applies what the frames after a page have to add to it. */

@@ -118,7 +118,7 @@ export class SupervisedProcess implements AgentProcess {
       this.events.onStdout(chunk);
     });
     this.#setPaused(this.#isPaused);
-    this.#stdin.attach(child.stdin);
+    this.#stdin.connect(child.stdin);
     return Promise.all([closed(child.stdout), closed(child.stderr)]);
   }
 

@@ -25,7 +25,7 @@ export class StdinWriter {
 
   constructor(private readonly events: StdinEvents) {}
 
-  attach(pipe: Writable): void {
+  connect(pipe: Writable): void {
     this.#pipe = pipe.on("error", () => {
       this.discard();
       this.events.onClosed();

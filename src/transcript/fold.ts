@@ -4,7 +4,7 @@ import { Decisions } from "./decisions.js";
 import { type Edit, editOf, type FoldedFrame } from "./edits.js";
 import { MAX_COMPARED_FRAMES } from "./limits.js";
 import { Messages } from "./messages.js";
-import { Retelling } from "./retelling.js";
+import { Replay } from "./replay.js";
 import { isInReach, ownId, type Place, type Slot, Slots } from "./slots.js";
 import { Terminals } from "./terminals.js";
 import { ToolCalls } from "./tool-calls.js";
@@ -23,10 +23,10 @@ export class TranscriptFold {
   readonly #terminalsAsked = new Map<unknown, { id: string; touchedAt: number }>();
   /** The latest of each: ids from before may be given anew. */
   readonly #floors = { prompt: -1, reopen: -1, turnEnd: -1 };
-  /** A fold that lacks the session's beginning cannot tell what is new in history told again, and passes over it. */
+  /** A fold that lacks the session's beginning cannot tell what is new in a replay, and so skips replays. */
   protected isMidway: boolean;
   #firstSequence: number | undefined;
-  #retelling: Retelling | undefined;
+  #replay: Replay | undefined;
   /** Whether the next frame is the first after the items that were handed in. */
   #isResuming: boolean;
 
@@ -44,7 +44,7 @@ export class TranscriptFold {
     this.#firstSequence ??= frame.sequence;
     if (this.#isResuming) this.#resume(frame.sequence);
     const edit = editOf(frame);
-    if (edit && frame.replay) this.#retell(frame, edit, frame.sequence - this.#firstSequence);
+    if (edit && frame.replay) this.#applyReplayed(frame, edit, frame.sequence - this.#firstSequence);
     else if (edit) this.#apply(frame, edit);
   }
 
@@ -71,20 +71,20 @@ export class TranscriptFold {
     for (const slot of this.slots.all) if (slot.touchedAt > this.#floors.prompt) slot.touchedAt = sequence;
   }
 
-  #retell(frame: FoldedFrame, edit: Edit, framesBefore: number): void {
+  #applyReplayed(frame: FoldedFrame, edit: Edit, framesBefore: number): void {
     if (edit.type !== "message" && edit.type !== "tool" && edit.type !== "plan" && edit.type !== "terminal") {
       this.#apply(frame, edit);
       return;
     }
-    if (!this.#retelling && (this.isMidway || framesBefore >= MAX_COMPARED_FRAMES)) return;
-    this.#retelling ??= new Retelling(frame.sequence, this.slots.all);
-    const retelling = this.#retelling;
+    if (!this.#replay && (this.isMidway || framesBefore >= MAX_COMPARED_FRAMES)) return;
+    this.#replay ??= new Replay(frame.sequence, this.slots.all);
+    const replay = this.#replay;
     if (edit.type === "message") {
-      if (retelling.admitsMessage(edit)) this.#messages.apply(frame, edit, -1, retelling.scope);
-    } else if (edit.type === "terminal") this.#terminals.apply(frame.sequence, edit, retelling.startedAt);
+      if (replay.admitsMessage(edit)) this.#messages.apply(frame, edit, -1, replay.scope);
+    } else if (edit.type === "terminal") this.#terminals.apply(frame.sequence, edit, replay.startedAt);
     else if (edit.type === "plan") {
-      if (retelling.admitsPlan()) this.#apply(frame, edit);
-    } else if (retelling.admitsToolCall(this.toolCalls.startOf(edit.id))) this.#apply(frame, edit);
+      if (replay.admitsPlan()) this.#apply(frame, edit);
+    } else if (replay.admitsToolCall(this.toolCalls.startOf(edit.id))) this.#apply(frame, edit);
   }
 
   #apply(frame: FoldedFrame, edit: Edit): void {
@@ -135,7 +135,7 @@ export class TranscriptFold {
       }
       case "reopen":
         floors.reopen = sequence;
-        this.#retelling = undefined;
+        this.#replay = undefined;
         this.#messages.forgetPrompts();
         break;
     }

@@ -4,5 +4,5 @@
  */
 export const REACH_FRAMES = 10_000;
 
-/** Comparing takes the whole history. A retelling that begins after this many frames is taken to hold nothing new. */
+/** Comparing a replay takes the whole history, so one that begins after this many frames counts as nothing new. */
 export const MAX_COMPARED_FRAMES = 100_000;

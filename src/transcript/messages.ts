@@ -60,7 +60,7 @@ export class Messages {
     this.#byKey.set(`user:${messageId}`, this.#name(prompt.slot, messageId));
   }
 
-  /** `scope` keeps the ids of history told again apart from live ones. */
+  /** `scope` keeps a replay's message ids apart from live ones. */
   apply(place: Place, edit: MessageEdit, floor: number, scope = ""): void {
     const key = edit.id === undefined ? scope + edit.role : `${scope}${edit.role}:${edit.id}`;
     const flowing = this.#flowing?.key === key ? this.#flowing.slot : undefined;

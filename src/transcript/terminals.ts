@@ -46,7 +46,7 @@ export class Terminals {
     }
   }
 
-  /** Calls from before `floor` are left alone: output told again is for the calls that are new with it. */
+  /** Calls from before `floor` are left alone: replayed output belongs only to calls that the replay added. */
   apply(sequence: number, edit: TerminalEdit, floor = 0): void {
     for (const recent of this.#recent) {
       if (isInReach(recent, sequence)) break;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { failureOf, steps, waitFor } from "../support/index.js";
 import { collect, saidIn, sidecarSession } from "./setup.js";
 
-/** A session whose first turn waits at a gate, and a second turn in line behind it. */
+/** A session whose first turn waits at a gate, and a second turn queued behind it. */
 async function withLine(options, ...afterGate) {
   const world = await sidecarSession();
   const gate = world.box.gate();
@@ -105,7 +105,7 @@ test("killAfterMs ends a turn whose agent ignores the cancel", async () => {
 
 test.each([
   ["withdraws it", (session, { deliveryId }) => session.withdraw(deliveryId)],
-  ["clears the line", (session) => session.cancel({ queue: "clear" })],
+  ["clears the queue", (session) => session.cancel({ queue: "clear" })],
 ])("a waiting turn ends when someone %s", async (_, remove) => {
   const { session, second } = await withLine();
   const loop = saidIn(second);

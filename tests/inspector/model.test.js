@@ -2,18 +2,18 @@ import { expect, test } from "vitest";
 import { axisOf, barsOf } from "../../src/inspector/model/axis.js";
 import { diffOf } from "../../src/inspector/model/diff.js";
 import { money } from "../../src/inspector/model/format.js";
-import { Spans } from "../../src/inspector/model/spans.js";
+import { Intervals } from "../../src/inspector/model/intervals.js";
 import { wireFrame } from "../../src/inspector/model/wire-frame.js";
 
 const HOUR_MS = 3_600_000;
-const span = (startedAt, endedAt) => ({ sequence: startedAt, title: "", startedAt, endedAt });
+const interval = (startedAt, endedAt) => ({ sequence: startedAt, title: "", startedAt, endedAt });
 
 test("neither a night between turns nor one spent waiting hides the rest of the timeline", () => {
-  const turns = [span(0, 60_000), span(9 * HOUR_MS, 18 * HOUR_MS + 30_000)];
-  const waits = [span(9 * HOUR_MS + 30_000, 18 * HOUR_MS)];
+  const turns = [interval(0, 60_000), interval(9 * HOUR_MS, 18 * HOUR_MS + 30_000)];
+  const waits = [interval(9 * HOUR_MS + 30_000, 18 * HOUR_MS)];
   const axis = axisOf(turns, waits, 0);
-  const shares = (spans) =>
-    barsOf(spans, axis, 0).map(({ left, width }) => [left, width].map((share) => share.toFixed(1)));
+  const shares = (intervals) =>
+    barsOf(intervals, axis, 0).map(({ left, width }) => [left, width].map((share) => share.toFixed(1)));
   expect(shares(turns)).toEqual([
     ["0.0", "0.3"],
     ["0.3", "0.7"],
@@ -21,21 +21,23 @@ test("neither a night between turns nor one spent waiting hides the rest of the 
   expect(shares(waits)).toEqual([["0.5", "0.3"]]);
 });
 
-test("spans that overlap get their own rows, and a lane has few bars however many spans", () => {
-  const axis = axisOf([span(0, 50_000)], [], 0);
-  expect(barsOf([span(0, 9000), span(1000, 2000), span(9000, 9900)], axis, 0).map(({ row }) => row)).toEqual([0, 1, 0]);
-  const many = Array.from({ length: 50_000 }, (_, index) => span(index, index + 1));
+test("intervals that overlap get their own rows, and a lane has few bars however many intervals", () => {
+  const axis = axisOf([interval(0, 50_000)], [], 0);
+  expect(
+    barsOf([interval(0, 9000), interval(1000, 2000), interval(9000, 9900)], axis, 0).map(({ row }) => row),
+  ).toEqual([0, 1, 0]);
+  const many = Array.from({ length: 50_000 }, (_, index) => interval(index, index + 1));
   expect(barsOf(many, axis, 0).length).toSatisfy((count) => count > 300 && count < 400);
 });
 
-test("a tool call has one span until its turn ends, and a new one if its id comes again", () => {
+test("a tool call has one interval until its turn ends, and a new one if its id comes again", () => {
   const tool = (fields) => ({
     method: "session/update",
     params: { update: { sessionUpdate: "tool_call_update", toolCallId: "t", ...fields } },
   });
   const prompt = { id: 1, method: "session/prompt" };
   const end = { method: "_runtime/turnEnded", params: { stopReason: "interrupted" } };
-  const spans = new Spans();
+  const intervals = new Intervals();
   [
     prompt,
     tool({ title: "first" }),
@@ -51,10 +53,10 @@ test("a tool call has one span until its turn ends, and a new one if its id come
       direction: message === prompt ? "out" : "in",
       line: JSON.stringify(message),
     };
-    spans.add(wireFrame(stored, message), message);
+    intervals.add(wireFrame(stored, message), message);
   });
-  expect(spans.turns.map(({ outcome }) => outcome)).toEqual(["interrupted", undefined]);
-  expect(spans.tools).toMatchObject([
+  expect(intervals.turns.map(({ outcome }) => outcome)).toEqual(["interrupted", undefined]);
+  expect(intervals.tools).toMatchObject([
     { title: "first", startedAt: 1, endedAt: 2, outcome: "unfinished" },
     { title: "renamed", startedAt: 4, endedAt: 5, outcome: "completed" },
   ]);

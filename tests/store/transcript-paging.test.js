@@ -15,7 +15,7 @@ import {
   numbered,
   outbound,
   prompt,
-  retold,
+  replayed,
   says,
   stored,
   text,
@@ -83,7 +83,7 @@ const step = fc.oneof(
   from(answers, requestId, fc.constant("allow")),
   from((sequence) => note("requestClosed", { sequence, cause: "abandoned" }), fc.nat(100)),
   from(turnEnded, fc.constantFrom("end_turn", "cancelled", "interrupted")),
-  from((frames) => [load(9), ...retold(...frames)], fc.array(told, { maxLength: 15 })),
+  from((frames) => [load(9), ...replayed(...frames)], fc.array(told, { maxLength: 15 })),
 );
 
 test("paging backward gives exactly the items of the whole fold", () => {
@@ -119,7 +119,7 @@ const many = (make) => Array.from({ length: 2000 }, (_, index) => make(index)).f
 test.each([
   ["many turns", many((index) => [prompt(index, "go"), ...work(index), turnEnded()])],
   ["one giant turn", [prompt(0, "go"), ...many(work)]],
-  ["a session just loaded", [...many(work), load(1), ...retold(says("ab"), says("ab"))]],
+  ["a session just loaded", [...many(work), load(1), ...replayed(says("ab"), says("ab"))]],
 ])("the last page of %s reads only the end of the log", (_, steps) => {
   const log = record(numbered(steps), 50);
   const reads = vi.spyOn(journal, "runAt");

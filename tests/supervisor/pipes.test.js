@@ -40,7 +40,7 @@ describe("stdin that is not read", () => {
     const problems = [];
     const pipe = new PassThrough();
     const writer = new StdinWriter({ onUnread: (problem) => problems.push(problem) });
-    writer.attach(pipe);
+    writer.connect(pipe);
     writer.write("x".repeat(1_000_000));
     async function problemsAfter(ms) {
       await new Promise(setImmediate);

@@ -17,7 +17,7 @@ export const says = (value, messageId) => update("agent_message_chunk", { messag
 export const userSays = (value, messageId) => update("user_message_chunk", { messageId, content: text(value) });
 export const tool = (toolCallId, fields) => update("tool_call_update", { toolCallId, ...fields });
 export const turnEnded = (stopReason = "end_turn") => note("turnEnded", { stopReason, output: "" });
-export const retold = (...frames) => frames.map((frame) => ({ ...frame, replay: true }));
+export const replayed = (...frames) => frames.map((frame) => ({ ...frame, replay: true }));
 
 const OPTIONS = ["allow_once", "reject_once"].map((kind) => ({ optionId: kind.slice(0, -5), name: kind, kind }));
 export const asks = (id, about) =>

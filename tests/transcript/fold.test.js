@@ -9,7 +9,7 @@ import {
   numbered,
   outbound,
   prompt,
-  retold,
+  replayed,
   says,
   text,
   tool,
@@ -171,19 +171,19 @@ test("a plan is replaced within its turn", () => {
   expect(fold(second("a"), update("plan_removed", { planId: "p" }))[0].entries).toEqual([]);
 });
 
-describe("history told again", () => {
+describe("a replay", () => {
   const original = [prompt(1, "one"), says("an"), says("swer"), start("t", { status: "completed" }), turnEnded()];
-  const again = retold(userSays("one", "u"), says("The answer", "x"), start("other", { status: "completed" }));
+  const again = replayed(userSays("one", "u"), says("The answer", "x"), start("other", { status: "completed" }));
 
   test("is passed over where the journal has the turn", () => {
     expect(fold(original, load(2), again, load(3), again)).toEqual(fold(original));
-    expect(fold(original, load(2), retold(says("an"), says("swer"), start("t")))).toEqual(fold(original));
+    expect(fold(original, load(2), replayed(says("an"), says("swer"), start("t")))).toEqual(fold(original));
   });
 
   test("appears once where the journal lacks it, even if the first telling broke off", () => {
     const told = ["user: one", "agent: The answer", "other completed"];
     expect(story(load(1), again, load(2), again)).toEqual(told);
-    const later = retold(userSays("two", "u"), says("The answer", "y"), says("!", "z"));
+    const later = replayed(userSays("two", "u"), says("The answer", "y"), says("!", "z"));
     expect(story(load(1), again, load(2), again, later).slice(3)).toEqual([
       "user: two",
       "agent: The answer",
@@ -193,7 +193,7 @@ describe("history told again", () => {
   });
 
   test("has no turns made of what Gemini puts in the user's mouth", () => {
-    const padded = retold(
+    const padded = replayed(
       userSays("<session_context>\nToday is Friday.\n</session_context>"),
       userSays("one"),
       start("t", { status: "completed" }),
@@ -205,7 +205,7 @@ describe("history told again", () => {
   });
 
   test("adds the turns that took place elsewhere", () => {
-    const elsewhere = retold(userSays("two"), says("new "), says("an"), start("n"), tool("n", { status: "failed" }));
+    const elsewhere = replayed(userSays("two"), says("new "), says("an"), start("n"), tool("n", { status: "failed" }));
     expect(story(original, load(2), again, elsewhere).slice(4)).toEqual(["user: two", "agent: new an", "n failed"]);
   });
 });
@@ -227,7 +227,7 @@ test("a fold made from items goes on as the whole one does, and changes no item 
     update("plan", { entries: [{ content: "p" }] }),
     turnEnded("interrupted"),
     load(2),
-    retold(userSays("hi"), says("ab")),
+    replayed(userSays("hi"), says("ab")),
     prompt(3, "again"),
     says("e", "m"),
   ]);

@@ -46,7 +46,7 @@ function version1Call(item: ToolCallItem): JsonObject {
   };
 }
 
-/** Retells a session's version 2 messages on version 1. */
+/** Translates a session's version 2 messages to version 1. */
 export class Downgrade {
   readonly #calls = new TranscriptFold();
   #told: readonly unknown[] = [];

@@ -1,8 +1,8 @@
 import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import type { PromptOptions, Turn } from "../types.js";
-import { Line } from "./line.js";
 import type { Ownership, Parting } from "./ownership.js";
+import { Queue } from "./queue.js";
 import type { Tracker } from "./tracker.js";
 import { startTurn } from "./turn.js";
 
@@ -16,7 +16,7 @@ const blocksOf = (prompt: string | Prompt): Prompt =>
 export class Session implements AsyncDisposable {
   readonly sessionId: string;
   readonly #tracker: Tracker;
-  readonly #line: Line;
+  readonly #queue: Queue;
   readonly #ownership: Ownership;
   readonly #startedAgent: boolean;
 
@@ -24,14 +24,14 @@ export class Session implements AsyncDisposable {
   constructor(tracker: Tracker, ownership: Ownership, startedAgent: boolean) {
     this.sessionId = tracker.sessionId;
     this.#tracker = tracker;
-    this.#line = new Line(tracker);
+    this.#queue = new Queue(tracker);
     this.#ownership = ownership;
     this.#startedAgent = startedAgent;
   }
 
-  /** Runs a turn, after those in line. It goes on across reconnects. */
+  /** Runs a turn, after those in the queue. It goes on across reconnects. */
   prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
-    return startTurn(this.#tracker, this.#line, blocksOf(prompt), options);
+    return startTurn(this.#tracker, this.#queue, blocksOf(prompt), options);
   }
 
   /** Stores a follow-up, a steer or passive context, without waiting for its turn. */
@@ -48,7 +48,7 @@ export class Session implements AsyncDisposable {
     return this.#call("withdraw", { deliveryId });
   }
 
-  /** Holds the line, or with `false` releases it. */
+  /** Holds the queue, or with `false` releases it. */
   async pause(paused = true): Promise<void> {
     await this.#call("pause", { paused });
   }
@@ -104,10 +104,10 @@ export class Session implements AsyncDisposable {
   async #leave(parting: Parting): Promise<void> {
     if (this.#tracker.signal.aborted) return;
     // These are about to fail, so they must not run afterwards.
-    const { waiters } = this.#line;
+    const { waiters } = this.#queue;
     const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
-    await this.#ownership.giveUp(parting, (call) => Promise.all(waiters.map((one) => this.#line.withdraw(one, call))));
+    await this.#ownership.giveUp(parting, (call) => Promise.all(waiters.map((one) => this.#queue.withdraw(one, call))));
   }
 
   async #call<Name extends MethodName>(

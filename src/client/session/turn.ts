@@ -4,8 +4,8 @@ import type { FollowedFrame, Prompt, ResultOf } from "../../protocol/generated/t
 import { ignore } from "../link/transport.js";
 import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
-import type { Line, Waiter } from "./line.js";
 import { allReached, Progress } from "./progress.js";
+import type { Queue, Waiter } from "./queue.js";
 import { noteOf, type Tracker } from "./tracker.js";
 
 /** A prompt sent as a delivery, whose id makes it safe to send again and marks both ends of its turn in the journal. */
@@ -23,7 +23,7 @@ class DeliveredTurn implements Waiter {
 
   constructor(
     private readonly tracker: Tracker,
-    private readonly line: Line,
+    private readonly queue: Queue,
     prompt: Prompt,
     private readonly options: PromptOptions,
   ) {
@@ -85,8 +85,8 @@ class DeliveredTurn implements Waiter {
       connection.status.state === "connected"
         ? send()
         : connection.whenConnected().then(() => (signal?.aborted ? Promise.reject(signal.reason) : send()));
-    this.line.add(this);
-    stored.then(({ turnState }) => turnState !== "started" && this.line.onQueued(this), this.onFailed);
+    this.queue.add(this);
+    stored.then(({ turnState }) => turnState !== "started" && this.queue.onQueued(this), this.onFailed);
     const cancel = (): unknown => this.#cancel(stored).catch(this.onFailed);
     signal?.addEventListener("abort", cancel);
     this.#disposers.push(
@@ -103,7 +103,7 @@ class DeliveredTurn implements Waiter {
   #onFrame(frame: FollowedFrame): void {
     if (this.#isPrompt(frame)) {
       this.#phase = "running";
-      this.line.delete(this);
+      this.queue.delete(this);
       this.tracker.turnReaders = this.#readers;
     }
     const note = noteOf(frame, "turnEnded");
@@ -123,7 +123,7 @@ class DeliveredTurn implements Waiter {
     this.#disposers.push(connection.on("link", giveUpIfDown));
     giveUpIfDown(connection.status);
     await stored;
-    if (this.#phase === "waiting" && (await this.line.withdraw(this))) return this.onWithdrawn();
+    if (this.#phase === "waiting" && (await this.queue.withdraw(this))) return this.onWithdrawn();
     // Without catching up, the cancel could hit the turn after this one.
     const { agentId } = await this.tracker.catchUp();
     if (this.#phase !== "running" || agentId === null) return;
@@ -137,14 +137,14 @@ class DeliveredTurn implements Waiter {
 
   #end(): void {
     this.#phase = "ended";
-    this.line.delete(this);
+    this.queue.delete(this);
     if (this.tracker.turnReaders === this.#readers) this.tracker.turnReaders = new Set();
     for (const dispose of this.#disposers.splice(0)) dispose();
   }
 }
 
-export function startTurn(tracker: Tracker, line: Line, prompt: Prompt, options: PromptOptions): Turn {
-  const turn = new DeliveredTurn(tracker, line, prompt, options);
+export function startTurn(tracker: Tracker, queue: Queue, prompt: Prompt, options: PromptOptions): Turn {
+  const turn = new DeliveredTurn(tracker, queue, prompt, options);
   // A caller who only iterates gets the failure from the loop.
   turn.outcome.catch(ignore);
   return Object.assign(turn.outcome, {

@@ -1,12 +1,13 @@
 // The timeline's geometry. Width is time, but for the pauses between turns and long waits, which may last all night.
+
+import type { Interval } from "./intervals.js";
 import { countBefore } from "./sorted.js";
-import type { Span } from "./spans.js";
 
 /** A longer stretch in which nothing begins or ends is drawn as this long. */
 const LONGEST_STRETCH_MS = 60_000;
 /** Shares of the whole width. */
 const [GAP, ALL_GAPS, NARROWEST_TURN] = [0.006, 0.15, 0.03];
-/** A span that would add less than this to what is drawn in its row is left out, so that a lane's size has a limit. */
+/** An interval that would add less than this to what is drawn in its row is left out, so that a lane's size has a limit. */
 const RESOLUTION = 0.003;
 const MAX_ROWS = 3;
 
@@ -14,7 +15,7 @@ const MAX_ROWS = 3;
 export type Axis = (time: number) => number;
 
 export interface Bar {
-  span: Span;
+  interval: Interval;
   left: number;
   width: number;
   row: number;
@@ -28,7 +29,7 @@ interface Stretch {
 
 const weightOf = (stretches: Stretch[]): number => stretches.reduce((total, { weight }) => total + weight, 0);
 
-function stretchesOf({ startedAt, endedAt }: Span, marks: number[], openEnd: number): Stretch[] {
+function stretchesOf({ startedAt, endedAt }: Interval, marks: number[], openEnd: number): Stretch[] {
   const end = Math.max(startedAt + 1, endedAt ?? openEnd);
   const inner = marks.slice(
     countBefore(marks, (mark) => mark <= startedAt),
@@ -41,7 +42,7 @@ function stretchesOf({ startedAt, endedAt }: Span, marks: number[], openEnd: num
 }
 
 /** `within` is what went on in those turns. What has not ended lasts until `openEnd`. */
-export function axisOf(turns: readonly Span[], within: readonly Span[], openEnd: number): Axis {
+export function axisOf(turns: readonly Interval[], within: readonly Interval[], openEnd: number): Axis {
   const marks = within.flatMap(({ startedAt, endedAt = openEnd }) => [startedAt, endedAt]).sort((a, b) => a - b);
   const byTurn = turns.map((turn) => stretchesOf(turn, marks, openEnd));
   const least = weightOf(byTurn.flat()) * Math.min(NARROWEST_TURN, 1 / turns.length);
@@ -65,12 +66,12 @@ export function axisOf(turns: readonly Span[], within: readonly Span[], openEnd:
   };
 }
 
-/** Spans that overlap in time go in rows of their own. */
-export function barsOf(spans: readonly Span[], axis: Axis, openEnd: number): Bar[] {
+/** Intervals that overlap in time go in rows of their own. */
+export function barsOf(intervals: readonly Interval[], axis: Axis, openEnd: number): Bar[] {
   const rows: { endedAt: number; right: number }[] = [];
   const bars: Bar[] = [];
-  for (const span of spans) {
-    const { startedAt, endedAt = openEnd } = span;
+  for (const interval of intervals) {
+    const { startedAt, endedAt = openEnd } = interval;
     const free = rows.findIndex((row) => row.endedAt <= startedAt);
     const row = free === -1 ? Math.min(rows.length, MAX_ROWS - 1) : free;
     // One that ends as the next turn begins belongs to its own.
@@ -78,7 +79,7 @@ export function barsOf(spans: readonly Span[], axis: Axis, openEnd: number): Bar
     const drawnUpTo = rows[row]?.right ?? -1;
     const isDrawn = right - drawnUpTo >= RESOLUTION;
     rows[row] = { endedAt, right: isDrawn ? right : drawnUpTo };
-    if (isDrawn) bars.push({ span, left, width: right - left, row });
+    if (isDrawn) bars.push({ interval, left, width: right - left, row });
   }
   return bars;
 }

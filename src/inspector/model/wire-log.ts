@@ -6,8 +6,8 @@ import { NOTE_PREFIX } from "../../protocol/frame.js";
 import type { Direction, SessionFrame } from "../../protocol/generated/types.js";
 import { asNumber, asObject, asString, tryParse } from "../../protocol/json.js";
 import { MIB } from "../../protocol/limits.js";
+import { Intervals } from "./intervals.js";
 import { client, persistently } from "./link.js";
-import { Spans } from "./spans.js";
 import { throttled } from "./time.js";
 import { topicOf, type WireFrame, wireFrame } from "./wire-frame.js";
 
@@ -22,7 +22,7 @@ export class WireLog {
   /** Grows in place; `revision` tells when. */
   readonly frames: WireFrame[] = [];
   readonly topics = new Set<string>();
-  readonly spans = new Spans();
+  readonly intervals = new Intervals();
   readonly revision = signal(0);
   /** The share that is in of the frames that were stored at the start. Nothing is drawn until all are. */
   readonly loaded = signal(0);
@@ -80,7 +80,7 @@ export class WireLog {
     }
     this.frames.push(frame);
     this.topics.add(topicOf(frame));
-    this.spans.add(frame, message);
+    this.intervals.add(frame, message);
     this.#characters += frame.line.length;
     this.#lastSequence = frame.sequence;
   }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { axisOf, type Bar, barsOf } from "../model/axis.js";
 import { duration, label, plural } from "../model/format.js";
-import type { Span } from "../model/spans.js";
+import type { Interval } from "../model/intervals.js";
 import { now } from "../model/time.js";
 import type { WireLog } from "../model/wire-log.js";
 import { arrowsAmong } from "../parts/keys.js";
@@ -18,7 +18,7 @@ interface LaneProps {
   name: string;
   bars: Bar[];
   openEnd: number;
-  onPick(span: Span): void;
+  onPick(interval: Interval): void;
 }
 
 function Lane({ name, bars, openEnd, onPick }: LaneProps): VNode {
@@ -33,19 +33,19 @@ function Lane({ name, bars, openEnd, onPick }: LaneProps): VNode {
         style={{ height: `${rows * BAR_ROW_PIXELS}px` }}
         onKeyDown={arrowsAmong("button", "ArrowLeft", "ArrowRight")}
       >
-        {bars.map(({ span, left, width, row }, index) => {
-          const { title, startedAt, endedAt = openEnd, outcome = "open" } = span;
+        {bars.map(({ interval, left, width, row }, index) => {
+          const { title, startedAt, endedAt = openEnd, outcome = "open" } = interval;
           const description = `${title} · ${duration(endedAt - startedAt)} · ${label(outcome)}`;
           return (
             <button
               type="button"
-              key={span.sequence}
+              key={interval.sequence}
               title={description}
               aria-label={description}
               data-outcome={outcome}
               tabIndex={index === 0 ? 0 : -1}
               style={{ left: percent(left), width: percent(width), top: `${row * BAR_ROW_PIXELS}px` }}
-              onClick={() => onPick(span)}
+              onClick={() => onPick(interval)}
             >
               {width >= TITLED_FROM && title}
             </button>
@@ -63,25 +63,26 @@ export function Timeline({
   selected,
   onSelect,
 }: Selection & { log: WireLog; isLive: boolean }): VNode | null {
-  const [zoomed, setZoomed] = useState<Span | undefined>(undefined);
-  const { spans } = log;
+  const [zoomed, setZoomed] = useState<Interval | undefined>(undefined);
+  const { intervals } = log;
   const lastFrameAt = log.frames.at(-1)?.recordedAt ?? 0;
-  const openEnd = isLive && spans.turns.at(-1)?.endedAt === undefined ? Math.max(now.value, lastFrameAt) : lastFrameAt;
-  const turns = zoomed ? [zoomed] : spans.turns;
+  const openEnd =
+    isLive && intervals.turns.at(-1)?.endedAt === undefined ? Math.max(now.value, lastFrameAt) : lastFrameAt;
+  const turns = zoomed ? [zoomed] : intervals.turns;
   const [from, to] = [turns[0]?.startedAt ?? 0, turns.at(-1)?.endedAt ?? openEnd];
   const { axis, lanes } = useMemo(() => {
-    const inView = (lane: Span[]): Span[] =>
+    const inView = (lane: Interval[]): Interval[] =>
       lane.filter(({ sequence, startedAt }) => sequence >= (turns[0]?.sequence ?? 0) && startedAt <= to);
-    const [tools, waits] = [inView(spans.tools), inView(spans.waits)];
+    const [tools, waits] = [inView(intervals.tools), inView(intervals.waits)];
     const axis = axisOf(turns, [...tools, ...waits], openEnd);
     const lanes = Object.entries({ Turns: turns, Tools: tools, Waits: waits });
     return { axis, lanes: lanes.map(([name, lane]) => ({ name, bars: barsOf(lane, axis, openEnd) })) };
   }, [log.revision.value, zoomed, openEnd]);
   if (turns.length === 0) return null;
 
-  function pick(span: Span): void {
-    if (spans.turns.length > 1 && spans.turns.includes(span)) setZoomed(span);
-    onSelect(log.at(span.sequence));
+  function pick(interval: Interval): void {
+    if (intervals.turns.length > 1 && intervals.turns.includes(interval)) setZoomed(interval);
+    onSelect(log.at(interval.sequence));
   }
   const busyMs = turns.reduce((total, { startedAt, endedAt = openEnd }) => total + endedAt - startedAt, 0);
   return (
@@ -97,8 +98,10 @@ export function Timeline({
         </div>
       </div>
       <p>
-        {zoomed ? `Turn ${spans.turns.indexOf(zoomed) + 1} of ${spans.turns.length}` : plural(turns.length, "turn")} ·{" "}
-        {duration(busyMs)}
+        {zoomed
+          ? `Turn ${intervals.turns.indexOf(zoomed) + 1} of ${intervals.turns.length}`
+          : plural(turns.length, "turn")}{" "}
+        · {duration(busyMs)}
         {zoomed && (
           <button type="button" class="link" onClick={() => setZoomed(undefined)}>
             Show all turns

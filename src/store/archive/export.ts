@@ -19,7 +19,7 @@ import {
 
 type Log = Pick<StoredSession, "log" | "head">;
 
-const spanOf = ({ head: { firstSequence, nextSequence } }: Log) => ({ firstSequence, nextSequence });
+const rangeOf = ({ head: { firstSequence, nextSequence } }: Log) => ({ firstSequence, nextSequence });
 
 /** The copy is on no agent. A turn that is still open has no end among its frames, and so is not counted. */
 function stateOfCopy({ state, head }: StoredSession): PortableState {
@@ -40,7 +40,7 @@ function sessionRecord(journal: JournalReader, session: StoredSession): SessionR
         hadMcpServers: origin.hadMcpSecrets || asArray(origin.openParams.mcpServers).length > 0,
       }
     : null;
-  return { type: "session", ...spanOf(session), session: stateOfCopy(session), offers, agent };
+  return { type: "session", ...rangeOf(session), session: stateOfCopy(session), offers, agent };
 }
 
 function* records(journal: JournalReader, session: StoredSession): Generator<ExportRecord> {
@@ -50,7 +50,7 @@ function* records(journal: JournalReader, session: StoredSession): Generator<Exp
     const [head, header] = [journal.head(log), Entries.agent.get(journal, log)];
     if (head && header)
       parts.push([
-        { type: "agent", ...spanOf({ log, head }), ...header },
+        { type: "agent", ...rangeOf({ log, head }), ...header },
         { log, head },
       ]);
   }

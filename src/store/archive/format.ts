@@ -47,12 +47,12 @@ export const portableState = (state: PortableState): PortableState =>
   Object.fromEntries(PORTABLE_FIELDS.map((field) => [field, state[field]])) as PortableState;
 
 /** The frames that follow a record: from `firstSequence` up to, not including, `nextSequence`. */
-export interface Span {
+export interface SequenceRange {
   firstSequence: number;
   nextSequence: number;
 }
 
-export interface SessionRecord extends Span {
+export interface SessionRecord extends SequenceRange {
   type: "session";
   session: PortableState;
   offers: Omit<Catalog, "choices">;
@@ -60,7 +60,7 @@ export interface SessionRecord extends Span {
   agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;
 }
 
-export interface AgentRecord extends Span, AgentLogHeader {
+export interface AgentRecord extends SequenceRange, AgentLogHeader {
   type: "agent";
 }
 

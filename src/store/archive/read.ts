@@ -32,7 +32,7 @@ export type ContentRecord = SessionRecord | AgentRecord | FrameRecord;
 class Checker {
   #check = 0;
   #stage: "header" | "session" | "logs" | "ended" = "header";
-  #span = { next: 0, end: 0 };
+  #range = { next: 0, end: 0 };
 
   take(line: string): ExportRecord {
     const value = isTooDeep(line) ? undefined : tryParse(line);
@@ -56,15 +56,15 @@ class Checker {
   }
 
   #advance(record: ExportRecord): void {
-    const span = this.#span;
-    if (span.next < span.end) {
-      if (record.type !== "frame" || record.sequence !== span.next) throw new Error(`frame ${span.next} is missing`);
-      span.next++;
+    const range = this.#range;
+    if (range.next < range.end) {
+      if (record.type !== "frame" || record.sequence !== range.next) throw new Error(`frame ${range.next} is missing`);
+      range.next++;
     } else if (this.#stage === "header") this.#stage = "session";
     else if (this.#stage === "logs" && record.type === "end") this.#stage = "ended";
     else if ("nextSequence" in record && record.type === (this.#stage === "session" ? "session" : "agent")) {
       this.#stage = "logs";
-      this.#span = { next: record.firstSequence, end: record.nextSequence };
+      this.#range = { next: record.firstSequence, end: record.nextSequence };
     } else throw new Error(`a record of type ${JSON.stringify(record.type)} does not belong here`);
   }
 }

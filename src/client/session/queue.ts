@@ -4,7 +4,7 @@ import type { Tracker } from "./tracker.js";
 
 export interface Waiter {
   readonly deliveryId: string;
-  /** Its delivery has left the line, and no turn came of it. */
+  /** Its delivery has left the queue, and no turn came of it. */
   onWithdrawn(): void;
   onFailed(error: unknown): void;
 }
@@ -13,8 +13,8 @@ export interface Waiter {
  * Looks after the prompts that have not begun. No frame tells of a delivery that someone withdrew, and one
  * whose session has lost its agent would wait for ever.
  */
-export class Line {
-  /** Each with whether the runtime has said that it is in line. */
+export class Queue {
+  /** Each with whether the runtime has said that it is in the queue. */
   readonly #waiters = new Map<Waiter, boolean>();
   #isChecking = false;
   #isStale = false;
@@ -65,7 +65,7 @@ export class Line {
   async #settle(waiters: Waiter[]): Promise<void> {
     const { persist, sessionId } = this.tracker;
     const { items } = await persist("queue", { sessionId });
-    // Those that left the line to run show up in the frames, and stop waiting.
+    // Those that left the queue to run show up in the frames, and stop waiting.
     const { agentId } = await this.tracker.catchUp();
     for (const waiter of waiters) {
       if (!this.#waiters.has(waiter)) continue;

@@ -1,4 +1,4 @@
-// An agent that loads a session tells its history again, under other ids and cut into other chunks. So what the
+// An agent that loads a session replays its history, under other ids and cut into other chunks. So what the
 // journal already has is recognized by its words: a turn by its prompt, and failing that each message by its text.
 import type { MessageItem, TranscriptItem } from "../protocol/generated/types.js";
 import { comparableText } from "./content.js";
@@ -7,7 +7,7 @@ import type { MessageEdit } from "./edits.js";
 /** In a turn that is new, a shorter answer such as "Done." may well be said again. */
 const MIN_DISTINCTIVE_CHARACTERS = 32;
 
-/** Gemini retells its own preamble, and each tool's result, as if the user had said them. */
+/** Gemini replays its own opening context, and each tool's result, as if the user had said them. */
 const SCAFFOLDING = /^(?:<session_context>.*<\/session_context>|\[Function Response: [^\]]*\])$/s;
 
 type Role = MessageItem["role"];
@@ -25,8 +25,8 @@ class Corpus {
   }
 }
 
-/** One telling of the history: decides what of it is new. */
-export class Retelling {
+/** One replay of a session's history. Decides which of its edits the transcript lacks. */
+export class Replay {
   readonly #known = { prompt: new Corpus(), user: new Corpus(), agent: new Corpus(), thought: new Corpus() };
   /** Whether the journal had nothing to compare with. */
   readonly #isFirst: boolean;

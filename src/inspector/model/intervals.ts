@@ -13,7 +13,7 @@ import { asObject, asString } from "../../protocol/json.js";
 import { label } from "./format.js";
 import { previewOf, type WireFrame } from "./wire-frame.js";
 
-export interface Span {
+export interface Interval {
   /** Of the frame that began it. */
   sequence: number;
   title: string;
@@ -22,22 +22,23 @@ export interface Span {
   outcome?: string | undefined;
 }
 
-function end(span: Span | undefined, { recordedAt }: WireFrame, outcome: unknown): void {
-  if (span && span.endedAt === undefined) Object.assign(span, { endedAt: recordedAt, outcome: asString(outcome) });
+function end(interval: Interval | undefined, { recordedAt }: WireFrame, outcome: unknown): void {
+  if (interval && interval.endedAt === undefined)
+    Object.assign(interval, { endedAt: recordedAt, outcome: asString(outcome) });
 }
 
-function begin(lane: Span[], { sequence, recordedAt }: WireFrame, title: string): Span {
-  const span = { sequence, title, startedAt: recordedAt };
-  lane.push(span);
-  return span;
+function begin(lane: Interval[], { sequence, recordedAt }: WireFrame, title: string): Interval {
+  const interval = { sequence, title, startedAt: recordedAt };
+  lane.push(interval);
+  return interval;
 }
 
-export class Spans {
-  readonly turns: Span[] = [];
-  readonly tools: Span[] = [];
-  readonly waits: Span[] = [];
-  readonly #toolsById = new Map<unknown, Span>();
-  readonly #toolsOfTurn: Span[] = [];
+export class Intervals {
+  readonly turns: Interval[] = [];
+  readonly tools: Interval[] = [];
+  readonly waits: Interval[] = [];
+  readonly #toolsById = new Map<unknown, Interval>();
+  readonly #toolsOfTurn: Interval[] = [];
 
   add(frame: WireFrame, message: JsonObject): void {
     if (frame.replay) return;
@@ -67,19 +68,19 @@ export class Spans {
   }
 
   #onTool(frame: WireFrame, { toolCallId, title, status }: JsonObject): void {
-    let span = this.#toolsById.get(toolCallId);
+    let interval = this.#toolsById.get(toolCallId);
     // Agents give an id again after a restart.
     const beginsAgain =
-      span?.endedAt !== undefined &&
+      interval?.endedAt !== undefined &&
       typeof title === "string" &&
       !isFinalToolStatus(status) &&
-      this.#toolsOfTurn.at(-1) !== span;
-    if (!span || beginsAgain) {
-      span = begin(this.tools, frame, label(asString(toolCallId) ?? ""));
-      this.#toolsById.set(toolCallId, span);
-      this.#toolsOfTurn.push(span);
+      this.#toolsOfTurn.at(-1) !== interval;
+    if (!interval || beginsAgain) {
+      interval = begin(this.tools, frame, label(asString(toolCallId) ?? ""));
+      this.#toolsById.set(toolCallId, interval);
+      this.#toolsOfTurn.push(interval);
     }
-    if (typeof title === "string") span.title = label(title);
-    if (isFinalToolStatus(status)) end(span, frame, status);
+    if (typeof title === "string") interval.title = label(title);
+    if (isFinalToolStatus(status)) end(interval, frame, status);
   }
 }
