@@ -4,7 +4,7 @@ import type { JsonObject } from "../../protocol/generated/types.js";
 import { asArray, asNumber, asObject, asString } from "../../protocol/json.js";
 import { label } from "../model/format.js";
 import { SAFE_LINK } from "../parts/markdown.js";
-import type { AnswerProps } from "./question.js";
+import type { AnswerProps } from "./answer-props.js";
 
 interface Field {
   name: string;

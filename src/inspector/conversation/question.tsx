@@ -12,16 +12,11 @@ import { isUp, mayControl } from "../model/link.js";
 import { Clamped } from "../parts/clamped.js";
 import { useAction } from "../parts/hooks.js";
 import { Failure } from "../parts/small.js";
+import type { AnswerProps } from "./answer-props.js";
 import { Elicitation } from "./elicitation.js";
 import { ToolBody } from "./tool-call.js";
 
 const OPTION_ORDER = ["allow_once", "allow_always", "reject_once", "reject_always"];
-
-export interface AnswerProps {
-  params: JsonObject;
-  isDisabled: boolean;
-  onAnswer(result: JsonObject): void;
-}
 
 /** The tool call with all that earlier frames said of it, and the request's own command over that. */
 function subjectOf({ params, sequence }: AgentRequest, items: readonly TranscriptItem[]): ToolCallItem {
