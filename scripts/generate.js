@@ -2,9 +2,14 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { renderReference } from "./generate/reference.js";
-import { loadSchemas } from "./generate/schemas.js";
+import { loadSchema, loadSchemas } from "./generate/schemas.js";
 import { renderAccess, renderTypes } from "./generate/types.js";
-import { renderValidators, renderValidatorTypes } from "./generate/validators.js";
+import {
+  renderExportValidators,
+  renderExportValidatorTypes,
+  renderValidators,
+  renderValidatorTypes,
+} from "./generate/validators.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -15,6 +20,8 @@ const outputs = {
   "src/protocol/generated/access.ts": HEADER + renderAccess(schemas),
   "src/protocol/generated/validators.js": HEADER + (await renderValidators(schemas)),
   "src/protocol/generated/validators.d.ts": HEADER + renderValidatorTypes(schemas),
+  "src/protocol/generated/export-validators.js": HEADER + (await renderExportValidators(loadSchema("export"))),
+  "src/protocol/generated/export-validators.d.ts": HEADER + renderExportValidatorTypes(),
   "docs/reference.md": renderReference(schemas),
 };
 

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 
+export const loadSchema = (name) => JSON.parse(readFileSync(`schema/${name}.json`, "utf8"));
+
+/** The schemas of the wire, by name. */
 export function loadSchemas() {
-  const load = (name) => [name, JSON.parse(readFileSync(`schema/${name}.json`, "utf8"))];
-  return Object.fromEntries(["definitions", "methods", "events", "notes"].map(load));
+  return Object.fromEntries(["definitions", "methods", "events", "notes"].map((name) => [name, loadSchema(name)]));
 }
 
 export const referencedName = (schema) => schema.$ref.split("/").at(-1);

@@ -9,20 +9,21 @@ const validatorTargets = ({ methods }) => ({
   engineTable: "definitions.json#/$defs/EngineTable",
 });
 
-export async function renderValidators(schemas) {
+/** A module that exports a validator for each name in `targets`. */
+async function compile(targets, options) {
   const ajv = new Ajv2020({
-    schemas: Object.values(schemas),
-    keywords: ["x-access"],
     allowUnionTypes: true,
-    inlineRefs: false,
     // Counts string lengths in UTF-16 units, so the output needs nothing of ajv at run time.
     unicode: false,
     logger: false,
     code: { source: true, esm: true },
+    ...options,
   });
-  return (await transform(standalone(ajv, validatorTargets(schemas)), { minify: true, format: "esm", lineLimit: 200 }))
-    .code;
+  return (await transform(standalone(ajv, targets), { minify: true, format: "esm", lineLimit: 200 })).code;
 }
+
+export const renderValidators = (schemas) =>
+  compile(validatorTargets(schemas), { schemas: Object.values(schemas), keywords: ["x-access"], inlineRefs: false });
 
 export function renderValidatorTypes(schemas) {
   const declarations = Object.keys(validatorTargets(schemas)).map((name) => `export const ${name}: Validator;`);
@@ -37,5 +38,38 @@ export interface Validator {
   errors?: Violation[] | null;
 }
 ${declarations.join("\n")}
+`;
+}
+
+/** The importer checks an export's header by itself, and the end record has no content. */
+const EXPORT_RECORDS = ["session", "agent", "frame"];
+
+/** The fields that a refusal may name, in the schema's order: `session.cwd`. A nullable object counts as one field. */
+const fieldsOf = ({ properties }) =>
+  Object.entries(properties).flatMap(([name, schema]) =>
+    schema.type === "object" && schema.properties ? fieldsOf(schema).map((inner) => `${name}.${inner}`) : name,
+  );
+
+/** A module apart from the wire's validators, so that `serve` does not load it. */
+export async function renderExportValidators(schema) {
+  const byRecord = (map) => Object.fromEntries(EXPORT_RECORDS.map((type) => [type, map(type)]));
+  const validators = await compile(
+    byRecord((type) => `export.json#/$defs/${type}`),
+    {
+      schemas: [schema],
+      // A refusal names the first bad field in the schema's order, but ajv reports missing fields before wrong ones.
+      allErrors: true,
+      // A number such as 1e999 is valid JSON, and parses as Infinity.
+      strictNumbers: false,
+    },
+  );
+  const fields = byRecord((type) => fieldsOf(schema.$defs[type]));
+  return `${validators}export const FIELDS = ${JSON.stringify(fields, null, 2)};\n`;
+}
+
+export function renderExportValidatorTypes() {
+  return `import type { Validator } from "./validators.js";
+${EXPORT_RECORDS.map((type) => `export const ${type}: Validator;`).join("\n")}
+export const FIELDS: Record<${EXPORT_RECORDS.map((type) => `"${type}"`).join(" | ")}, readonly string[]>;
 `;
 }

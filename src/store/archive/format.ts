@@ -1,5 +1,6 @@
 // An export is JSON lines: a header, the session, its frames, each agent's log with its frames, and an end.
 // Each line's `check` covers it and all before it, so an edit is found at its own line.
+// schema/export.json specifies the lines; the types here must agree with it.
 import { crc32 } from "node:zlib";
 import type { AgentAbilities } from "../../protocol/acp.js";
 import type { FrameKind } from "../../protocol/frame.js";

@@ -14,7 +14,7 @@ import {
   nextCheck,
   type SessionRecord,
 } from "./format.js";
-import { badField } from "./shapes.js";
+import { badField } from "./validate.js";
 
 /** Written as a string, a frame grows by its escapes. */
 const MAX_LINE_BYTES = 4 * MAX_FRAME_BYTES;
@@ -44,7 +44,7 @@ class Checker {
     this.#check = nextCheck(this.#check, record);
     if (check !== this.#check)
       throw new Error("its checksum is wrong: this line was edited, or one before it was removed");
-    const field = badField(record);
+    const field = badField(value);
     if (field !== undefined) throw new Error(`its ${field} is missing or not valid`);
     this.#advance(record as unknown as ExportRecord);
     return record as unknown as ExportRecord;
