@@ -37,7 +37,10 @@ export class AgentRequests {
 
   constructor(private readonly deps: AgentRequestsDependencies) {}
 
-  /** `isLive`: it comes from an event, where the owner gets secrets that the journal does not hold. */
+  /**
+   * Passes the request to the editor, if this editor is the one to serve it. `isLive` says that the request came in an
+   * event, which for the agent's owner includes secrets that the journal redacts.
+   */
   consider(request: AgentRequest, isLive: boolean): void {
     const { agents, feeds } = this.deps;
     const feed = request.sessionId === undefined ? undefined : feeds.get(request.sessionId);

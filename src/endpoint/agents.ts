@@ -7,12 +7,12 @@ import type { Attachment, JsonObject, Launch } from "../protocol/generated/types
 import { asObject } from "../protocol/json.js";
 
 export class Agents {
-  /** Those that this endpoint owns, as far as it has heard. */
+  /** The ids of the agents that this endpoint owns, as of the latest event. */
   readonly owned = new Set<string>();
   abilities: AgentAbilities = abilitiesOf({});
-  /** Set once it has shaken hands. */
+  /** The home agent's id, once that agent has answered `initialize`. */
   homeId: string | undefined;
-  /** The editor's, which every agent started for it gets. */
+  /** The editor's `initialize` params. Every agent that is started for this editor gets them. */
   handshakeParams: JsonObject = {};
   readonly #started = new Set<string>();
   #home: Promise<{ agentId: string; handshake: JsonObject }> | undefined;
@@ -24,8 +24,8 @@ export class Agents {
   ) {}
 
   /**
-   * A running agent that was launched and greeted alike answers for a new one, so an editor that only comes back to
-   * its sessions starts no process. Such agents are known by the start of their ids.
+   * Reuses the handshake of a running agent with the same launch and `initialize` params, so an editor that only
+   * returns to its sessions starts no process. Such agents share an id prefix, the family.
    */
   async shakeHands(params: unknown): Promise<JsonObject> {
     const { engine, program, args } = this.launch;
@@ -55,7 +55,7 @@ export class Agents {
     return this.#started.has(agentId) || this.owned.has(agentId);
   }
 
-  /** `null` if it is gone or, with `onlyIfFree`, someone else's. */
+  /** Takes the agent over. Gives `null` if the agent is gone or, with `onlyIfFree`, has another owner. */
   async claim(agentId: string, onlyIfFree = false): Promise<Attachment | null> {
     const ifOwner = onlyIfFree ? this.client.info.connection : undefined;
     const attachment = await this.client.call("attachAgent", { agentId, ifOwner }).catch(() => null);
@@ -69,7 +69,7 @@ export class Agents {
     if (agentId === this.homeId) this.homeId = this.#home = undefined;
   }
 
-  /** Nobody would ever come back to an agent without sessions, so that one is stopped. */
+  /** Releases an agent that has sessions. Nobody would return to an agent without any, so that agent is stopped. */
   async letGo(agentId: string): Promise<void> {
     const { client } = this;
     const release = async (): Promise<null> => {

@@ -67,7 +67,7 @@ export class Calls {
     );
   }
 
-  /** Version 1 cannot tell an editor of a turn that it did not begin, so its prompt waits for that turn's end. */
+  /** Queues a prompt behind the running turn, since version 1 cannot tell an editor of a turn that others began. */
   enqueue(agentId: string, request: EditorRequest, onResponse: Call["onResponse"]): void {
     const { sessionId, prompt, _meta: meta } = request.params as { sessionId: string; prompt: Prompt; _meta?: never };
     const deliveryId = this.#prefix + this.#count++;
@@ -79,7 +79,9 @@ export class Calls {
       .catch((error: unknown) => this.settle(acpFailure(id, acpErrorOf(error))));
   }
 
-  /** Takes back prompts that still wait. One that has just begun is left to the cancel that follows. */
+  /**
+   * Withdraws the matching prompts that are still queued. A prompt that has just begun is left to the caller's cancel.
+   */
   async withdraw(matches: (call: Call) => boolean): Promise<void> {
     const { client, feeds } = this.deps;
     for (const [id, call] of this.where(matches)) {
@@ -97,7 +99,9 @@ export class Calls {
     call?.onResponse(hasFailed(response) ? acpFailure(call.id, response.error) : acpResult(call.id, response.result));
   }
 
-  /** The editor is told that a waiting prompt failed, so it must not run later. */
+  /**
+   * Fails the matching calls. A queued prompt is also withdrawn, since it must not run after the editor saw it fail.
+   */
   fail(matches: (call: Call) => boolean, error: unknown): void {
     for (const [id, { sessionId = "", deliveryId }] of this.where(matches)) {
       if (deliveryId) this.deps.client.call("withdraw", { sessionId, deliveryId, shared: true }).catch(ignore);
@@ -105,14 +109,17 @@ export class Calls {
     }
   }
 
-  /** Whether the editor waits for an answer that frames of this session, not yet open in it, lead up to. */
+  /** Whether a frame of a session that has no feed yet leads up to a response that the editor is waiting for. */
   expects(agentId: string, sessionId: string, sequence: number): boolean {
     const leadsTo = ({ method, sessionId: named }: Call): boolean =>
       makesSession(method) ? sequence === 0 : named === sessionId && method === Acp.prompt;
     return this.where((call) => call.agentId === agentId && leadsTo(call)).length > 0;
   }
 
-  /** The stream has not brought it: the runtime refused, the agent died, or its frame is yet to be read. */
+  /**
+   * Settles a call whose response has not come as a frame: the runtime refused the call, the agent died, or the feed is
+   * behind. The feed catches up first, so that the response follows the updates before it.
+   */
   async #settleLate(id: string, response: JsonObject): Promise<void> {
     const call = this.#byWireId.get(id);
     if (!call) return;

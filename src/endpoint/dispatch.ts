@@ -29,7 +29,7 @@ type Task = () => Promise<void> | void;
 
 export class Dispatcher {
   readonly queues = new SessionQueues();
-  /** Of the requests that have not been passed on yet, so that a cancel of one stays behind it. */
+  /** The queue of each request that is not yet passed on, so that a cancel cannot overtake its request. */
   readonly #queueOf = new Map<unknown, string>();
   #handshake: Promise<JsonObject> | undefined;
   #isGreeted = false;
@@ -60,7 +60,7 @@ export class Dispatcher {
     this.#refuse(head, FRAME_SIZE_LIMIT);
   }
 
-  /** A response that is past a limit, a huge file perhaps, fails the agent's request rather than leave it open. */
+  /** Refuses a line that exceeds a limit. If it is a response, the agent's request fails instead of staying open. */
   #refuse(text: string, limit: string): void {
     const { editor, agentRequests } = this.deps;
     const [id = null, error] = [sniffId(text), invalidParams(limit)];
@@ -93,7 +93,7 @@ export class Dispatcher {
     this.#run(queue, () => cancelRequest(deps, params), ignore);
   }
 
-  /** What is sent right behind `initialize` waits for its outcome. */
+  /** Queues `task`. An editor may send messages right behind `initialize`, so a task first waits for the handshake. */
   #run(queue: string, task: Task, onError: (error: unknown) => void): void {
     this.queues.run(queue, () => {
       const outcome = this.#isGreeted || !this.#handshake ? task() : this.#handshake.then(task);

@@ -6,9 +6,12 @@ import type { AcpError, JsonObject } from "../protocol/generated/types.js";
 import { MIB } from "../protocol/limits.js";
 import { escapeLineSeparators } from "../protocol/lines.js";
 
-/** Past this, sessions wait in the journal until the editor has read what it was sent. */
+/** While the editor has more than this unread, feeds pause, and their frames wait in the journal. */
 const MAX_UNREAD_BYTES = 4 * MIB;
-/** Frames of no session cannot wait there. Past this the editor counts as gone. */
+/**
+ * Frames of no session have no feed to pause, so they pile up in memory. With this much unread, the editor counts as
+ * gone.
+ */
 const MAX_HELD_BYTES = 512 * MIB;
 
 export const AcpErrorCode = { parse: -32700, invalidRequest: -32600, notFound: -32002 } as const;

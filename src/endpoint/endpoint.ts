@@ -17,7 +17,7 @@ import { listen } from "./events.js";
 import { Feeds } from "./feeds.js";
 import { relay, showInterruption } from "./relay.js";
 
-/** How long the end of input waits for answers that are due, other than a turn's. */
+/** After the editor closes stdin, how long to wait for the responses to its requests, other than prompts. */
 const LAST_ANSWERS_MS = 5000;
 const LAST_OUTPUT_MS = 1000;
 const LOOK_EVERY_MS = 20;
@@ -65,7 +65,7 @@ async function lastAnswers({ calls }: Parts, { queues }: Dispatcher): Promise<vo
     await delay(LOOK_EVERY_MS, null, { ref: false });
 }
 
-/** Leaves the editor waiting for nothing. */
+/** Ends every open request and turn with `error`, so that the editor is not left waiting. */
 async function giveUp(parts: Parts, { queues }: Dispatcher, error: unknown): Promise<void> {
   parts.agentRequests.withdraw(() => true);
   parts.calls.fail(() => true, error);
@@ -73,7 +73,7 @@ async function giveUp(parts: Parts, { queues }: Dispatcher, error: unknown): Pro
   await within(LAST_OUTPUT_MS, queues.emptied());
 }
 
-/** Resolves when the editor has left, and fails if the daemon does. */
+/** Resolves when the editor has left. Rejects if the daemon stops, or a feed cannot be read. */
 export async function serveEditor(client: Client, options: EndpointOptions): Promise<void> {
   const { input, output, signInArgs, onAgentLog, signal } = options;
   let onFault: Parts["onFault"] = ignore;
@@ -94,7 +94,7 @@ export async function serveEditor(client: Client, options: EndpointOptions): Pro
         void within(LAST_ANSWERS_MS, lastAnswers(parts, dispatcher)).then(leave);
       });
     });
-    // No more is claimed for an editor that has left.
+    // An open feed would take its agent over again as soon as the agent is released.
     feeds.clear();
     await Promise.all([...agents.owned].map((agentId) => agents.letGo(agentId)));
   } catch (error) {

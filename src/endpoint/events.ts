@@ -1,4 +1,4 @@
-// Sorts the daemon's events: those of open sessions go to their feeds, and those of other editors are passed over.
+// Routes the daemon's events. A frame of an open session goes to its feed; other editors' sessions are ignored.
 
 import type { Client } from "../client/index.js";
 import { Acp, acpNotification, acpRequest, hasFailed, makesSession } from "../protocol/acp.js";
@@ -26,7 +26,7 @@ interface EventDependencies {
 
 type Place = Pick<Events["outbound"], "agentId" | "sessionId" | "sequence">;
 
-/** `read` is called only for a frame that concerns this editor. Returns false for one that it has no feed for. */
+/** Gives a frame to its session's feed, and says whether there is one. `read` may parse, so it runs only then. */
 function feedFrame(deps: EventDependencies, place: Place, read: () => Omit<FeedFrame, "sequence">): boolean {
   const { agentId, sessionId, sequence = 0 } = place;
   if (sessionId === undefined) return false;
@@ -43,7 +43,8 @@ function onNotification(deps: EventDependencies, event: Events["acpNotification"
   const message = answered === undefined ? acpNotification(method, params ?? undefined) : response;
   if (feedFrame(deps, event, () => ({ direction: "in", message, replay }))) return;
   if (answered !== undefined) {
-    // Without a session, the runtime has overruled the result, and the call itself fails with the reason.
+    // A successful response that should have made a session, but has none, was overruled by the runtime. The
+    // `acpRequest` call then fails with the reason, which is what the editor gets.
     if (sessionId !== undefined || hasFailed(response) || !makesSession(String(answered))) calls.settle(response);
   } else if (sessionId !== undefined || isNote(message) || !agents.isOurs(agentId)) return;
   else if (method !== Acp.cancelRequest) editor.send(message);
@@ -72,13 +73,13 @@ function onRunState(deps: EventDependencies, { sessionId, agentId, owner }: RunS
   feed.agentId = agentId;
   if (hasMoved) void dropIfOtherVersion(deps, feed).catch(deps.onFault);
   if (agentId === null || owner !== "") return;
-  // Its owner has left, and without one its requests for files would be refused.
+  // The agent's owner has left. An agent with no owner has its requests for files refused, so take it over.
   void agents.claim(agentId, true).then((attachment) => {
     if (attachment) feed.isDriving = true;
   });
 }
 
-/** Someone else has reopened it. On the other version its frames would mean nothing to this editor. */
+/** Drops the feed of a session that another host reopened on the other ACP version, which this editor cannot read. */
 async function dropIfOtherVersion(
   { client, agents, feeds }: EventDependencies,
   { sessionId, agentId }: Feed,
@@ -92,7 +93,7 @@ async function onExit(deps: EventDependencies, { agentId, code, signal }: Events
   agents.onExit(agentId);
   for (const feed of feeds.values()) if (feed.agentId === agentId) feed.agentId = null;
   agentRequests.withdraw((request) => request.agentId === agentId);
-  // Other calls fail by themselves, with the agent's last words.
+  // Only queued prompts need failing here. The runtime fails every other call, with the agent's last output.
   for (const [id, call] of calls.where((one) => one.agentId === agentId)) {
     if (!String(id).startsWith("delivery:")) continue;
     await feeds.get(call.sessionId as string)?.catchUp();

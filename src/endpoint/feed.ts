@@ -9,11 +9,11 @@ export interface FeedFrame {
   direction: Direction;
   message: JsonObject;
   replay: boolean;
-  /** Known for a live event. */
+  /** Set only for a frame from a live event; the journal's pages do not name the agent. */
   agentId?: string;
 }
 
-/** A request that is no longer open comes as a note. */
+/** Reads a page of the journal. The runtime gives a request that is no longer open as a note. */
 export async function readPage(
   client: Pick<Client, "call">,
   sessionId: string,
@@ -36,15 +36,15 @@ export interface FeedDependencies {
 }
 
 export class Feed {
-  /** This editor serves the session's files and terminals: no other has prompted since it did, or attached. */
+  /** Whether this editor serves the session's files and terminals: it prompted last, or took the agent over. */
   isDriving = true;
   /** A turn is open that this editor did not begin. */
   hasForeignTurn = false;
   /** Version 2: a turn has begun, and the editor has not been told of its end. */
   isWorking = false;
-  /** History that someone else asked the agent for is not shown again. */
+  /** Set while the latest load or fork is another host's, whose replay this editor has already seen. */
   skipsReplay = false;
-  /** Of the request that opened it, for when its agent has to be started again. */
+  /** The params of the request that opened the session, kept for when its agent has to be started again. */
   openParams: JsonObject = {};
   #reading: Promise<void> | undefined;
   #holds = 0;

@@ -63,7 +63,7 @@ function send(deps: ForwardDependencies, agentId: string, request: EditorRequest
   } else calls.send(agentId, request, respond);
 }
 
-/** Gives a promise only if it has to wait for an agent, so that messages otherwise keep their order exactly. */
+/** Returns a promise only if the request must wait for an agent. Otherwise it is sent at once, and keeps its order. */
 export function forwardRequest(deps: ForwardDependencies, request: EditorRequest): Promise<void> | void {
   const { editor, agents, feeds } = deps;
   const { id, method, params } = request;

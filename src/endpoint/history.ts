@@ -1,4 +1,4 @@
-// Tells an editor what it missed, from the journal.
+// Replays a session's history from the journal, for an editor that joins the session.
 
 import type { Client } from "../client/index.js";
 import { Acp, updateOf } from "../protocol/acp.js";
@@ -10,7 +10,7 @@ import type { Editor } from "./editor.js";
 import { type FeedFrame, readPage } from "./feed.js";
 import { announcedSubagent, showPrompt } from "./relay.js";
 
-/** These were true of their moment only. */
+/** Updates that describe only the moment at which they were sent, and so are not replayed. */
 const NO_HISTORY = new Set<unknown>(["state_update", "replay_complete", "notice"]);
 
 export interface HistoryDependencies {
@@ -26,7 +26,7 @@ export interface Past {
   subagents: Set<string>;
 }
 
-/** From the session's base, the last time that its agent told it all, up to `lastSequence`. */
+/** Pages of frames up to `lastSequence`, from the session's base: the agent's last replay of the whole history. */
 async function* framesUpTo(
   deps: HistoryDependencies,
   sessionId: string,
@@ -41,7 +41,7 @@ async function* framesUpTo(
   }
 }
 
-/** Without `isShown` it only finds what is still open. */
+/** Without `isShown`, the editor is sent nothing, and the history is read only for the result. */
 export async function replayHistory(
   deps: HistoryDependencies,
   sessionId: string,
@@ -49,7 +49,7 @@ export async function replayHistory(
   isShown: boolean,
 ): Promise<Past> {
   const past: Past = { openRequests: [], state: undefined, subagents: new Set() };
-  // The replay before the first response is the base's own. A later one repeats what has been told.
+  // The agent's replay before the first response is the history itself. Any later replay only repeats it.
   let isOpened = false;
   let promptBlocks: string[] = [];
 

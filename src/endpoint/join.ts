@@ -1,4 +1,4 @@
-// Joins a session that is on a live agent: history, the response, open requests, then the live turn.
+// An editor joins a session on a live agent. It gets a replay, the response, the open requests, then the live turn.
 import { ignore } from "../client/link/transport.js";
 import { acpResult, isQuestion, replaysFromStart } from "../protocol/acp.js";
 import type { JsonObject, PendingRequest, RunState, SessionDetail } from "../protocol/generated/types.js";
@@ -30,7 +30,7 @@ function settingsOf({ agents }: JoinDependencies, { modes, configOptions, comman
 interface Joining {
   isShown: boolean;
   isDriving: boolean;
-  /** Called once the history is told. A subagent's waits for `responded`, which is its parent's response. */
+  /** Called after the replay. For a subagent it only waits for `responded`, the response for the parent session. */
   respond(): Promise<void>;
   responded: Promise<void>;
 }
@@ -75,7 +75,7 @@ function joinFeed(deps: JoinDependencies, detail: SessionDetail, joining: Joinin
   });
 }
 
-/** `result` is the agent's own, where it has just resumed the session. Resolves once the editor has its response. */
+/** Resolves once the editor has its response. Pass `result` if the agent has just resumed the session and gave one. */
 export async function join(
   deps: JoinDependencies,
   request: EditorRequest,

@@ -27,7 +27,7 @@ export const isNote = ({ method }: JsonObject): boolean => String(method).starts
 export const announcedSubagent = (update: JsonObject): string | undefined =>
   update.sessionUpdate === "subagent_update" ? sessionIdOf(update) : undefined;
 
-/** On version 2 the agent itself announces what the user said. */
+/** Shows a prompt that the editor did not send. Only version 1 needs this: a version 2 agent echoes its prompts. */
 export function showPrompt(
   { editor, agents }: ShowDependencies,
   sessionId: string,
@@ -77,7 +77,7 @@ function relayNotification(deps: RelayDependencies, feed: Feed, { message, repla
   if (childId === undefined || deps.feeds.has(childId)) return;
   const child = deps.feeds.open(childId, feed.agentId);
   child.isDriving = feed.isDriving;
-  // Read from the journal, this comes late, and the subagent's first events went unheeded.
+  // An announcement that is read from the journal comes late, after the subagent's first events were ignored.
   if (agentId === undefined) void child.catchUp();
 }
 

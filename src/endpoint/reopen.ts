@@ -37,7 +37,10 @@ const otherVersion = ({ agents }: AgentAccess, { sessionId, protocolVersion }: S
     `session ${sessionId} is on ACP version ${protocolVersion}, and this editor on version ${agents.abilities.protocolVersion}; ${wayOut}`,
   );
 
-/** Nothing is translated, so an agent on the other version has to go, which it does only if nobody would notice. */
+/**
+ * Stops the session's agent, which speaks the other ACP version; the endpoint does not translate. Throws instead if the
+ * agent is at work, has an owner, or could not reopen the session.
+ */
 async function vacate(deps: AgentAccess, detail: SessionDetail): Promise<void> {
   const { client, agents } = deps;
   const { sessionId, owner } = detail;
@@ -93,7 +96,7 @@ export async function reopen(deps: ReopenDependencies, request: EditorRequest): 
   await reopenStored(deps, request, sessionId, detail);
 }
 
-/** Gives an open session whose agent has died another, unseen by the editor. */
+/** Recovers an open session whose agent has died, without telling the editor. Gives the id of the new agent. */
 export async function revive(deps: AgentAccess, feed: Feed): Promise<string> {
   const { client, agents } = deps;
   const { sessionId } = feed;

@@ -11,7 +11,7 @@ import { TranscriptFold } from "../transcript/index.js";
 import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../transcript/limits.js";
 
 const FIRST_WINDOW_FRAMES = REACH_FRAMES / 5;
-/** Twice, because a frame in reach of the page may itself answer a prompt that is in reach of it. */
+/** Twice the reach, because a frame in reach of the page may itself answer a prompt that lies one reach earlier. */
 const LEAD_IN_FRAMES = 2 * REACH_FRAMES;
 const MAX_WINDOW_GROWTH = 16;
 
@@ -101,7 +101,9 @@ class Pager {
     return true;
   }
 
-  /** Those of the calls that have a frame before `end`; `undefined` if only the whole fold can tell. */
+  /**
+   * The tool calls in `calls` that have a frame before `end`, or `undefined` if only a fold from the start can tell.
+   */
   #begunBefore(end: number, calls: TranscriptItem[]): Set<TranscriptItem> | undefined {
     const begun = new Set<TranscriptItem>();
     if (calls.length === 0) return begun;

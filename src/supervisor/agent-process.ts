@@ -123,7 +123,7 @@ export class SupervisedProcess implements AgentProcess {
   }
 
   async #endTree(child: Child, tree: ProcessTree, exited: Promise<ExitStatus>): Promise<ExitStatus> {
-    // Before anything dies, since a parent's death cuts the links to its children.
+    // List the processes before ending any, since a child whose parent has died can no longer be traced to it.
     await this.monitor.look("all");
     this.#stdin.end();
     // The agent itself can be ended even when the system does not list it.

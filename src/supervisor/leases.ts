@@ -38,14 +38,14 @@ export class LeaseFile {
 
   async #endTrees(holder: unknown, trees: unknown[]): Promise<void> {
     const census = new Census(await this.system.processes("all"));
-    // Then this directory is a copy of one that is in use.
+    // If the runtime that wrote the leases still runs, this directory is a copy of its own, and the agents are in use.
     if (isIdentity(holder) && census.find(holder)) return;
     const leases = trees.map(asObject).map((tree) => ({
       rootPid: Number(tree.rootPid),
       members: asArray(tree.members).filter(
         (member): member is ProcessIdentity => isIdentity(member) && !!census.find(member),
       ),
-      // After an unknown time, only a start time proves anything.
+      // Pids may have been reused since the file was written, and a leader has no start time to check against.
       leaderPids: [],
     }));
     const pids = leases.flatMap(({ members }) => members.map(({ pid }) => pid));

@@ -8,7 +8,7 @@ import { Census, type ProcessTree } from "./tree.js";
 import type { Watchdog } from "./watchdog/watchdog.js";
 
 const SURVEY_EVERY_MS = 2000;
-/** Frames wait while their processes are read. */
+/** Reading processes blocks the event loop, and so delays frames. A survey yields after this many trees. */
 const TREES_IN_A_LOOK = 25;
 const LOOK_BACKOFF = 1.25;
 
@@ -58,7 +58,7 @@ export class Monitor {
     if (this.#lookDelayMs > afterTraffic && this.#trees.size > 0) this.#lookAfter(afterTraffic);
   }
 
-  /** Looks grow rarer as the quiet lasts. */
+  /** Schedules a look at the processes. Each further look waits longer, until an agent's traffic resets the delay. */
   #lookAfter(delayMs: number): void {
     clearTimeout(this.#lookTimer);
     this.#lookDelayMs = delayMs;
@@ -131,7 +131,7 @@ export class Monitor {
     }
   }
 
-  /** Once only, since it would otherwise repeat with every look. */
+  /** Logs each problem only once, since it would otherwise repeat with every look. */
   #complain(problem: string, error: unknown): undefined {
     if (!this.#complaints.has(problem)) this.log.warn({ cause: messageOf(error) }, problem);
     this.#complaints.add(problem);

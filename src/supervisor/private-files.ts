@@ -15,7 +15,7 @@ function descriptorsOf(files: readonly string[]): number[] {
     try {
       return ids.has(fileId(fstatSync(descriptor, { bigint: true })));
     } catch {
-      // It has been closed since, as that of the listing itself always is.
+      // The descriptor was closed after the listing, as the listing's own always is.
       return false;
     }
   };

@@ -22,7 +22,7 @@ export class Census {
     }
   }
 
-  /** The process, unless it has ended, whoever has its pid now. */
+  /** The process with this identity, or `undefined` if it has ended, even if another process now has its pid. */
   find({ pid, startTime }: ProcessIdentity): ProcessInfo | undefined {
     const info = this.table.get(pid);
     return info?.startTime === startTime ? info : undefined;
@@ -65,14 +65,15 @@ export class ProcessTree {
     if (this.#awaitsRoot && root?.parentPid === process.pid) found.add(root);
     this.#awaitsRoot = false;
 
-    // A pid is not given out while a session bears it. If it has been, the session of that number is a stranger's.
+    // The system does not reuse a pid while a session has it as its id. So the session of an ended member holds our
+    // orphans, unless the pid is in use again: then that session is a stranger's.
     const formerPids = new Set([...leaderPids, ...members.map(({ pid }) => pid)]);
     const ended = [...formerPids].filter((pid) => !census.table.has(pid));
     for (const pid of ended) for (const orphan of census.byLeader.get(pid) ?? []) found.add(orphan);
 
     for (const member of found) {
       const relatives = [...(census.byParent.get(member.pid) ?? []), ...(census.byLeader.get(member.pid) ?? [])];
-      // One that is older than the member names an earlier bearer of the member's pid.
+      // A process that is older than the member is related to an earlier process with the same pid.
       for (const relative of relatives) if (relative.startTime >= member.startTime) found.add(relative);
     }
 

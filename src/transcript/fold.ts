@@ -21,7 +21,7 @@ export class TranscriptFold {
   readonly #decisions = new Decisions(this.slots);
   readonly #plans = new Map<string | undefined, Slot<PlanItem>>();
   readonly #terminalsAsked = new Map<unknown, { id: string; touchedAt: number }>();
-  /** The latest of each: ids from before may be given anew. */
+  /** The sequences of the latest prompt, reopening and turn's end. Agents may reuse ids from before each of them. */
   readonly #floors = { prompt: -1, reopen: -1, turnEnd: -1 };
   /** A fold that lacks the session's beginning cannot tell what is new in a replay, and so skips replays. */
   protected isMidway: boolean;
@@ -65,7 +65,7 @@ export class TranscriptFold {
     }
   }
 
-  /** Items do not say when they last changed; any of the latest prompt's may have just now. */
+  /** Items do not record their last change, so every item since the latest prompt counts as changed at `sequence`. */
   #resume(sequence: number): void {
     this.#isResuming = false;
     for (const slot of this.slots.all) if (slot.touchedAt > this.#floors.prompt) slot.touchedAt = sequence;

@@ -12,7 +12,7 @@ const SCAFFOLDING = /^(?:<session_context>.*<\/session_context>|\[Function Respo
 
 type Role = MessageItem["role"];
 
-/** Text to look things up in. They mostly come in order, so the search starts where the last one ended. */
+/** Known text to search. A replay mostly comes in order, so each search starts where the last match ended. */
 class Corpus {
   text = "";
   #cursor = 0;

@@ -16,7 +16,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface Playback {
   recordedId: string;
   recordedVersion: number;
-  /** That of the client. */
+  /** The client's ACP version. */
   version: number;
   speed: number;
   cues: Iterator<Cue>;
@@ -27,7 +27,7 @@ export class Player {
   readonly sessionId: string = randomUUID();
   /** The first is being played; the others wait. */
   readonly #turns: Turn[] = [];
-  /** By recorded id. */
+  /** The requests put to the client, by their ids in the recording. */
   readonly #asked = new Map<unknown, Awaited<ReturnType<Peer["ask"]>>>();
   /** Recorded ids of the session and its terminals, and what this client calls them. */
   readonly #names: Map<unknown, string>;
@@ -129,7 +129,7 @@ export class Player {
     }
   }
 
-  /** The time that the recorded person took is not played back: this one takes their own. */
+  /** The recorded wait for an answer is not played back, since the person at the client takes their own time. */
   async #awaitAnswer(
     { requestId, result, recordedAt }: Extract<Cue, { type: "answer" }>,
     turn: Turn | undefined,

@@ -1,7 +1,7 @@
 import type { Events } from "../../protocol/generated/types.js";
 import { MIB } from "../../protocol/limits.js";
 
-/** Past this a feed takes nothing until it is read empty. The journal holds the rest. */
+/** A feed that buffers more than this takes no frames until it is read empty. The journal holds the rest. */
 const MAX_BUFFERED_CHARACTERS = 4 * MIB;
 
 export type FollowEvent = Events["frames" | "gap"];

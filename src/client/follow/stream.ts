@@ -2,9 +2,9 @@ import type { Connection } from "../link/connection.js";
 import { hasReason, ignore, isConnectionLost } from "../link/transport.js";
 import { type Feed, type FollowEvent, rangeOf } from "./feed.js";
 
-/** The runtime keeps one cursor for a session and a connection. This keeps it at the earliest feed that has room. */
+/** The runtime has one cursor for each session and connection. A stream keeps it at the earliest feed with room. */
 export class Stream {
-  /** Each with the id of the journal that its cursor is in. */
+  /** For each feed, the id of the journal that its cursor refers to. */
   readonly feeds = new Map<Feed, string>();
   /** The runtime has yet to send everything from this sequence on. Absent while it is not following. */
   #position: number | undefined;
@@ -74,7 +74,7 @@ export class Stream {
   #fail(feed: Feed, error: unknown): void {
     if (isConnectionLost(error)) return;
     feed.fail(error);
-    // The runtime's cursor is not where it was taken to be. No sequence equals this, so it is set again.
+    // After a failed call, the runtime's cursor is unknown. NaN equals no sequence, so `steer` sets the cursor again.
     this.#position = Number.NaN;
     this.steer();
   }

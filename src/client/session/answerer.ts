@@ -59,9 +59,10 @@ export class Answerer {
     const { persist, actor, turnReaders } = this.tracker;
     // A question makes sense only after the updates that led to it.
     await allReached(turnReaders, sequence - 1);
-    // A window that has lost the session could only be refused. An agent woken as the link dropped has no owner yet.
+    // Only the owner may answer, so a host that has lost the session asks nobody. An agent that was recovered just as
+    // the link dropped has no owner yet, and is taken back here.
     if (!actor.shared && !(await this.ownership.takeBack(persist))) return;
-    // Frames that are read late, or a request that a rule decided, must not reach a person.
+    // The request may have closed before its frame was read, perhaps by a rule. It must then not reach a person.
     if (!(await isStillOpen(persist, sessionId, sequence))) this.#open.get(sequence)?.abort();
     if (signal.aborted) return;
     const answer = await this.#ask(request);

@@ -35,7 +35,7 @@ export async function findOpenRequests(call: Call, detail: SessionDetail): Promi
       next = (page.at(-1)?.sequence ?? end) + 1;
     }
     if (found.size >= wanted) break;
-    // One that closed meanwhile will never be found, so count again on both sides.
+    // A request that closed during the search will never be found, so recheck both `wanted` and `found`.
     wanted = Math.min(wanted, (await call("getSession", { sessionId })).pendingRequests);
     for (const sequence of found.keys()) if (!(await isStillOpen(call, sessionId, sequence))) found.delete(sequence);
   }

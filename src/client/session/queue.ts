@@ -10,11 +10,11 @@ export interface Waiter {
 }
 
 /**
- * Looks after the prompts that have not begun. No frame tells of a delivery that someone withdrew, and one
- * whose session has lost its agent would wait for ever.
+ * Watches this session object's queued prompts. No frame reports that someone withdrew a delivery, and a prompt whose
+ * session has lost its agent would wait for ever, so the runtime's queue is read after each change.
  */
 export class Queue {
-  /** Each with whether the runtime has said that it is in the queue. */
+  /** For each waiter, whether the runtime has confirmed that its delivery is queued. */
   readonly #waiters = new Map<Waiter, boolean>();
   #isChecking = false;
   #isStale = false;
@@ -42,7 +42,7 @@ export class Queue {
     this.#waiters.delete(waiter);
   }
 
-  /** The delivery is ours, whoever owns the agent by now. */
+  /** Withdraws as `shared`, since this client made the delivery but may no longer own the agent. */
   withdraw({ deliveryId }: Waiter, call: Call = this.tracker.persist): Promise<boolean> {
     const { sessionId, actor } = this.tracker;
     return call("withdraw", { sessionId, deliveryId, owner: actor.owner, shared: true });
@@ -65,7 +65,7 @@ export class Queue {
   async #settle(waiters: Waiter[]): Promise<void> {
     const { persist, sessionId } = this.tracker;
     const { items } = await persist("queue", { sessionId });
-    // Those that left the queue to run show up in the frames, and stop waiting.
+    // A delivery that left the queue to run shows up in the frames, so catching up removes its waiter.
     const { agentId } = await this.tracker.catchUp();
     for (const waiter of waiters) {
       if (!this.#waiters.has(waiter)) continue;

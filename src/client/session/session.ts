@@ -29,7 +29,7 @@ export class Session implements AsyncDisposable {
     this.#startedAgent = startedAgent;
   }
 
-  /** Runs a turn, after those in the queue. It goes on across reconnects. */
+  /** Runs a turn, after the prompts already queued. The turn goes on across reconnects. */
   prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
     return startTurn(this.#tracker, this.#queue, blocksOf(prompt), options);
   }
@@ -103,7 +103,7 @@ export class Session implements AsyncDisposable {
 
   async #leave(parting: Parting): Promise<void> {
     if (this.#tracker.signal.aborted) return;
-    // These are about to fail, so they must not run afterwards.
+    // Closing fails the queued prompts, so they are withdrawn and cannot run afterwards.
     const { waiters } = this.#queue;
     const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));

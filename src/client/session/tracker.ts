@@ -76,7 +76,7 @@ export class Tracker {
     }
   }
 
-  /** On this link or an earlier one, which the runtime may not know to be dead. */
+  /** Whether the owner is this client, on this link or on an earlier one that the runtime may still think alive. */
   isUs(ownerId: string): boolean {
     const { owner } = this.actor;
     return this.connection.ids.some((id) => ownerId === (owner ? `${id}:${owner}` : id));

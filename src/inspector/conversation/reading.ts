@@ -5,7 +5,7 @@ import type { RunState } from "../../protocol/generated/types.js";
 import { markRead } from "../model/actions.js";
 import { hasRuntime, isUp } from "../model/link.js";
 
-/** Long enough that stepping through the list reads nothing. */
+/** Long enough that stepping through the list of sessions marks none of them read. */
 const DWELL_MS = 1000;
 
 const hasAttention = (): boolean => !document.hidden && document.hasFocus();

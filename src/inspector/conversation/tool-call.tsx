@@ -81,7 +81,7 @@ export function ToolCall({ item }: { item: ToolCallItem }): VNode {
   const [choice, setChoice] = useState<boolean>();
   const isWorthShowing =
     Boolean(terminalOutput) || toolCall.status === "failed" || piecesOf(item).some(({ type }) => type === "diff");
-  // While it waits, the request's own card shows the same.
+  // While the call waits for permission, the request's card shows the same details.
   const isOpen = choice ?? (isWorthShowing && !openRequest);
   const hasBody = Boolean(
     toolCommand(item) || hasOwnInput(item) || piecesOf(item).length || terminalOutput || toolCall.rawOutput,

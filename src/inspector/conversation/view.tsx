@@ -21,7 +21,7 @@ export function ConversationView({ session, isShown }: { session: SessionDetail;
   const followsEnd = useFollowsEnd(scroller);
   const paging = useAction();
   const items = conversation.items.value;
-  // After a crash, no note closes them until the next runtime starts.
+  // After a crash, no note closes the open questions until the next runtime starts, so hide them without an agent.
   const questions = session.agentId === null ? [] : conversation.questions.value;
   useMarkRead(session, isShown && followsEnd.value && conversation.shownSequence.value >= session.lastSequence);
 

@@ -33,7 +33,7 @@ export async function recover(sessionId: string, handoff: boolean): Promise<Resu
   try {
     return await client.call("recover", { owner, sessionId, handoff });
   } finally {
-    // A link that was lost has let go already.
+    // If the link was lost, the runtime has released the agent already.
     await client.call("detachOwner", { owner }).catch(ignore);
   }
 }

@@ -7,7 +7,7 @@ import { countBefore } from "./sorted.js";
 const LONGEST_STRETCH_MS = 60_000;
 /** Shares of the whole width. */
 const [GAP, ALL_GAPS, NARROWEST_TURN] = [0.006, 0.15, 0.03];
-/** An interval that would add less than this to what is drawn in its row is left out, so that a lane's size has a limit. */
+/** An interval that would add less than this share to its row is not drawn, which limits the bars in a lane. */
 const RESOLUTION = 0.003;
 const MAX_ROWS = 3;
 
@@ -74,7 +74,7 @@ export function barsOf(intervals: readonly Interval[], axis: Axis, openEnd: numb
     const { startedAt, endedAt = openEnd } = interval;
     const free = rows.findIndex((row) => row.endedAt <= startedAt);
     const row = free === -1 ? Math.min(rows.length, MAX_ROWS - 1) : free;
-    // One that ends as the next turn begins belongs to its own.
+    // An interval that ends just as the next turn begins is drawn in its own turn.
     const [left, right] = [axis(startedAt), axis(Math.max(startedAt, endedAt - 0.001))];
     const drawnUpTo = rows[row]?.right ?? -1;
     const isDrawn = right - drawnUpTo >= RESOLUTION;

@@ -68,7 +68,10 @@ export class Conversation {
     }
   }
 
-  /** The library only finds them. Answers are sent apart, so that one that is refused leaves its buttons there. */
+  /**
+   * The client library is used only to find open requests. The page sends answers itself, so that a refused answer
+   * leaves its buttons in place.
+   */
   async #watchQuestions(stop: AbortSignal): Promise<void> {
     const show = (request: AgentRequest): undefined => {
       if (!isQuestion(request.method)) return;

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../../protocol/json.js";
 
 const CONTEXT_LINES = 3;
-/** Comparing takes the square of this. Past it, the file is shown as replaced. */
+/** Comparing costs the square of the number of changed lines. A file with more than this is shown as replaced. */
 const MAX_EDITED_LINES = 1000;
 const HUNK_HEAD = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 

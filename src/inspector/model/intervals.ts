@@ -14,7 +14,7 @@ import { label } from "./format.js";
 import { previewOf, type WireFrame } from "./wire-frame.js";
 
 export interface Interval {
-  /** Of the frame that began it. */
+  /** The sequence of the frame that began the interval. */
   sequence: number;
   title: string;
   startedAt: number;

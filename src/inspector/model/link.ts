@@ -13,7 +13,7 @@ export type LinkState = "connecting" | "up" | "down" | "stopped" | "refused";
 
 export const linkState = signal<LinkState>("connecting");
 export const source = signal<SourceInfo | undefined>(undefined);
-/** Of the latest link, so it changes with each. */
+/** The runtime's info as of the latest link. Each reconnect changes it. */
 export const info = signal<Client["info"] | undefined>(undefined);
 export const journalProblem = signal<string | undefined>(undefined);
 

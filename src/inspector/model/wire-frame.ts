@@ -11,7 +11,7 @@ const MAX_PREVIEWED_CHARACTERS = 100_000;
 
 export interface WireFrame extends SessionFrame {
   kind: FrameKind;
-  /** A response has its request's. */
+  /** For a response, the method of its request. */
   method: string;
   /** The kind of update, for `session/update`. */
   update: string | undefined;

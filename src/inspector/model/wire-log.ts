@@ -11,7 +11,7 @@ import { client, persistently } from "./link.js";
 import { throttled } from "./time.js";
 import { topicOf, type WireFrame, wireFrame } from "./wire-frame.js";
 
-/** Past either, the oldest are let go. The rows of many more would be taller than a browser's tallest element. */
+/** Beyond either limit, the oldest frames are dropped. Many more rows would exceed a browser's tallest element. */
 const MAX_FRAMES = 500_000;
 const MAX_CHARACTERS = 256 * MIB;
 const RENDER_EVERY_MS = 100;
@@ -24,7 +24,7 @@ export class WireLog {
   readonly topics = new Set<string>();
   readonly intervals = new Intervals();
   readonly revision = signal(0);
-  /** The share that is in of the frames that were stored at the start. Nothing is drawn until all are. */
+  /** The share of the stored frames that has loaded. Nothing is drawn until all have. */
   readonly loaded = signal(0);
   readonly problem = signal<string | undefined>(undefined);
   readonly #unanswered = new Map<string, WireFrame>();

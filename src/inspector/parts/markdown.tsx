@@ -31,7 +31,7 @@ function toFragment(text: string): DocumentFragment | undefined {
   try {
     html = parser.parse(text, { async: false });
   } catch {
-    // Such as quotes nested deeper than the stack.
+    // The parser can throw, for example on quotes nested deeper than the stack.
     return undefined;
   }
   const fragment = DOMPurify.sanitize(html, {

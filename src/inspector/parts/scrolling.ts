@@ -17,7 +17,7 @@ export function useFollowsEnd(scroller: RefObject<HTMLElement | null>): Signal<b
     const onScroll = (): void => {
       const { scrollTop, scrollHeight, clientHeight } = element;
       if (scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS) followsEnd.value ||= scrollTop >= lastTop;
-      // Content that grew also leaves the end behind, but only a person moves up.
+      // Growing content also moves the end out of view, so only scrolling up counts as the person leaving the end.
       else if (scrollTop < lastTop) followsEnd.value = false;
       lastTop = scrollTop;
     };

@@ -6,7 +6,7 @@ import type { WireFrame } from "../model/wire-frame.js";
 import { useFollowsEnd } from "../parts/scrolling.js";
 import { ROW_PIXELS, Row, type Selection } from "./row.js";
 
-/** On each side, for the scrolling that a browser does before it tells. */
+/** Rows drawn beyond each edge, since a browser scrolls before it fires the scroll event. */
 const SPARE_ROWS = 8;
 
 export function FrameList({ frames, selected, onSelect }: Selection & { frames: readonly WireFrame[] }): VNode {

@@ -12,7 +12,7 @@ import { FrameDetail } from "./detail.js";
 import { FrameList } from "./list.js";
 import { Timeline } from "./timeline.js";
 
-/** Agents choose their own method names. */
+/** The most methods that the filter offers. Agents choose their own method names, so there may be any number. */
 const MAX_TOPICS = 200;
 
 function Toolbar({

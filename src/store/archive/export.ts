@@ -21,7 +21,7 @@ type Log = Pick<StoredSession, "log" | "head">;
 
 const rangeOf = ({ head: { firstSequence, nextSequence } }: Log) => ({ firstSequence, nextSequence });
 
-/** The copy is on no agent. A turn that is still open has no end among its frames, and so is not counted. */
+/** The state that an imported copy has: on no agent. An open turn has no end among the frames, so it is not counted. */
 function stateOfCopy({ state, head }: StoredSession): PortableState {
   const { turnsEnded, versionAtTurnEnd, lastStopReason } = state;
   const resting = { ...afterRestart(state, head.lastActivityAt), turnsEnded, versionAtTurnEnd, lastStopReason };

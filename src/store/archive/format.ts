@@ -57,7 +57,7 @@ export interface SessionRecord extends SequenceRange {
   type: "session";
   session: PortableState;
   offers: Omit<Catalog, "choices">;
-  /** `had...` says that recovering it takes settings that were left out. */
+  /** `hadLaunch` and `hadMcpServers` say that recovering the session takes settings that the export leaves out. */
   agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;
 }
 
@@ -83,7 +83,7 @@ function sortKeys(_key: string, value: unknown): unknown {
   );
 }
 
-/** Over the record's values rather than its text, which whatever saved the file may have spelled another way. */
+/** A checksum of the record's values rather than its text, since another program may save the same JSON differently. */
 export function nextCheck(previous: number, record: ExportRecord | JsonObject): number {
   // For a flat record, as frames are, a list of keys gives the same text much faster.
   const isFlat = Object.values(record).every((value) => typeof value !== "object");

@@ -7,11 +7,11 @@ import { ifVisible } from "./common.js";
 import type { ProcessInfo } from "./types.js";
 
 const TCP_LISTEN = "0A";
-/** A socket may start to listen long after it is opened, so this much work is a sign as well. */
+/** A socket may start to listen long after it is opened, so this much CPU time also counts as a sign of change. */
 const TELLING_CPU_MS = 100;
-/** For changes that give no sign. */
+/** Some changes give no sign, so what was read is forgotten after this long. */
 const FORGET_AFTER_MS = 30_000;
-/** Frames wait while descriptors are read. */
+/** Reading descriptors blocks the event loop, and so delays frames. The reading yields after this long. */
 const SLICE_MS = 1;
 
 /** The listening ports in /proc/net/tcp or tcp6, by what a descriptor of their socket links to. */
@@ -33,7 +33,7 @@ function readOpenFiles({ pid, cpuMs }: ProcessInfo, before: OpenFiles | undefine
   const links = new Map<string, string>();
   for (const descriptor of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
     const former = before?.cpuMs === cpuMs ? before.links.get(descriptor) : undefined;
-    // An agent's stdio is made of sockets too, but of ours.
+    // Descriptors 0 to 2 are sockets too, but they lead to the runtime and never listen.
     const isSettled = former !== undefined && (!isSocket(former) || Number(descriptor) <= 2);
     links.set(descriptor, isSettled ? former : (ifVisible(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? ""));
   }

@@ -7,7 +7,7 @@ import type { OperatingSystem, ProcessInfo, ProcessTable } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
-/** Bounds the chase on a machine that starts processes without end. */
+/** The most listings in one look. On a machine that starts processes without end, each would show new ones. */
 const MAX_LISTINGS = 5;
 
 /** A line of /proc/PID/stat, or `undefined` for a zombie. */
@@ -23,7 +23,7 @@ export function parseStat(text: string, pageBytes: number): ProcessInfo | undefi
     parentPid: field(4),
     leaderPid: field(6),
     startTime: field(22),
-    // With that of the children it has waited for, so that commands too short to be seen count as well.
+    // Includes the CPU time of reaped children, so that commands too short to be seen count as well.
     cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
     residentBytes: field(24) * pageBytes,
   };
@@ -45,7 +45,7 @@ export class Linux implements OperatingSystem {
   lookMs = lookMsAmong(0);
   readonly signal = sendSignal;
   #pageBytes: number | undefined;
-  /** With `undefined` for a zombie: a container that never reaps them may have thousands. */
+  /** A zombie is kept as `undefined`, so that it is not read again: a container that never reaps may have thousands. */
   #known = new Map<number, ProcessInfo | undefined>();
   #last: { listing: string; table: ProcessTable } | undefined;
   readonly #ports = new LinuxPorts();
@@ -77,10 +77,10 @@ export class Linux implements OperatingSystem {
         if (read.has(pid)) continue;
         read.add(pid);
         const info = this.#read(pid);
-        // One that was not listed is free, and whoever gets it next must be read.
+        // A pid that is neither listed nor readable is free. Forget it, so that the next process to get it is read.
         if (info || listed.has(pid)) table.set(pid, info);
         else table.delete(pid);
-        // It is judged by its parent and its leader, whose pids may have changed hands since they were read.
+        // A process joins a tree through its parent or its leader, whose pids may have been reused. Read both again.
         if (info) outdated.add(info.parentPid).add(info.leaderPid);
       }
     }

@@ -22,9 +22,11 @@ export type StopSignal = "SIGTERM" | "SIGKILL";
 export interface OperatingSystem {
   /** How soon after an agent's traffic, and how often without any, a look at the processes is affordable. */
   readonly lookMs: { afterTraffic: number; idle: number };
-  /** Identities from where this differed mean nothing here. */
+  /** Process identities that were recorded under another boot id mean nothing now. */
   bootId(): string;
-  /** Every process is listed, but only those in `fresh` and new ones need be read again. No news may give the same table. */
+  /**
+   * Lists every process, but need read only new ones and the pids in `fresh`. May return the same table if unchanged.
+   */
   processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
   listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>>;
   /** False if the process is not ours to signal. */

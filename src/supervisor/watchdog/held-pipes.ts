@@ -2,12 +2,12 @@
 // for its newest children. So the watchdog holds copies of those ends, unread, and closes them once it has looked.
 import type { ChildProcess, SendHandle } from "node:child_process";
 
-/** With a pipe: hold it. Without: close those of that agent. */
+/** A message to the watchdog. With a pipe, the watchdog holds it; without, it closes that agent's pipes. */
 interface PipeMessage {
   pid: number;
 }
 
-/** Without the copies only that last look is weaker, so a failure is of no concern. */
+/** Failures are ignored: without the copies, the watchdog only risks missing an agent's newest children. */
 const ignore = (): void => {};
 
 export function lendPipes(watchdog: ChildProcess | undefined, agent: ChildProcess): void {
