@@ -19,7 +19,7 @@ async function cli(...args) {
   return stdout;
 }
 
-/** Has runs, a series, a decision, history told again, and every kind of entry. */
+/** Has runs, a series, a decision, a replay, and every kind of entry. */
 async function record(host) {
   const open = (engine, sessionId) => host.startSession(engine, { cwd: "/", meta: { sessionId } });
   const deleted = await open("v1", "deleted");

@@ -115,7 +115,7 @@ export interface OpenSessionOptions extends SessionOptions {
 }
 
 export interface PromptOptions {
-  /** Cancels the turn, or withdraws it while it waits in line. */
+  /** Cancels the turn, or withdraws it while it is queued. */
   signal?: AbortSignal;
   /** After that cancel, stop an agent that has not ended the turn in this time. */
   killAfterMs?: number;

@@ -1,8 +1,10 @@
 // An editor joins a session on a live agent. It gets a replay, the response, the open requests, then the live turn.
+
 import { ignore } from "../client/link/transport.js";
 import { acpResult, isQuestion, replaysFromStart } from "../protocol/acp.js";
-import type { JsonObject, PendingRequest, RunState, SessionDetail } from "../protocol/generated/types.js";
+import type { JsonObject, PendingRequest, SessionDetail } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
+import { isInTurn } from "../protocol/run-states.js";
 import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
@@ -17,9 +19,6 @@ export interface JoinDependencies extends HistoryDependencies {
   feeds: Pick<Feeds, "get" | "open">;
   onFault(error: unknown): void;
 }
-
-export const hasTurn = ({ state, interruption }: RunState): boolean =>
-  interruption === null && (state === "running" || state === "requires_action");
 
 function settingsOf({ agents }: JoinDependencies, { modes, configOptions, commands }: SessionDetail): JsonObject {
   const options = configOptions.length > 0 && { configOptions };
@@ -57,7 +56,7 @@ function joinFeed(deps: JoinDependencies, detail: SessionDetail, joining: Joinin
   const { sessionId, agentId, lastSequence } = detail;
   const feed = feeds.get(sessionId) ?? feeds.open(sessionId, agentId, lastSequence);
   const isOwnTurn = calls.where((call) => call.sessionId === sessionId).length > 0;
-  Object.assign(feed, { agentId, isDriving: joining.isDriving, hasForeignTurn: hasTurn(detail) && !isOwnTurn });
+  Object.assign(feed, { agentId, isDriving: joining.isDriving, hasForeignTurn: isInTurn(detail) && !isOwnTurn });
   return feed.hold(async () => {
     feed.cursor ??= lastSequence;
     // An editor that loads a session again has forgotten what it was asked in it.
@@ -65,7 +64,7 @@ function joinFeed(deps: JoinDependencies, detail: SessionDetail, joining: Joinin
     const past = await replayHistory(deps, sessionId, feed.cursor, joining.isShown);
     for (const childId of past.subagents) await joinSubagent(deps, sessionId, childId, joining);
     if (agents.abilities.protocolVersion >= 2 && detail.parentSessionId === null) {
-      feed.isWorking = hasTurn(detail);
+      feed.isWorking = isInTurn(detail);
       const isCurrent = past.state && (past.state.state !== "idle") === feed.isWorking;
       const derived = { sessionUpdate: "state_update", state: feed.isWorking ? detail.state : "idle" };
       editor.update(sessionId, (isCurrent && past.state) || derived);

@@ -1,15 +1,17 @@
 // Loading and resuming: a live session is joined, and a stored one is reopened by the agent itself.
+
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, canReopen, hasFailed, sessionIdOf } from "../protocol/acp.js";
 import { ErrorCode, invalidParams } from "../protocol/errors.js";
 import type { JsonObject, SessionDetail } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
+import { isInTurn } from "../protocol/run-states.js";
 import type { Agents } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
 import { AcpErrorCode, failure } from "./editor.js";
 import type { Feed } from "./feed.js";
 import type { Feeds } from "./feeds.js";
-import { hasTurn, type JoinDependencies, join } from "./join.js";
+import { type JoinDependencies, join } from "./join.js";
 
 export interface ReopenDependencies extends JoinDependencies {
   agents: Agents;
@@ -46,7 +48,7 @@ async function vacate(deps: AgentAccess, detail: SessionDetail): Promise<void> {
   const { sessionId, owner } = detail;
   const agentId = detail.agentId as string;
   const neighbours = (await client.call("runStates")).filter((session) => session.agentId === agentId);
-  const isAtWork = neighbours.some((one) => hasTurn(one) || one.tasks.length + one.listeningPorts.length > 0);
+  const isAtWork = neighbours.some((one) => isInTurn(one) || one.tasks.length + one.listeningPorts.length > 0);
   if (isAtWork) throw otherVersion(deps, detail, "load it again when its agent has finished its work");
   if (owner !== "") throw otherVersion(deps, detail, "close the program that has it open, and load it again");
   const { guarantee } = await client.call("checkpoint", { sessionId });

@@ -128,7 +128,7 @@ test("an unread done is never lost to bookkeeping", () => {
   let checked = 0;
   holds((steps) => {
     for (const { isNews, before, after } of steps) {
-      // Bookkeeping may let a turn that waits in line begin, which is news.
+      // Bookkeeping may let a turn that is queued begin, which is news.
       if (isNews || before.state !== "done" || after.queue.length < before.queue.length) continue;
       expect(after.state).toBe("done");
       checked++;

@@ -52,7 +52,7 @@ test.each([1, 2])(
   },
 );
 
-test("states told again cause no turn and no done", async () => {
+test("replayed states cause no turn and no done", async () => {
   const agent = await afterDeath(2);
   agent.call("sessionLoad");
   const ended = state("idle", { stopReason: "end_turn", usage: { totalTokens: 9 } });

@@ -66,7 +66,7 @@ describe.each([1, 2])("on version %i", (version) => {
     expect([read.state, read.version > done.version]).toEqual(["idle", true]);
   });
 
-  test("no done comes between a turn and the next in line", async () => {
+  test("no done comes between a turn and the next in the queue", async () => {
     const agent = await rig.puppet(version);
     const watcher = await rig.connect();
     await watcher.call("subscribe", { events: ["runState"], sessions: [agent.sessionId] });

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../../client/index.js";
 import { isConnectionLost } from "../../client/link/transport.js";
+import { isInTurn } from "../../protocol/run-states.js";
 import { daemonLogFile, daemonSocket } from "../daemon/address.js";
 import { ensureDaemon, lockHolder, probeDaemon } from "../daemon/connect.js";
 import type { DataOption, JsonOptions } from "../declare/shared.js";
@@ -50,8 +51,7 @@ async function describeAbsence(directory: string): Promise<string> {
 
 async function countTurns(client: Client): Promise<number> {
   const sessions = await client.call("runStates");
-  return sessions.filter(({ agentId, state }) => agentId && (state === "running" || state === "requires_action"))
-    .length;
+  return sessions.filter(isInTurn).length;
 }
 
 export async function status(options: JsonOptions): Promise<void> {

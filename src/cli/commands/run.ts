@@ -2,6 +2,7 @@ import { text as readAll } from "node:stream/consumers";
 import type { Session } from "../../client/index.js";
 import { ignore } from "../../client/link/transport.js";
 import { noteOf } from "../../client/session/tracker.js";
+import { isInTurn } from "../../protocol/run-states.js";
 import { oneLine } from "../output/format.js";
 import { Approvals } from "../run/approvals.js";
 import { Interruptions } from "../run/interruptions.js";
@@ -59,8 +60,8 @@ class Run {
     const session = await this.#open(target);
     this.#session = session;
     this.#limits = await imposeLimits(session, this.options);
-    const { state, queued } = await session.get();
-    if (state === "running" || state === "requires_action" || queued > 0) {
+    const runState = await session.get();
+    if (isInTurn(runState) || runState.queued > 0) {
       this.#screen.note("Waiting for the session's earlier turns.", "dim");
     }
     const turn = session.prompt(prompt, { signal: this.#interruptions.cancelled });

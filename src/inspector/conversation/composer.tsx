@@ -2,6 +2,7 @@ import { Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DeliveryMode, RunState } from "../../protocol/generated/types.js";
+import { isInTurn } from "../../protocol/run-states.js";
 import { cancel, deliver } from "../model/actions.js";
 import { isUp } from "../model/link.js";
 import { useAction } from "../parts/hooks.js";
@@ -14,10 +15,10 @@ const drafts = new Map<string, string>();
 const entersSend = (): boolean => matchMedia("(pointer: fine)").matches;
 
 export function Composer({ session, onSent }: { session: RunState; onSent(): void }): VNode {
-  const { sessionId, state, agentId, interruption } = session;
+  const { sessionId, agentId } = session;
   const [text, setText] = useState(drafts.get(sessionId) ?? "");
   const [sending, cancelling] = [useAction(), useAction()];
-  const isInTurn = agentId !== null && interruption === null && (state === "running" || state === "requires_action");
+  const isBusy = isInTurn(session);
   const canSend = text.trim() !== "" && isUp.value && !sending.isBusy;
 
   function edit(next: string): void {
@@ -35,7 +36,7 @@ export function Composer({ session, onSent }: { session: RunState; onSent(): voi
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || !entersSend()) return;
     event.preventDefault();
-    send(isInTurn && (event.ctrlKey || event.metaKey) ? "steer" : "followUp");
+    send(isBusy && (event.ctrlKey || event.metaKey) ? "steer" : "followUp");
   }
 
   return (
@@ -44,7 +45,7 @@ export function Composer({ session, onSent }: { session: RunState; onSent(): voi
       <div class="composer">
         <textarea
           aria-label="Message"
-          placeholder={isInTurn ? "Queue a follow-up, or steer this turn" : "Send a message"}
+          placeholder={isBusy ? "Queue a follow-up, or steer this turn" : "Send a message"}
           rows={1}
           value={text}
           readOnly={sending.isBusy}
@@ -52,7 +53,7 @@ export function Composer({ session, onSent }: { session: RunState; onSent(): voi
           onKeyDown={onKeyDown}
         />
         <div class="buttons">
-          {isInTurn && (
+          {isBusy && (
             <>
               <button
                 type="button"
@@ -73,7 +74,7 @@ export function Composer({ session, onSent }: { session: RunState; onSent(): voi
             </>
           )}
           <button type="button" class="primary" disabled={!canSend} title="Enter" onClick={() => send("followUp")}>
-            {isInTurn ? "Queue" : "Send"}
+            {isBusy ? "Queue" : "Send"}
           </button>
         </div>
       </div>

@@ -29,7 +29,7 @@ export function FrameDetail({ frame, onSelect }: { frame: WireFrame; onSelect: S
           <span>{directionOf(frame)}</span>
           {actor !== undefined && <span title={actor}>by {ownerName(actor)}</span>}
           <span title={moment(recordedAt)}>{clockTime(recordedAt)}</span>
-          {frame.replay && <span>History told again</span>}
+          {frame.replay && <span>Replay</span>}
         </p>
         <Body frame={frame} />
         {pair && (

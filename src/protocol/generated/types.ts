@@ -260,7 +260,7 @@ export interface RunState {
    */
   pendingRequests: number;
   /**
-   * Deliveries and prompts waiting in line.
+   * Deliveries and prompts waiting in the queue.
    */
   queued: number;
 }
@@ -540,7 +540,7 @@ export interface SessionFrame {
    */
   line: string;
   /**
-   * History told again.
+   * Part of a replay of the history.
    */
   replay?: true;
   /**
@@ -558,7 +558,7 @@ export interface FollowedFrame {
   direction: Direction;
   message: JsonObject;
   /**
-   * History told again.
+   * Part of a replay of the history.
    */
   replay?: true;
   /**
@@ -954,7 +954,7 @@ export interface Methods {
     result: SessionResult;
   };
   /**
-   * Runs a turn, after those in line; answers when it ends.
+   * Runs a turn, after those in the queue; answers when it ends.
    */
   prompt: {
     params: {

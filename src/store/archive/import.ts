@@ -36,18 +36,18 @@ const storedUpTo = (journal: JournalReader | undefined, { session }: SessionReco
 
 function statusOf(
   journal: JournalReader | undefined,
-  { session: { sessionId }, ...span }: SessionRecord,
+  { session: { sessionId }, ...range }: SessionRecord,
 ): ImportPlan["status"] {
   const log = journal?.logNamed(sessionId);
   const head = log === undefined ? undefined : journal?.head(log);
   if (!journal || !head) return "absent";
   const stored = findSession(journal, sessionId);
   if (!stored?.state.listed) {
-    if (head.firstSequence <= span.nextSequence) return "absent";
+    if (head.firstSequence <= range.nextSequence) return "absent";
     throw conflict(sessionId, "went on after this export and was then deleted here, and sequences are never reused");
   }
-  if (head.firstSequence !== span.firstSequence) throw conflict(sessionId, "is already here, with other frames");
-  if (head.nextSequence >= span.nextSequence) return "present";
+  if (head.firstSequence !== range.firstSequence) throw conflict(sessionId, "is already here, with other frames");
+  if (head.nextSequence >= range.nextSequence) return "present";
   if (stored.state.queue.length > 0) throw conflict(sessionId, "has deliveries queued here, which would be lost");
   return "newer";
 }
