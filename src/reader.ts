@@ -3,12 +3,22 @@ import { dataDirectory } from "./cli/settings.js";
 import { JournalReader } from "./journal/reader.js";
 import { refusal } from "./protocol/errors.js";
 import { toSessionFrame } from "./protocol/frame.js";
-import type { SessionFrame, SessionRow, TranscriptItem } from "./protocol/generated/types.js";
-import { readFrames, sessionViewer, storedRows, tailRuns, transcriptAsViewed } from "./store/reading.js";
+import type { Change, ChangeKind, SessionFrame, SessionRow, TranscriptItem } from "./protocol/generated/types.js";
+import type { ChangeQuery } from "./store/changes/read.js";
+import { KIND_NUMBERS } from "./store/changes/records.js";
+import {
+  readChangePages,
+  readFrames,
+  sessionViewer,
+  storedRows,
+  tailChanges,
+  tailRuns,
+  transcriptAsViewed,
+} from "./store/reading.js";
 import { findSession, type StoredSession } from "./store/sessions.js";
 
 export { JournalError } from "./journal/errors.js";
-export type { SessionFrame, SessionRow, TranscriptItem };
+export type { Change, ChangeKind, SessionFrame, SessionRow, TranscriptItem };
 
 export interface ReadOnlyJournal {
   /** Sequences mean the same only within one journal. */
@@ -27,6 +37,10 @@ export interface ReadOnlyJournal {
     sessionId: string,
     options?: { before?: number; limit?: number },
   ): { items: TranscriptItem[]; lastSequence: number };
+  /** The change log after the cursor `after`, by default from the oldest change that is kept, up to the newest. */
+  changes(options?: { after?: number; kinds?: ChangeKind[] }): IterableIterator<Change>;
+  /** The same, and then each new change. It ends when `signal` aborts or the journal is closed. */
+  tailChanges(options?: { after?: number; kinds?: ChangeKind[]; signal?: AbortSignal }): AsyncIterableIterator<Change>;
   close(): Promise<void>;
 }
 
@@ -37,15 +51,30 @@ function checkIntegers(options: Record<string, number | undefined>, minimum: num
   }
 }
 
+function changeQuery(after: number | undefined, kinds: ChangeKind[] | undefined): ChangeQuery {
+  checkIntegers({ after }, 0);
+  if (kinds === undefined || (Array.isArray(kinds) && kinds.every((kind) => Object.hasOwn(KIND_NUMBERS, kind)))) {
+    return { after, kinds };
+  }
+  throw new RangeError(`kinds must be a list of ${Object.keys(KIND_NUMBERS).join(", ")}, not ${JSON.stringify(kinds)}`);
+}
+
 /** Opens the journal in `directory`; by default, the one that the command line uses. Throws a `JournalError`. */
 export function openJournal(directory?: string): ReadOnlyJournal {
   const path = dataDirectory(directory);
   const journal = JournalReader.open(path);
   const closing = new AbortController();
 
+  const untilClosed = (signal?: AbortSignal): AbortSignal =>
+    AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
+
+  function checkOpen(): void {
+    if (closing.signal.aborted) throw new Error("the journal is closed");
+  }
+
   /** Each call sees the latest commit, and holds on to nothing. */
   function read<Result>(work: () => Result): Result {
-    if (closing.signal.aborted) throw new Error("the journal is closed");
+    checkOpen();
     journal.refresh();
     try {
       return work();
@@ -74,7 +103,7 @@ export function openJournal(directory?: string): ReadOnlyJournal {
     },
     async *tail(sessionId, { afterSequence, signal } = {}) {
       checkIntegers({ afterSequence }, -1);
-      const ended = AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
+      const ended = untilClosed(signal);
       for await (const run of tailRuns(
         journal,
         read(() => session(sessionId)),
@@ -87,6 +116,22 @@ export function openJournal(directory?: string): ReadOnlyJournal {
     transcript(sessionId, { before, limit } = {}) {
       checkIntegers({ before, limit }, 0);
       return read(() => transcriptAsViewed(journal, sessionViewer(path), session(sessionId), { before, limit }));
+    },
+    *changes({ after, kinds } = {}) {
+      for (const { changes } of readChangePages(
+        journal,
+        read(() => changeQuery(after, kinds)),
+      )) {
+        yield* changes;
+        checkOpen();
+      }
+    },
+    async *tailChanges({ after, kinds, signal } = {}) {
+      yield* tailChanges(
+        journal,
+        read(() => changeQuery(after, kinds)),
+        untilClosed(signal),
+      );
     },
     async close() {
       if (closing.signal.aborted) return;

@@ -37,6 +37,10 @@ const fieldList = (schema, omitted) =>
 function definition([name, schema]) {
   let body = typeOf(schema);
   if (schema.properties) body = table(["Field", "Type", "Meaning"], fields(schema));
+  if (schema.properties && schema.oneOf) {
+    const variant = (one) => [code(one.properties.kind.const), one.description, fieldList(one, "kind")];
+    body += `\n\n${table(["`kind`", "When", "Further fields"], schema.oneOf.map(variant))}`;
+  }
   if (schema.oneOf?.[0].const)
     body = table(
       ["Value", "Meaning"],

@@ -1,7 +1,8 @@
 // How the commands get at a journal and a session in it.
 import { JournalError } from "../journal/errors.js";
-import { Journal } from "../journal/journal.js";
+import type { Journal } from "../journal/journal.js";
 import { JournalReader } from "../journal/reader.js";
+import { openForWriting } from "../store/migration.js";
 import { runtimePid } from "../store/reading.js";
 import { Facet, findSession, type StoredSession, sessionsWith } from "../store/sessions.js";
 import type { DataOption } from "./declare/shared.js";
@@ -44,7 +45,7 @@ export function refuseBesideRuntime(directory: string, command: string, instead 
 export const withWriter = async <Result>(
   directory: string,
   work: (journal: Journal) => Promise<Result>,
-): Promise<Result> => closing(Journal.openForWriting(directory), work);
+): Promise<Result> => closing(openForWriting(directory), work);
 
 /** The session with that id, or else the only one whose id starts so. */
 export function resolveSession(journal: JournalReader, prefix: string): StoredSession {

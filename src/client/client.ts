@@ -1,11 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import type { Events, MethodName, ParamsOf, ResultOf } from "../protocol/generated/types.js";
+import type { Change, ChangeKind, Events, MethodName, ParamsOf, ResultOf } from "../protocol/generated/types.js";
+import { readChanges } from "./changes.js";
 import { Following } from "./follow/following.js";
 import type { Connection } from "./link/connection.js";
 import { watchRunStates } from "./run-state-watch.js";
 import { SessionOpener } from "./session/open.js";
 import type { Session } from "./session/session.js";
 import type {
+  ChangeOptions,
   ClientEvents,
   FollowOptions,
   LinkStatus,
@@ -74,6 +76,13 @@ export class Client implements AsyncDisposable {
   /** A session's frames in batches, stored and then live: each once and in order, at the pace of the loop. */
   follow(sessionId: string, options: FollowOptions = {}): AsyncGenerator<Events["frames" | "gap"], void> {
     return this.#following.follow(sessionId, options);
+  }
+
+  /** The change log, stored and then live: each change once and in order, across reconnects, at the pace of the loop. */
+  changes<Kind extends ChangeKind = ChangeKind>(
+    options: ChangeOptions<Kind> = {},
+  ): AsyncGenerator<Change & { kind: Kind }, void> {
+    return readChanges(this.#connection, options) as AsyncGenerator<Change & { kind: Kind }, void>;
   }
 
   /** `onChange` is told of the sessions there now, before this resolves, and then of each change. */

@@ -1,11 +1,11 @@
 import type { RunState } from "../protocol/generated/types.js";
+import { isActive } from "../protocol/run-states.js";
 import type { Connection } from "./link/connection.js";
 import { callListener } from "./link/emitter.js";
 import type { Call } from "./link/link.js";
 import { ignore } from "./link/transport.js";
 import type { RunStateChange, RunStateWatch } from "./types.js";
 
-const isListed = ({ state, agentId }: RunState): boolean => state !== "idle" || agentId !== null;
 const withoutActivity = (session: RunState | undefined): string => JSON.stringify({ ...session, lastActivityAt: 0 });
 
 /** A snapshot, kept current by `runState` events and taken again whenever some may have been missed. */
@@ -67,7 +67,7 @@ class Watch implements RunStateWatch {
   #set(sessionId: string, session: RunState | undefined): void {
     if (this.#isClosed) return;
     const previous = this.sessions.get(sessionId);
-    const current = session && isListed(session) ? session : undefined;
+    const current = session && isActive(session) ? session : undefined;
     if (current) this.sessions.set(sessionId, current);
     else this.sessions.delete(sessionId);
     if (withoutActivity(current) !== withoutActivity(previous)) {

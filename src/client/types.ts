@@ -1,5 +1,6 @@
 import type { RuntimeError } from "../protocol/errors.js";
 import type {
+  ChangeKind,
   Events,
   FollowedFrame,
   JsonObject,
@@ -49,15 +50,26 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
+export interface ChangeOptions<Kind extends ChangeKind = ChangeKind> {
+  /** The last cursor already seen. By default the log is read from the oldest change that is kept. */
+  after?: number;
+  /** The journal that `after` came from. By default the one that the client is on. */
+  journalId?: string;
+  /** Only changes of these kinds. */
+  kinds?: Kind[];
+  /** Ends the loop, without an error. */
+  signal?: AbortSignal;
+}
+
 export interface RunStateChange {
   sessionId: string;
-  /** Absent when the session left the set: it is idle and on no agent, or was deleted. */
+  /** Absent when the session left the set: it is idle, on no agent and needs no attention, or was deleted. */
   current: RunState | undefined;
   previous: RunState | undefined;
 }
 
 export interface RunStateWatch extends Disposable {
-  /** Every session that is on a live agent or not idle, by id. */
+  /** Every session that is on a live agent, is not idle or needs attention, by id. */
   readonly sessions: ReadonlyMap<string, RunState>;
   close(): void;
 }

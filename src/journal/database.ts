@@ -7,7 +7,7 @@ import { checkLmdbFile, notOurs } from "./file-check.js";
 import { META_KEY } from "./keys.js";
 import { decodeJson } from "./records.js";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 export const FORMAT_NAME = "acp-runtime journal";
 /** Enough for an empty database and its table of readers. */
 const MIN_FREE_BYTES = 64 * 1024;
@@ -20,6 +20,12 @@ export interface JournalMeta {
   version: number;
   journalId: string;
 }
+
+export const currentMeta = (journalId: string): JournalMeta => ({
+  format: FORMAT_NAME,
+  version: FORMAT_VERSION,
+  journalId,
+});
 
 export const journalFile = (directory: string): string => join(directory, "data.mdb");
 

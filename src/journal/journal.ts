@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { messageOf } from "../protocol/errors.js";
 import {
   checkJournalFile,
+  currentMeta,
   type Database,
-  FORMAT_NAME,
-  FORMAT_VERSION,
   type JournalMeta,
   journalFile,
   openDatabase,
@@ -29,7 +28,7 @@ export function makePrivateDirectory(directory: string): void {
 }
 
 function createMeta(database: Database): JournalMeta {
-  const meta = { format: FORMAT_NAME, version: FORMAT_VERSION, journalId: randomUUID() };
+  const meta = currentMeta(randomUUID());
   database.putSync(META_KEY, encodeJson(META_KEY, meta));
   return meta;
 }

@@ -7,7 +7,19 @@ export type LogKey = number;
 /** Holds what belongs to no log. */
 export const JOURNAL_WIDE: LogKey = 0;
 
-const Table = { meta: 1, name: 2, head: 3, entry: 4, index: 5, run: 6, batch: 7 } as const;
+const Table = {
+  meta: 1,
+  name: 2,
+  head: 3,
+  entry: 4,
+  index: 5,
+  run: 6,
+  batch: 7,
+  change: 8,
+  changeKind: 9,
+  changeText: 10,
+  turnUsage: 11,
+} as const;
 
 const LOG_BYTES = 4;
 const NUMBER_BYTES = 6;
@@ -74,3 +86,19 @@ export const positionOf = (key: Buffer): IndexPosition => ({
   time: key.readUIntBE(1 + DIGEST_BYTES, NUMBER_BYTES),
   log: key.readUInt32BE(1 + DIGEST_BYTES + NUMBER_BYTES),
 });
+
+function numberBytes(number: number): Buffer {
+  const bytes = Buffer.allocUnsafe(NUMBER_BYTES);
+  bytes.writeUIntBE(number, 0, NUMBER_BYTES);
+  return bytes;
+}
+
+// Each key of the change log's tables ends in a cursor.
+export const changeKey = (cursor: number): Buffer => Buffer.concat([Buffer.of(Table.change), numberBytes(cursor)]);
+export const changeKindKey = (kind: number, cursor: number): Buffer =>
+  Buffer.concat([Buffer.of(Table.changeKind, kind), numberBytes(cursor)]);
+export const changeTextKey = (subject: string, cursor: number): Buffer =>
+  Buffer.concat([Buffer.of(Table.changeText), digest(subject), numberBytes(cursor)]);
+export const turnUsageKey = (at: number, cursor: number): Buffer =>
+  Buffer.concat([Buffer.of(Table.turnUsage), numberBytes(at), numberBytes(cursor)]);
+export const cursorOf = (key: Buffer): number => key.readUIntBE(key.length - NUMBER_BYTES, NUMBER_BYTES);

@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
 import type { Frame } from "../protocol/frame.js";
 import { endOf, framesOf, type Span, stretchesOf } from "../protocol/span.js";
+import { ChangeTables } from "./change-tables.js";
 import {
   checkJournalFile,
   type Database,
   hasContent,
+  type JournalMeta,
   journalFile,
   openDatabase,
   readMeta,
@@ -20,12 +22,13 @@ import {
   type LogKey,
   logOf,
   MAX_NUMBER,
+  META_KEY,
   nameKey,
   positionOf,
   runKey,
 } from "./keys.js";
 import { betweenCommits } from "./lock.js";
-import { decodeJson, decodeRun } from "./records.js";
+import { decodeJson, decodeRun, readJson } from "./records.js";
 import { lastSpansOf, spansOf, type Tail, Tails } from "./tails.js";
 
 /** Where a log stands. It outlives the log's removal, so that sequences are never reused. */
@@ -69,6 +72,7 @@ export class JournalReader {
     }
   }
 
+  readonly changes: ChangeTables;
   readonly #tails = new Tails();
 
   protected constructor(
@@ -76,7 +80,14 @@ export class JournalReader {
     readonly journalId: string,
     /** Whether another file has taken its place, so that this reader will see nothing new. */
     readonly isReplaced: () => boolean = () => false,
-  ) {}
+  ) {
+    this.changes = new ChangeTables(database);
+  }
+
+  /** A writer migrates an older format, also while a reader has it open. */
+  get formatVersion(): number {
+    return (readJson<JournalMeta>(this.database, META_KEY) as JournalMeta).version;
+  }
 
   /** Moves on to the newest commit. A long synchronous job should call this often. */
   refresh(): void {
@@ -88,7 +99,7 @@ export class JournalReader {
   }
 
   logNamed(name: string): LogKey | undefined {
-    return this.#get<LogKey>(nameKey(name));
+    return readJson<LogKey>(this.database, nameKey(name));
   }
 
   /** Every log that there has been, oldest first. */
@@ -107,11 +118,11 @@ export class JournalReader {
 
   /** As it is stored, which is without the log's tail. */
   packedHead(log: LogKey): Head | undefined {
-    return this.#get<Head>(headKey(log));
+    return readJson<Head>(this.database, headKey(log));
   }
 
   entry<Value>(log: LogKey, kind: number, name?: string): Value | undefined {
-    return this.#get<Value>(entryKey(log, kind, name));
+    return readJson<Value>(this.database, entryKey(log, kind, name));
   }
 
   entries<Value>(log: LogKey, kind: number): Value[] {
@@ -207,10 +218,5 @@ export class JournalReader {
     // Damaged pages can make a scan silently short, so a hole is never passed over.
     if (!spans || endOf(spans) <= sequence) throw damaged(`frame ${sequence} of log ${log} is missing`);
     return spans;
-  }
-
-  #get<Value>(key: Buffer): Value | undefined {
-    const value = this.database.getBinary(key);
-    return value === undefined ? undefined : decodeJson<Value>(key, value);
   }
 }

@@ -2,7 +2,7 @@
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { FRAME_KINDS, type FrameKind } from "../protocol/frame.js";
 import { frameCount, type Span } from "../protocol/span.js";
-import { damaged } from "./errors.js";
+import { damaged, JournalError } from "./errors.js";
 import { type LogKey, sequenceOf } from "./keys.js";
 
 const Codec = { plain: 0, deflate: 1 } as const;
@@ -31,11 +31,24 @@ export const encodeJson = (key: Buffer, value: unknown): Buffer => seal(key, JSO
 
 export const decodeJson = <Value>(key: Buffer, value: Buffer): Value => JSON.parse(unseal(key, value)) as Value;
 
+export function readJson<Value>(
+  database: { getBinary(key: Buffer): Buffer | undefined },
+  key: Buffer,
+): Value | undefined {
+  const value = database.getBinary(key);
+  return value === undefined ? undefined : decodeJson<Value>(key, value);
+}
+
 // A run is consecutive frames of one log. Its first line describes them in groups; each further line is a frame.
 // A series has instead a line for what comes before its texts, one for what comes after, and one for each text.
 type Group = [count: number, recordedAt: number, flags: number, actor?: string];
 
 const Flag = { kindMask: 7, out: 8, replay: 16, aside: 32, series: 64 } as const;
+/**
+ * Flags from this one up are kept for further ways to store a frame, such as its difference from an earlier frame
+ * of the log. A reader refuses them, since it would otherwise take that difference for the frame.
+ */
+const FIRST_RESERVED_FLAG = 128;
 
 const flagsOf = ({ kind, direction, replay, aside, series }: Span): number =>
   FRAME_KINDS.indexOf(kind) |
@@ -72,6 +85,12 @@ function readGroups(groups: Group[], firstSequence: number, text: { lines: strin
   const spans: Span[] = [];
   let sequence = firstSequence;
   for (const [count, recordedAt, flags, actor] of groups) {
+    if (flags >= FIRST_RESERVED_FLAG) {
+      throw new JournalError(
+        "newer",
+        `frame ${sequence} is stored in a way that needs a newer acp-runtime; upgrade it`,
+      );
+    }
     const direction = flags & Flag.out ? "out" : "in";
     const kind = FRAME_KINDS[flags & Flag.kindMask] as FrameKind;
     const replay = (flags & Flag.replay) !== 0;

@@ -1,12 +1,12 @@
-import { messageOf } from "../protocol/errors.js";
 import { KIB, MIB } from "../protocol/limits.js";
 import { endOf, lengthOf, type Span, stretchesOf } from "../protocol/span.js";
-import type { Database } from "./database.js";
-import { JournalError } from "./errors.js";
-import { batchKey, entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, nameKey, runKey } from "./keys.js";
+import { ChangeTableWrites } from "./change-tables.js";
+import { currentMeta, type Database } from "./database.js";
+import { batchKey, entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, META_KEY, nameKey, runKey } from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
-import { encodeBatch, encodeJson, encodeRun } from "./records.js";
+import { encodeBatch, encodeRun } from "./records.js";
 import { lastSpansOf, spansOf, type Tails } from "./tails.js";
+import { Writes } from "./writes.js";
 
 /** A page of history costs one or two runs to read. */
 const MAX_RUN_BYTES = 128 * KIB;
@@ -42,17 +42,10 @@ function cutIntoRuns(spans: readonly Span[]): Span[][] {
   return runs;
 }
 
-/** LMDB spills a large transaction to disk before its end, so any write may meet a full disk. */
-function writing(write: () => void): void {
-  try {
-    write();
-  } catch (error) {
-    throw new JournalError("unavailable", messageOf(error));
-  }
-}
-
 /** The writes of one commit. Reads through the journal see them at once. */
 export class Transaction {
+  readonly changes: ChangeTableWrites;
+  readonly #writes: Writes;
   #deferredWork = 0;
   #batch: [LogKey, readonly Span[]][] = [];
 
@@ -60,7 +53,15 @@ export class Transaction {
     private readonly database: Database,
     readonly journal: JournalReader,
     private readonly tails: Tails,
-  ) {}
+  ) {
+    this.#writes = new Writes(database);
+    this.changes = new ChangeTableWrites(this.#writes);
+  }
+
+  /** Says that the journal is now in today's format, which older releases then refuse. */
+  markFormat(): void {
+    this.#writes.putJson(META_KEY, currentMeta(this.journal.journalId));
+  }
 
   /** Asks for room in this commit for work that can wait for a later one. */
   admitDeferredWork(): boolean {
@@ -72,7 +73,7 @@ export class Transaction {
     if (name !== undefined) this.name(log, name);
     const next = Math.max(firstSequence, this.journal.head(log)?.nextSequence ?? 0);
     this.#dropTail(log);
-    this.#put(headKey(log), {
+    this.#writes.putJson(headKey(log), {
       ...EMPTY_HEAD,
       firstSequence: next,
       nextSequence: next,
@@ -81,7 +82,7 @@ export class Transaction {
   }
 
   name(log: LogKey, name: string): void {
-    this.#put(nameKey(name), log);
+    this.#writes.putJson(nameKey(name), log);
   }
 
   /** `spans` must continue the log. `pack` says that no more are expected soon. */
@@ -105,7 +106,7 @@ export class Transaction {
     const { database, tails } = this;
     for (;;) {
       const oldest = tails.oldest();
-      for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) this.#remove(batchKey(batch));
+      for (const batch of tails.release(oldest?.batch ?? MAX_NUMBER)) this.#writes.remove(batchKey(batch));
       const load = Math.max(tails.batches.size / MAX_BATCHES.count, tails.bytes / MAX_BATCHES.bytes);
       if (!oldest || load < 1 || (load < 2 && !this.admitDeferredWork())) break;
       this.#pack(oldest.log);
@@ -113,16 +114,16 @@ export class Transaction {
     if (this.#batch.length === 0) return;
     const batch = database.getWriteTxnId();
     const value = encodeBatch(batchKey(batch), this.#batch);
-    this.#putBytes(batchKey(batch), value);
+    this.#writes.putBytes(batchKey(batch), value);
     tails.noteBatch(batch, value.length);
   }
 
   put(log: LogKey, kind: number, name: string | undefined, value: unknown): void {
-    this.#put(entryKey(log, kind, name), value);
+    this.#writes.putJson(entryKey(log, kind, name), value);
   }
 
   remove(log: LogKey, kind: number, name?: string): void {
-    this.#remove(entryKey(log, kind, name));
+    this.#writes.remove(entryKey(log, kind, name));
   }
 
   /** Lists the log under these facets, at the time of its last activity, and under no others. */
@@ -130,23 +131,23 @@ export class Transaction {
     const head = this.#head(log);
     const time = (this.tails.byLog.has(log) ? this.journal.head(log) : head)?.lastActivityAt ?? 0;
     if (head.indexedAt === time && JSON.stringify(head.facets) === JSON.stringify(facets)) return;
-    for (const facet of head.facets) this.#remove(indexKey(facet, { time: head.indexedAt, log }));
-    for (const facet of facets) this.#putBytes(indexKey(facet, { time, log }), Buffer.alloc(0));
-    this.#put(headKey(log), { ...head, facets, indexedAt: time });
+    for (const facet of head.facets) this.#writes.remove(indexKey(facet, { time: head.indexedAt, log }));
+    for (const facet of facets) this.#writes.putKey(indexKey(facet, { time, log }));
+    this.#writes.putJson(headKey(log), { ...head, facets, indexedAt: time });
   }
 
   /** Removes a log's frames, entries and listings. Its numbering is kept. */
   clear(log: LogKey): void {
     this.index(log, []);
-    this.#removeRange(runKey(log, 0), runKey(log, MAX_NUMBER));
-    this.#removeRange(entryKey(log, 0), entryKey(log, LAST_ENTRY_KIND));
+    this.#writes.removeRange(runKey(log, 0), runKey(log, MAX_NUMBER));
+    this.#writes.removeRange(entryKey(log, 0), entryKey(log, LAST_ENTRY_KIND));
     this.create(log, undefined, 0);
   }
 
   /** Removes every trace of a log that has no name, so whose numbering cannot come back. */
   drop(log: LogKey): void {
     this.clear(log);
-    this.#remove(headKey(log));
+    this.#writes.remove(headKey(log));
   }
 
   #pack(log: LogKey): void {
@@ -157,11 +158,11 @@ export class Transaction {
     for (const run of stretchesOf(spans).flatMap(cutIntoRuns)) {
       const key = runKey(log, (run[0] as Span).sequence);
       const value = encodeRun(key, run);
-      this.#putBytes(key, value);
+      this.#writes.putBytes(key, value);
       storedBytes += value.length;
     }
     const lastActivityAt = (spans.at(-1) as Span).recordedAt;
-    this.#put(headKey(log), { ...head, storedBytes, nextSequence: endOf(spans), lastActivityAt });
+    this.#writes.putJson(headKey(log), { ...head, storedBytes, nextSequence: endOf(spans), lastActivityAt });
     this.#dropTail(log);
   }
 
@@ -171,21 +172,5 @@ export class Transaction {
 
   #head(log: LogKey): Head {
     return this.journal.packedHead(log) ?? EMPTY_HEAD;
-  }
-
-  #put(key: Buffer, value: unknown): void {
-    this.#putBytes(key, encodeJson(key, value));
-  }
-
-  #putBytes(key: Buffer, value: Buffer): void {
-    writing(() => this.database.putSync(key, value));
-  }
-
-  #remove(key: Buffer): void {
-    writing(() => this.database.removeSync(key));
-  }
-
-  #removeRange(start: Buffer, end: Buffer): void {
-    for (const key of Array.from(this.database.getKeys({ start, end }))) this.#remove(key);
   }
 }

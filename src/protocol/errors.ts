@@ -67,4 +67,12 @@ export function agentError(error: unknown): RuntimeError {
   });
 }
 
+/** An agent's error for a person to read. Many say only "Internal error", and have the cause in their `data`. */
+export function describeAgentError(error: unknown): string {
+  const { message, data } = agentError(error);
+  const { details, message: inner, error: nested } = asObject(data);
+  const cause = [data, details, inner, nested, asObject(nested).message].map(asString).find(Boolean);
+  return cause === undefined || message.includes(cause) ? message : `${message}: ${cause}`;
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

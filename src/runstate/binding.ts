@@ -56,7 +56,7 @@ export function unbind(draft: Draft, { departure, error }: InputOf<"unbind">): v
   draft.set({ acceptedMessageIds: [], finishedToolCallIds: [] });
   if (turn) cutTurnShort(draft, interruption, error);
   for (const { deliveryId } of steers) {
-    draft.effect({ type: "deliveryMoved", deliveryId, turnState: "ended", stopReason: "interrupted" });
+    draft.moveDelivery({ deliveryId, turnState: "ended", stopReason: "interrupted" });
   }
   failCalls(draft, error);
 }
@@ -75,12 +75,16 @@ export function takeOver(draft: Draft, { from, hasHandoffContext }: InputOf<"tak
     hasHandoffContext,
     reusableDraft: !hasHandoffContext,
     totals: { ...totals, cost, costCarried: cost ?? 0, tokens, currency, activeMs },
+    settledTotals: from.settledTotals,
   });
+  for (const { id: deliveryId, mode } of draft.state.queue) {
+    draft.moveDelivery({ deliveryId, turnState: mode === "passive" ? "none" : "queued" });
+  }
 }
 
 export function handOver(draft: Draft, { to, note }: InputOf<"handOver">): void {
   for (const { id: deliveryId } of draft.state.queue) {
-    draft.effect({ type: "deliveryMoved", deliveryId, turnState: "ended", stopReason: "handoff" });
+    draft.moveDelivery({ deliveryId, turnState: "ended", stopReason: "handoff" });
   }
   draft.set({ continuedBy: to, queue: [], hasHandoffContext: false, reusableDraft: false });
   draft.move("handedOff");

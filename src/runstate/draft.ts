@@ -1,7 +1,8 @@
 import { acpNotification } from "../protocol/acp.js";
 import { NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, Metrics, Notes, State } from "../protocol/generated/types.js";
-import type { AddedFrame, Contents, Context, Effect, Outcome } from "./input.js";
+import type { ChangeDetails } from "./changes.js";
+import type { AddedFrame, Contents, Context, DeliveryMove, Effect, Outcome } from "./input.js";
 import type { SessionState, Settings, Turn } from "./state.js";
 import { checkReversal, type Reversal, type StateEvent, stateAfter } from "./transitions.js";
 
@@ -9,6 +10,7 @@ import { checkReversal, type Reversal, type StateEvent, stateAfter } from "./tra
 export class Draft implements Outcome {
   readonly frames: AddedFrame[] = [];
   readonly effects: Effect[] = [];
+  readonly changes: ChangeDetails[] = [];
 
   constructor(
     public state: SessionState,
@@ -17,6 +19,11 @@ export class Draft implements Outcome {
 
   get settings(): Settings {
     return this.context.inheritedSettings ?? this.state.settings;
+  }
+
+  /** The sequence of the latest frame: the last that this step has added, or else its input. */
+  get lastSequence(): number {
+    return this.context.nextSequence + this.frames.length - 1;
   }
 
   set(changes: Partial<SessionState>): void {
@@ -43,7 +50,8 @@ export class Draft implements Outcome {
   /** Returns the note's sequence. */
   note<Name extends keyof Notes>(name: Name, params: Omit<Notes[Name], "sessionId">): number {
     const message = acpNotification(NOTE_PREFIX + name, { sessionId: this.state.sessionId, ...params });
-    return this.context.nextSequence + this.frames.push({ message }) - 1;
+    this.frames.push({ message });
+    return this.lastSequence;
   }
 
   send(message: JsonObject, actor: string, contents?: Contents): void {
@@ -52,5 +60,15 @@ export class Draft implements Outcome {
 
   effect(effect: Effect): void {
     this.effects.push(effect);
+  }
+
+  record(change: ChangeDetails): void {
+    this.changes.push(change);
+  }
+
+  moveDelivery(move: DeliveryMove, by = this.context.actor): void {
+    const { deliveryId, turnState, stopReason = null } = move;
+    this.effect({ type: "deliveryMoved", ...move });
+    this.record({ kind: "delivery", by, deliveryId, turnState, stopReason });
   }
 }

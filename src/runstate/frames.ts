@@ -15,10 +15,10 @@ import { followUsage } from "./usage.js";
 
 export function applyFrame(draft: Draft, { frame, message, answers }: FrameInput): void {
   if (frame.direction === "out") {
-    if (frame.kind === "response") requestAnswered(draft, message.id);
+    if (frame.kind === "response") requestAnswered(draft, message);
     else if (frame.kind === "request" && message.method === Acp.prompt) {
       followExecution(draft, message.params);
-      promptSent(draft, { requestId: message.id as RequestId });
+      promptSent(draft, { requestId: message.id as RequestId }, draft.context.actor);
     }
   } else if (frame.kind === "request") openRequest(draft, frame.sequence, message);
   else if (frame.kind === "response") applyResponse(draft, frame.sequence, message, answers);

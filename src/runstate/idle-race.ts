@@ -1,11 +1,13 @@
 // A version 2 prompt belongs to the work in progress when it is accepted, else to the next. An `idle` before that may
 // close work that the agent began by itself while the prompt was on its way, so it is held until that is clear.
 import { hasFailed } from "../protocol/acp.js";
+import { AGENT_ACTOR } from "../protocol/frame.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import type { Draft } from "./draft.js";
 import { shortOutput } from "./output.js";
-import { endingOfIdle, endTurn, noteEnd, reportState } from "./turns.js";
+import { recordEnd, recordStart } from "./turn-records.js";
+import { endingOfIdle, endTurn, reportState } from "./turns.js";
 
 /** An agent takes up a held prompt as soon as it is idle. One that stays silent has done with it. */
 const HOLD_MS = 1000;
@@ -14,8 +16,8 @@ const HOLD_MS = 1000;
 function splitTurn(draft: Draft): void {
   const { turn, stopping } = draft.state;
   if (!turn?.heldIdle || stopping !== null) return;
-  draft.count("turnsStarted");
-  noteEnd(draft, endingOfIdle(draft, turn.heldIdle.report), shortOutput(turn.output));
+  const number = recordStart(draft, { sequence: turn.heldIdle.sequence, actor: AGENT_ACTOR });
+  recordEnd(draft, endingOfIdle(draft, turn.heldIdle.report), { number, output: shortOutput(turn.output) });
   draft.setTurn({ heldIdle: null, stateBefore: "done", workReported: false, output: "", outputId: null });
   draft.move("workBegan");
 }
@@ -47,9 +49,9 @@ export function followState(draft: Draft, report: JsonObject): void {
   const isUnseen = turn?.prompt && !turn.isPromptSeen && (context.abilities?.protocolVersion ?? 1) >= 2;
   const closesWork = report.state === "idle" && turn?.workReported;
   const wasCancelled = report.stopReason === "cancelled" || turn?.cancelledFor.length !== 0;
-  if (!isUnseen || !closesWork || wasCancelled) reportState(draft, report);
+  if (!isUnseen || !closesWork || wasCancelled) reportState(draft, report, context.nextSequence - 1);
   else if (!turn.heldIdle) {
     draft.set({ reported: "idle" });
-    draft.setTurn({ heldIdle: { report, until: context.now + HOLD_MS } });
+    draft.setTurn({ heldIdle: { report, sequence: context.nextSequence - 1, until: context.now + HOLD_MS } });
   }
 }

@@ -14,6 +14,7 @@ import type {
   StopCause,
   TurnState,
 } from "../protocol/generated/types.js";
+import type { ChangeDetails } from "./changes.js";
 import type { QueueItem, SessionState, Settings } from "./state.js";
 
 export interface FrameInput {
@@ -98,10 +99,18 @@ export interface Contents {
   hasHandoffContext?: boolean;
 }
 
+export interface DeliveryMove {
+  deliveryId: string;
+  turnState: TurnState;
+  stopReason?: string;
+  /** On its first move. */
+  payload?: Payload;
+}
+
 export type Effect =
   | { type: "callEnded"; callId: string; result: PromptResult }
   | { type: "callFailed"; callId: string; error: RuntimeError }
-  | { type: "deliveryMoved"; deliveryId: string; turnState: TurnState; stopReason?: string; payload?: Payload }
+  | ({ type: "deliveryMoved" } & DeliveryMove)
   | { type: "requestClosed"; id: RequestId }
   | { type: "cancelSubagentQuestions"; actor: string }
   | { type: "stopAgent"; cause: StopCause };
@@ -110,4 +119,6 @@ export interface Outcome {
   state: SessionState;
   frames: readonly AddedFrame[];
   effects: readonly Effect[];
+  /** Of turns, requests and deliveries. `changesBetween` adds the rest. */
+  changes: readonly ChangeDetails[];
 }

@@ -43,7 +43,7 @@ export function failCalls(draft: Draft, error: RuntimeError): void {
 
 export function withdraw(draft: Draft, wanted: (item: QueueItem) => boolean): void {
   for (const { id } of take(draft, (item) => isDelivery(item) && wanted(item))) {
-    draft.effect({ type: "deliveryMoved", deliveryId: id, turnState: "ended", stopReason: "withdrawn" });
+    draft.moveDelivery({ deliveryId: id, turnState: "ended", stopReason: "withdrawn" });
   }
 }
 
@@ -53,7 +53,7 @@ function sendPrompt(draft: Draft, request: JsonObject, actor: string, item?: Que
   draft.send(request, actor, { item, passives, hasHandoffContext: draft.state.hasHandoffContext });
   draft.set({ hasHandoffContext: false });
   const waiter = item && (isDelivery(item) ? { deliveryId: item.id } : { callId: item.id });
-  promptSent(draft, { requestId: request.id as RequestId, ...waiter });
+  promptSent(draft, { requestId: request.id as RequestId, ...waiter }, actor);
   const earlier = draft.state.turn?.attachedDeliveries ?? [];
   draft.setTurn({ attachedDeliveries: [...earlier, ...passives.map(({ id }) => id)] });
 }
@@ -75,8 +75,8 @@ export function advanceQueue(draft: Draft): void {
   if (refused) failCalls(draft, refused);
   if (refused || state.turn || state.paused || state.agentId === null || state.stopping || !context.ready) return;
   take(draft, (item) => item === next);
+  if (isDelivery(next)) draft.moveDelivery({ deliveryId: next.id, turnState: "started" }, next.actor);
   sendPrompt(draft, requestFor(draft, Acp.prompt, next), next.actor, next);
-  if (isDelivery(next)) draft.effect({ type: "deliveryMoved", deliveryId: next.id, turnState: "started" });
 }
 
 /** Where the agent cannot be steered, the turn is cancelled and the steer runs next, after any earlier ones. */
@@ -95,7 +95,7 @@ export function deliver(draft: Draft, { deliveryId, mode, payload }: Extract<Inp
   const item = { id: deliveryId, mode, actor };
   const canSteer = state.turn?.cancelledFor.length === 0 && context.ready && context.abilities?.canSteer;
   const turnState = mode === "passive" ? "none" : mode === "steer" && canSteer ? "steered" : "queued";
-  draft.effect({ type: "deliveryMoved", deliveryId, turnState, payload });
+  draft.moveDelivery({ deliveryId, turnState, payload });
   if (turnState === "steered") {
     const request = requestFor(draft, Acp.steer, item);
     draft.send(request, actor, { item });
@@ -113,12 +113,11 @@ export function steerAnswered(draft: Draft, response: JsonObject): void {
   // Codex tells some failures as an outcome.
   const isRefused = hasFailed(response) || asObject(response.result).outcome === "failed";
   if (isRefused) {
-    draft.effect({ type: "deliveryMoved", deliveryId, turnState: "queued" });
+    draft.moveDelivery({ deliveryId, turnState: "queued" });
     cutIn(draft, { id: deliveryId, mode: "steer", actor });
   } else if (turn) draft.setTurn({ attachedDeliveries: [...turn.attachedDeliveries, deliveryId] });
   else {
-    draft.effect({
-      type: "deliveryMoved",
+    draft.moveDelivery({
       deliveryId,
       turnState: "ended",
       stopReason: lastStopReason ?? "end_turn",

@@ -1,5 +1,7 @@
 import type { RunState } from "../protocol/generated/types.js";
+import { isActive } from "../protocol/run-states.js";
 import { isTask } from "./activities.js";
+import { attentionOf } from "./attention.js";
 import type { SessionState } from "./state.js";
 
 /** What only a live runtime knows of a session's agent. */
@@ -10,12 +12,14 @@ export interface Presence {
 
 export const ABSENT: Presence = { owner: "", listeningPorts: [] };
 
-export const isActive = ({ listed, agentId, state }: SessionState): boolean =>
-  listed && (agentId !== null || state !== "idle");
+/** Whether `runStates` lists the session. */
+export const isActiveSession = (state: SessionState): boolean =>
+  state.listed && isActive({ state: state.state, agentId: state.agentId, attention: attentionOf(state) });
 
 export const toRunState = (state: SessionState, lastActivityAt: number, presence: Presence = ABSENT): RunState => ({
   sessionId: state.sessionId,
   state: state.state,
+  attention: attentionOf(state),
   reusableDraft: state.reusableDraft,
   owner: presence.owner,
   cwd: state.cwd,

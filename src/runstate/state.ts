@@ -24,7 +24,15 @@ export interface SentPrompt {
   deliveryId?: string | undefined;
 }
 
+/** The frame that begins a turn, and who sent it. */
+export interface TurnOrigin {
+  sequence: number;
+  actor: string;
+}
+
 export interface Turn {
+  /** From 1 in its session. */
+  number: number;
   /** `null` when the agent began on its own. */
   prompt: SentPrompt | null;
   stateBefore: State;
@@ -32,7 +40,7 @@ export interface Turn {
   /** The agent has answered or echoed the prompt. */
   isPromptSeen: boolean;
   /** An `idle` that came before that, and may close other work than the prompt's. */
-  heldIdle: { report: JsonObject; until: number } | null;
+  heldIdle: { report: JsonObject; sequence: number; until: number } | null;
   /** The start of its latest message. */
   output: string;
   /** That message's id: `""` if the agent gives none, and `null` once such a message is over. */
@@ -49,6 +57,8 @@ export interface OpenRequest {
   sequence: number;
   id: RequestId;
   method: string;
+  /** The change log has its opening, and so is owed its closing. */
+  isInChangeLog: boolean;
 }
 
 /** A delivery, or a waiting `prompt` call. What it says is kept outside the state. */
@@ -86,6 +96,8 @@ export interface Totals {
   activeSince: number | null;
 }
 
+export type SettledTotals = Pick<Totals, "cost" | "activeMs">;
+
 export interface SessionState {
   sessionId: string;
   /** Hosts see the session only once an attempt to open it has succeeded. */
@@ -120,11 +132,13 @@ export interface SessionState {
 
   turn: Turn | null;
   /** Raw prompts that went out during the open turn. */
-  promptsBehind: RequestId[];
+  promptsBehind: (TurnOrigin & { requestId: RequestId })[];
   acceptedMessageIds: string[];
   turnsEnded: number;
   versionAtTurnEnd: number;
   lastStopReason: string | null;
+  /** The runtime cancelled the last turn for passing a limit. */
+  endedOnBudget: boolean;
 
   queue: QueueItem[];
   paused: boolean;
@@ -136,7 +150,10 @@ export interface SessionState {
   activities: Activity[];
   finishedToolCallIds: string[];
   totals: Totals;
+  /** As of the last turn's end. The next turn's usage is what is added to them. */
+  settledTotals: SettledTotals;
   metrics: Metrics;
+  /** The limits that the session is past. */
   notedLimits: BudgetLimit[];
 }
 
@@ -176,6 +193,7 @@ export const newSession = (sessionId: string, now: number, version = 0): Session
   turnsEnded: 0,
   versionAtTurnEnd: version,
   lastStopReason: null,
+  endedOnBudget: false,
   queue: [],
   paused: false,
   steers: [],
@@ -193,6 +211,7 @@ export const newSession = (sessionId: string, now: number, version = 0): Session
     activeMs: 0,
     activeSince: null,
   },
+  settledTotals: { cost: null, activeMs: 0 },
   metrics: { turnsStarted: 0, turnsCompleted: 0, toolCallsStarted: 0, toolCallsFinished: 0, errors: 0 },
   notedLimits: [],
 });

@@ -41,7 +41,8 @@ const HANDLERS: Handlers = {
   subagentReport(draft, { report, title, cwd }) {
     if (title !== undefined) draft.set({ title });
     if (cwd !== undefined) draft.set({ cwd });
-    reportState(draft, report);
+    // The report is a frame of the parent's session.
+    reportState(draft, report, draft.context.nextSequence);
   },
   requestSuperseded: (draft, { sequence }) => closeRequest(draft, sequence, "withdrawn"),
   prompt: (draft, { callId, actor }) =>

@@ -7,23 +7,15 @@ import { asObject, asString } from "../protocol/json.js";
 import { forgetForeground } from "./activities.js";
 import type { Draft } from "./draft.js";
 import { shortOutput } from "./output.js";
-import type { SentPrompt, Turn } from "./state.js";
-import { countTokens } from "./usage.js";
+import type { SentPrompt, Turn, TurnOrigin } from "./state.js";
+import { type Ending, recordEnd, recordStart } from "./turn-records.js";
 
 export const RUNTIME_RESTARTED = "runtime restarted";
 const REMEMBERED_MESSAGE_IDS = 32;
 
-interface Ending {
-  stopReason: string;
-  /** What the agent ended it with. */
-  result?: JsonObject;
-  error?: unknown;
-  /** What the waiting call fails with. */
-  failure?: RuntimeError;
-}
-
-function openTurn(draft: Draft, prompt: SentPrompt | null): void {
+function openTurn(draft: Draft, prompt: SentPrompt | null, origin: TurnOrigin): void {
   const turn: Turn = {
+    number: recordStart(draft, origin, prompt?.deliveryId),
     prompt,
     stateBefore: draft.state.stateBeforeQuestion ?? draft.state.state,
     workReported: false,
@@ -36,7 +28,6 @@ function openTurn(draft: Draft, prompt: SentPrompt | null): void {
     kill: null,
   };
   draft.set({ turn });
-  draft.count("turnsStarted");
   draft.move("workBegan");
   forgetForeground(draft);
 }
@@ -47,22 +38,15 @@ export function followExecution(draft: Draft, params: unknown): void {
   if (typeof executionId === "string") draft.set({ executionId, executionRole: asString(executionRole) ?? null });
 }
 
-export function promptSent(draft: Draft, prompt: SentPrompt): void {
+export function promptSent(draft: Draft, prompt: SentPrompt, actor: string): void {
+  const origin = { sequence: draft.lastSequence, actor };
   draft.set({ reusableDraft: false });
-  if (!draft.state.turn) openTurn(draft, prompt);
-  else draft.set({ promptsBehind: [...draft.state.promptsBehind, prompt.requestId] });
+  if (!draft.state.turn) openTurn(draft, prompt, origin);
+  else draft.set({ promptsBehind: [...draft.state.promptsBehind, { requestId: prompt.requestId, ...origin }] });
 }
 
 const endWork = (draft: Draft): void =>
   draft.move(draft.state.parentSessionId === null ? "workEnded" : "subagentEnded");
-
-export function noteEnd(draft: Draft, ending: Ending, output = "", deliveryId?: string): number {
-  const { stopReason, error, result } = ending;
-  if (stopReason !== "interrupted") draft.count("turnsCompleted");
-  countTokens(draft, result?.usage);
-  draft.set({ turnsEnded: draft.state.turnsEnded + 1, lastStopReason: stopReason });
-  return draft.note("turnEnded", { stopReason, output, error: error ?? undefined, deliveryId });
-}
 
 /** Closes the open turn and tells those who waited for it. */
 function release(draft: Draft, { stopReason, result, failure }: Ending, lastSequence: number): void {
@@ -73,16 +57,19 @@ function release(draft: Draft, { stopReason, result, failure }: Ending, lastSequ
     else draft.effect({ type: "callEnded", callId, result: { ...result, stopReason, lastSequence } });
   }
   for (const id of deliveryId === undefined ? attachedDeliveries : [deliveryId, ...attachedDeliveries]) {
-    draft.effect({ type: "deliveryMoved", deliveryId: id, turnState: "ended", stopReason });
+    draft.moveDelivery({ deliveryId: id, turnState: "ended", stopReason });
   }
-  const [requestId, ...promptsBehind] = draft.state.promptsBehind;
+  const [next, ...promptsBehind] = draft.state.promptsBehind;
   draft.set({ turn: null, promptsBehind });
-  if (requestId !== undefined) openTurn(draft, { requestId });
+  if (next) openTurn(draft, { requestId: next.requestId }, next);
 }
 
 function closeTurn(draft: Draft, ending: Ending): void {
-  const { output, prompt } = draft.state.turn as Turn;
-  release(draft, ending, noteEnd(draft, ending, shortOutput(output), prompt?.deliveryId));
+  const { number, output, prompt, cancelledFor } = draft.state.turn as Turn;
+  const isOverBudget = cancelledFor.includes("budget") || cancelledFor.includes("silence");
+  const { interruption } = draft.state;
+  const ended = { number, output: shortOutput(output), deliveryId: prompt?.deliveryId, isOverBudget, interruption };
+  release(draft, ending, recordEnd(draft, ending, ended));
 }
 
 export function endTurn(draft: Draft, ending: Ending): void {
@@ -104,13 +91,14 @@ export function endingOfIdle(draft: Draft, report: JsonObject): Ending {
   return { stopReason, result: report, error: report.error };
 }
 
-export function reportState(draft: Draft, report: JsonObject): void {
+/** `sequence` is where a turn that the report opens would begin. */
+export function reportState(draft: Draft, report: JsonObject, sequence: number): void {
   const reported = asString(report.state);
   const { turn, stopping, reported: previous } = draft.state;
   if (reported === undefined || stopping !== null) return;
   draft.set({ reported });
   if (reported === "running" || reported === "requires_action") {
-    if (!turn) openTurn(draft, null);
+    if (!turn) openTurn(draft, null, { sequence, actor: draft.context.actor });
     draft.setTurn({ workReported: true });
     draft.move(reported === "running" ? "workBegan" : "waitBegan");
   } else if (reported === "idle" && turn?.workReported) endTurn(draft, endingOfIdle(draft, report));
@@ -146,7 +134,8 @@ export function promptAnswered(draft: Draft, sequence: number, response: JsonObj
   if (!turn || stopping !== null) return;
   const ending = endingOf(draft, response);
   if (!turn.prompt || turn.prompt.requestId !== response.id) {
-    if (promptsBehind.some((id) => id === response.id)) laterPromptAnswered(draft, response, ending);
+    const later = promptsBehind.find(({ requestId }) => requestId === response.id);
+    if (later) laterPromptAnswered(draft, later, ending);
   } else if (!ending) {
     if (!isRepeat || turn.workReported) return;
     draft.count("turnsStarted", -1);
@@ -161,9 +150,7 @@ export function promptAnswered(draft: Draft, sequence: number, response: JsonObj
 }
 
 /** A raw prompt sent during the turn was refused, joined that turn, or has had a turn of its own meanwhile. */
-function laterPromptAnswered(draft: Draft, response: JsonObject, ending: Ending | undefined): void {
-  draft.set({ promptsBehind: draft.state.promptsBehind.filter((id) => id !== response.id) });
-  if (!ending?.result) return;
-  draft.count("turnsStarted");
-  noteEnd(draft, ending);
+function laterPromptAnswered(draft: Draft, prompt: TurnOrigin, ending: Ending | undefined): void {
+  draft.set({ promptsBehind: draft.state.promptsBehind.filter((other) => other !== prompt) });
+  if (ending?.result) recordEnd(draft, ending, { number: recordStart(draft, prompt) });
 }

@@ -1,8 +1,10 @@
 import { isQuestion } from "../protocol/acp.js";
-import type { JsonObject } from "../protocol/generated/types.js";
+import type { JsonObject, TurnUsage } from "../protocol/generated/types.js";
 import { asNumber, asObject, asString } from "../protocol/json.js";
 import type { Draft } from "./draft.js";
 import type { SessionState, Totals } from "./state.js";
+
+const COST_DECIMALS = 10;
 
 function setTotals(draft: Draft, changes: Partial<Totals>): void {
   draft.set({ totals: { ...draft.state.totals, ...changes } });
@@ -26,11 +28,23 @@ export function followUsage(draft: Draft, update: JsonObject): void {
 }
 
 /** Agents report tokens for each turn, at its end. */
-export function countTokens(draft: Draft, usage: unknown): void {
+function tokensIn(usage: unknown): number | null {
   const { totalTokens, inputTokens, outputTokens } = asObject(usage);
   const parts = [inputTokens, outputTokens].flatMap((part) => asAmount(part) ?? []);
-  const tokens = asAmount(totalTokens) ?? (parts.length > 0 ? parts.reduce((sum, part) => sum + part) : undefined);
-  if (tokens !== undefined) setTotals(draft, { tokens: (draft.state.totals.tokens ?? 0) + tokens });
+  return asAmount(totalTokens) ?? (parts.length > 0 ? parts.reduce((sum, part) => sum + part) : null);
+}
+
+/** Closes a turn's account. Cost that is reported between two turns goes to the later, so that the turns add up. */
+export function settleUsage(draft: Draft, reported: unknown): TurnUsage {
+  const { totals, settledTotals } = draft.state;
+  const { cost, currency } = totals;
+  const tokens = tokensIn(reported);
+  const activeMs = activeMsAt(totals, draft.context.now);
+  if (tokens !== null) setTotals(draft, { tokens: (totals.tokens ?? 0) + tokens });
+  draft.set({ settledTotals: { cost, activeMs } });
+  // Subtracting binary fractions leaves noise, such as 0.19999999999999998.
+  const added = cost === null ? null : Number(Math.max(0, cost - (settledTotals.cost ?? 0)).toFixed(COST_DECIMALS));
+  return { tokens, cost: added, currency, activeSeconds: Math.max(0, activeMs - settledTotals.activeMs) / 1000 };
 }
 
 export const waitsForPerson = ({ state, requests }: SessionState): boolean =>

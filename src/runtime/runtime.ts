@@ -34,6 +34,7 @@ import { SessionRegistry } from "./sessions/registry.js";
 import { Removal } from "./sessions/removal.js";
 import { startRetention } from "./sessions/retention.js";
 import { presenceOf, RunStateView } from "./sessions/run-state-view.js";
+import { ChangeWaits } from "./workflows/change-waits.js";
 import { Deliveries } from "./workflows/delivery.js";
 import { Handoff } from "./workflows/handoff.js";
 import { Lifecycle } from "./workflows/lifecycle.js";
@@ -83,6 +84,7 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   const crashes = new CrashLoopGuard(clock);
   const removal = new Removal({
     journal,
+    clock,
     committer,
     agents,
     sessions,
@@ -99,7 +101,7 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   const inbound = new Inbound(sessions, outbound, committer);
   const responses = new Responses(sessions, secrets, inbound, answerRaw);
 
-  const ownership = new Ownership({ clock, agents, sessions, runStates, outbound });
+  const ownership = new Ownership({ clock, committer, agents, sessions, runStates, outbound });
   const lifecycle = new Lifecycle({
     journal,
     committer,
@@ -129,13 +131,14 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     handoff,
   });
   const deliveries = new Deliveries({ committer, agents, sessions, outbound, ownership, recovery });
+  const changeWaits = new ChangeWaits(queries, clock);
 
   const handlers: Handlers = {
     ...agentMethods({ journal, committer, clock, launcher, agents, sessions, lifecycle, ownership }),
     ...acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }),
     ...turnMethods({ committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries }),
     ...sessionMethods({ journal, committer, sessions, removal }),
-    ...readMethods({ committer, queries, sessions, runStates }),
+    ...readMethods({ committer, queries, sessions, runStates, changeWaits }),
     quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions }, timeoutMs),
   };
 
@@ -152,7 +155,8 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     onCommit: ({ frames }) => frames.length > 0 && observer.onFrames(frames),
     onOutage: (message) => observer.onJournalError(message),
   });
-  return { phase, committer, agents, sessions, queries, runStates, removal, ownership, handlers };
+  committer.listeners.add(ownership).add(changeWaits);
+  return { changeWaits, phase, committer, agents, sessions, queries, runStates, removal, ownership, handlers };
 }
 
 /** Everything but the listeners: what a server, or a simulation, drives. */
@@ -206,6 +210,7 @@ export class Runtime {
 
   connectionEnded(connectionId: string): void {
     this.#parts.ownership.releaseAll((owner) => belongsTo(owner, connectionId), connectionId);
+    this.#parts.changeWaits.onConnectionEnded(connectionId);
   }
 
   /** Prunes from now on, in the background. */
@@ -217,13 +222,15 @@ export class Runtime {
 
   /** Stops every agent and commits. Returns whether all is on disk. */
   async shutDown(): Promise<boolean> {
-    const { phase, committer } = this.#parts;
+    const { phase, committer, changeWaits } = this.#parts;
     phase.isShuttingDown = true;
     const agents = this.#parts.agents.all();
     for (const agent of agents) agent.stop({ cause: "shutdown" });
     await Promise.all(agents.map((agent) => agent.gone()));
     await this.dependencies.launcher.close();
-    if (!committer.force()) return false;
+    const isCommitted = committer.force();
+    changeWaits.close();
+    if (!isCommitted) return false;
     try {
       this.dependencies.journal.pack();
     } catch {

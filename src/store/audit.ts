@@ -46,14 +46,16 @@ class Recount {
   }
 }
 
+const hasAttentionIndex = (journal: JournalReader): boolean => journal.formatVersion >= 2;
+
 function checkListing(journal: JournalReader, log: LogKey, head: Head, state: SessionState | undefined): void {
   if (!head.facets.every((facet) => journal.isIndexed(facet, { time: head.indexedAt, log }))) {
     throw new Error("it is missing from an index");
   }
   if (state) {
     if (journal.logNamed(state.sessionId) !== log) throw new Error("it cannot be found by its id");
-    if (String(facetsOf(state).sort()) !== String(head.facets.toSorted()))
-      throw new Error("it is listed under another state");
+    const expected = facetsOf(state).filter((facet) => hasAttentionIndex(journal) || !facet.startsWith("attention:"));
+    if (String(expected.sort()) !== String(head.facets.toSorted())) throw new Error("it is listed under another state");
   }
   for (const other of Entries.link.all(journal, log)) {
     if (!journal.head(other)) throw new Error(`log ${other}, which it is linked with, is missing`);

@@ -5,7 +5,9 @@ import { refusal, unknownSession } from "../protocol/errors.js";
 import type { ParamsOf, ResultOf, RunState } from "../protocol/generated/types.js";
 import { MAX_QUEUED_DELIVERIES, MIB } from "../protocol/limits.js";
 import type { Span } from "../protocol/span.js";
-import { isActive, toRunState } from "../runstate/run-state.js";
+import { heldBecause } from "../runstate/attention.js";
+import { isActiveSession, toRunState } from "../runstate/run-state.js";
+import { changePage } from "./changes/read.js";
 import { Entries } from "./entries.js";
 import { defaultView, historyPage, lifecycle } from "./history.js";
 import { transcriptAsViewed } from "./reading.js";
@@ -49,7 +51,7 @@ export class Queries {
     for (const facet of ACTIVE_FACETS) {
       for (const session of sessionsWith(this.journal, facet)) {
         const { state, head } = this.#viewed(session);
-        if (!isActive(state)) continue;
+        if (!isActiveSession(state)) continue;
         rows.set(state.sessionId, toRunState(state, head.lastActivityAt, this.viewpoint.presenceOf?.(state.sessionId)));
       }
     }
@@ -95,13 +97,18 @@ export class Queries {
       const prompt = Entries.delivery.get(this.journal, log, deliveryId)?.payload?.prompt;
       return prompt ? [{ deliveryId, mode, prompt }] : [];
     });
-    return { paused: state.paused, capacity: MAX_QUEUED_DELIVERIES, items };
+    return { paused: state.paused, heldBecause: heldBecause(state), capacity: MAX_QUEUED_DELIVERIES, items };
   }
 
   checkpoint({ sessionId }: ParamsOf<"checkpoint">): ResultOf<"checkpoint"> {
     const { log, head, state } = this.#listed(sessionId);
     const guarantee = canReopen(Entries.origin.get(this.journal, log)?.abilities ?? null) ? "native" : "handoff";
     return { sessionId, engine: state.engine, cwd: state.cwd, lastSequence: head.nextSequence - 1, guarantee };
+  }
+
+  changes(params: ParamsOf<"changes">): ResultOf<"changes"> {
+    this.#checkJournalId(params.journalId);
+    return changePage(this.journal, params);
   }
 
   openCursor({ sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): FrameCursor {

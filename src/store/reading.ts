@@ -6,9 +6,10 @@ import { lockHolder } from "../journal/lock.js";
 import type { JournalReader } from "../journal/reader.js";
 import { acpNotification } from "../protocol/acp.js";
 import { type Frame, NOTE_PREFIX } from "../protocol/frame.js";
-import type { JsonObject, SessionRow } from "../protocol/generated/types.js";
+import type { Change, JsonObject, ResultOf, SessionRow } from "../protocol/generated/types.js";
 import { afterRestart } from "../runstate/restart.js";
 import { TranscriptFold } from "../transcript/index.js";
+import { type ChangeQuery, changePage } from "./changes/read.js";
 import { sessionRow } from "./rows.js";
 import { Facet, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
 import { readTranscript, type TranscriptPage } from "./transcript.js";
@@ -16,6 +17,12 @@ import { readTranscript, type TranscriptPage } from "./transcript.js";
 const TAIL_POLL_MS = 50;
 
 const deletedMeanwhile = (): Error => new Error("the session was deleted while it was being read");
+
+const pause = (signal?: AbortSignal): Promise<void> => delay(TAIL_POLL_MS, undefined, { signal }).catch(() => {});
+
+function checkNotReplaced(journal: JournalReader): void {
+  if (journal.isReplaced()) throw new Error("the journal's file was replaced or removed; open it again to go on");
+}
 
 /** The pid of the runtime that has the directory open. One that we may not write to has none that we can see. */
 export function runtimePid(directory: string): number | undefined {
@@ -81,6 +88,36 @@ export function* readFrames(
   for (const run of readRuns(journal, log, Math.max(after + 1, head.firstSequence), head.nextSequence)) yield* run;
 }
 
+/** The pages of changes after a cursor, up to the newest. */
+export function* readChangePages(journal: JournalReader, query: ChangeQuery): Generator<ResultOf<"changes">> {
+  for (let { after } = query; ; ) {
+    journal.refresh();
+    const page = changePage(journal, { ...query, after });
+    journal.refresh();
+    yield page;
+    if (page.changes.length === 0) return;
+    after = page.cursor;
+  }
+}
+
+/** The changes after a cursor, and then each new one, until `signal` aborts. */
+export async function* tailChanges(
+  journal: JournalReader,
+  query: ChangeQuery,
+  signal: AbortSignal,
+): AsyncGenerator<Change> {
+  for (let { after } = query; !signal.aborted; await pause(signal)) {
+    checkNotReplaced(journal);
+    for (const { changes, cursor } of readChangePages(journal, { ...query, after })) {
+      for (const change of changes) {
+        yield change;
+        if (signal.aborted) return;
+      }
+      after = cursor;
+    }
+  }
+}
+
 /** The frames after a sequence, and then each new one, until `signal` aborts. */
 export async function* tailRuns(
   journal: JournalReader,
@@ -89,7 +126,7 @@ export async function* tailRuns(
   signal?: AbortSignal,
 ): AsyncGenerator<Frame[]> {
   for (let next = Math.max(after + 1, firstSequence); !signal?.aborted; ) {
-    if (journal.isReplaced()) throw new Error("the journal's file was replaced or removed; open it again to go on");
+    checkNotReplaced(journal);
     journal.refresh();
     const head = journal.head(log);
     journal.refresh();
@@ -99,6 +136,6 @@ export async function* tailRuns(
       if (signal?.aborted) return;
     }
     next = Math.max(next, head.nextSequence);
-    await delay(TAIL_POLL_MS, undefined, { signal }).catch(() => {});
+    await pause(signal);
   }
 }

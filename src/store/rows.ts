@@ -3,17 +3,17 @@ import type { IndexPosition } from "../journal/keys.js";
 import type { JournalReader } from "../journal/reader.js";
 import { invalidParams } from "../protocol/errors.js";
 import type { ParamsOf, ResultOf, SessionDetail, SessionRow } from "../protocol/generated/types.js";
+import { attentionOf } from "../runstate/attention.js";
 import { unenforcedLimits } from "../runstate/budget.js";
 import { EMPTY_CATALOG } from "../runstate/catalog.js";
 import { type Presence, toRunState } from "../runstate/run-state.js";
-import type { SessionState, Settings } from "../runstate/state.js";
+import type { SessionState } from "../runstate/state.js";
 import { activeMsAt } from "../runstate/usage.js";
 import { Entries } from "./entries.js";
-import { Facet, findSession, type SessionView, type StoredSession, sessionAt } from "./sessions.js";
+import { Facet, type SessionView, type StoredSession, sessionAt, storedTopLevelOf } from "./sessions.js";
 
 const DEFAULT_PAGE_ROWS = 100;
 const MAX_PAGE_ROWS = 1000;
-const MAX_ANCESTORS = 32;
 
 export interface RowOptions {
   viewer?: string | undefined;
@@ -36,15 +36,6 @@ export function sessionRow(journal: JournalReader, session: StoredSession, optio
   };
 }
 
-/** A subagent's session goes by the settings of the session at the top. */
-function settingsOf(journal: JournalReader, session: SessionState): Settings {
-  let state = session;
-  for (let depth = 0; depth < MAX_ANCESTORS && state.parentSessionId !== null; depth++) {
-    state = findSession(journal, state.parentSessionId)?.state ?? state;
-  }
-  return state.settings;
-}
-
 export function sessionDetail(
   journal: JournalReader,
   session: StoredSession,
@@ -53,7 +44,7 @@ export function sessionDetail(
   const { totals, metrics, continues, continuedBy } = session.state;
   const { tokens, cost, currency, contextUsed, contextSize } = totals;
   const { commands, configOptions, modes } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
-  const { budget, permissions } = settingsOf(journal, session.state);
+  const { budget, permissions } = storedTopLevelOf(journal, session.state).settings;
   return {
     ...sessionRow(journal, session, options),
     protocolVersion: Entries.origin.get(journal, session.log)?.abilities?.protocolVersion ?? null,
@@ -76,27 +67,37 @@ function readCursor(cursor: string): IndexPosition {
   return { time: Number(time), log: Number(log) };
 }
 
+function narrowestIndex({ attention, state, labels = {} }: ParamsOf<"listSessions">, view?: SessionView): string {
+  const [label] = Object.entries(labels);
+  // The indexes by attention and state go by what is stored, which a view may change.
+  if (attention && !view) return Facet.attention(attention);
+  if (label) return Facet.label(...label);
+  return state && !view ? Facet.state(state) : Facet.listed;
+}
+
 /** Reads one index, so a page costs the same however many sessions there are. */
 export function listSessions(
   journal: JournalReader,
   query: ParamsOf<"listSessions">,
   { presenceOf, view }: RowOptions = {},
 ): ResultOf<"listSessions"> {
-  const { state, viewer, cursor, limit = DEFAULT_PAGE_ROWS } = query;
+  const { state, attention, viewer, cursor, limit = DEFAULT_PAGE_ROWS } = query;
   const labels = Object.entries(query.labels ?? {});
-  // The indexes go by the stored state, which a view may change.
-  const facet = labels[0] ? Facet.label(...labels[0]) : state && !view ? Facet.state(state) : Facet.listed;
+  const facet = narrowestIndex(query, view);
+  const changeCursor = journal.changes.bounds().last;
   const matches = (found: SessionState): boolean =>
-    (state === undefined || found.state === state) && labels.every(([name, value]) => found.labels[name] === value);
+    (state === undefined || found.state === state) &&
+    (attention === undefined || attentionOf(found) === attention) &&
+    labels.every(([name, value]) => found.labels[name] === value);
   const sessions: SessionRow[] = [];
   let nextCursor: string | null = null;
   for (const { time, log } of journal.index(facet, cursor === undefined ? undefined : readCursor(cursor))) {
     const stored = sessionAt(journal, log);
     const session = stored && (view?.(stored) ?? stored);
     if (!session || !matches(session.state)) continue;
-    if (sessions.length >= Math.min(limit, MAX_PAGE_ROWS)) return { sessions, nextCursor };
+    if (sessions.length >= Math.min(limit, MAX_PAGE_ROWS)) return { sessions, nextCursor, changeCursor };
     sessions.push(sessionRow(journal, session, { viewer, presenceOf }));
     nextCursor = `${time}.${log}`;
   }
-  return { sessions, nextCursor: null };
+  return { sessions, nextCursor: null, changeCursor };
 }

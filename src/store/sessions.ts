@@ -2,9 +2,13 @@
 import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
-import type { State } from "../protocol/generated/types.js";
+import type { Attention, State } from "../protocol/generated/types.js";
+import { attentionOf } from "../runstate/attention.js";
 import type { SessionState } from "../runstate/state.js";
+import { changesOf, type NewChange } from "./changes/write.js";
 import { Entries } from "./entries.js";
+
+const MAX_ANCESTORS = 32;
 
 export interface StoredSession {
   log: LogKey;
@@ -26,19 +30,29 @@ export const Facet = {
   /** Logs of an import that has not finished. */
   staged: "staged",
   state: (state: State): string => `state:${state}`,
+  attention: (attention: Attention): string => `attention:${attention}`,
   label: (name: string, value: string): string => `label:${JSON.stringify([name, value])}`,
   execution: (executionId: string): string => `execution:${executionId}`,
 } as const;
 
 /** Together these index every session that `runStates` lists. */
-export const ACTIVE_FACETS = [Facet.bound, Facet.state("running"), Facet.state("requires_action"), Facet.state("done")];
+export const ACTIVE_FACETS = [
+  Facet.bound,
+  Facet.state("running"),
+  Facet.state("requires_action"),
+  Facet.state("done"),
+  Facet.attention("held"),
+];
 
-export function facetsOf({ listed, agentId, state, labels, executionId }: SessionState): string[] {
+export function facetsOf(session: SessionState): string[] {
+  const { listed, agentId, state, labels, executionId } = session;
+  const attention = attentionOf(session);
   const bound = agentId === null ? [] : [Facet.bound];
   if (!listed) return [Facet.unlisted, ...bound];
   return [
     Facet.listed,
     Facet.state(state),
+    ...(attention === null ? [] : [Facet.attention(attention)]),
     ...bound,
     ...Object.entries(labels).map(([name, value]) => Facet.label(name, value)),
     ...(executionId === null ? [] : [Facet.execution(executionId)]),
@@ -64,13 +78,34 @@ export function* sessionsWith(journal: JournalReader, facet: string): Generator<
   }
 }
 
+/** The session at the top of a subagent's ancestors, as far as `find` knows them; any other session itself. */
+export function topLevelOf(session: SessionState, find: (sessionId: string) => SessionState | undefined): SessionState {
+  let top = session;
+  // Imports can make two sessions each other's parent.
+  for (let depth = 0; depth < MAX_ANCESTORS && top.parentSessionId !== null; depth++) {
+    const parent = find(top.parentSessionId);
+    if (!parent) break;
+    top = parent;
+  }
+  return top;
+}
+
+export const storedTopLevelOf = (journal: JournalReader, session: SessionState): SessionState =>
+  topLevelOf(session, (sessionId) => findSession(journal, sessionId)?.state);
+
+/** What the change log says of a deletion. Work it out first, since the session's parent may be deleted with it. */
+export function deletionChanges(journal: JournalReader, state: SessionState, at: number, by: string): NewChange[] {
+  const subject = { at, sessionId: state.sessionId, labels: storedTopLevelOf(journal, state).labels };
+  return changesOf(subject, state.listed ? [{ kind: "sessionDeleted", by }] : []);
+}
+
 export function linkLogs(transaction: Transaction, sessionLog: LogKey, agentLog: LogKey): void {
   Entries.link.put(transaction, sessionLog, agentLog, String(agentLog));
   Entries.link.put(transaction, agentLog, sessionLog, String(sessionLog));
 }
 
-/** Deletes a session, and the logs of agents that served no other. `liveAgentLogs` are still being written. */
-export function removeSession(
+/** Removes a session's log, and the logs of agents that served no other. `liveAgentLogs` are still being written. */
+export function removeLogs(
   transaction: Transaction,
   { log, state }: Pick<StoredSession, "log" | "state">,
   liveAgentLogs: ReadonlySet<LogKey> = new Set(),
@@ -82,4 +117,14 @@ export function removeSession(
   }
   transaction.clear(log);
   Entries.tombstone.put(transaction, log, { version: state.version });
+}
+
+/** Deletes a session, and the text in its changes. The caller logs its `deletionChanges` in the same transaction. */
+export function removeSession(
+  transaction: Transaction,
+  session: Pick<StoredSession, "log" | "state">,
+  liveAgentLogs?: ReadonlySet<LogKey>,
+): void {
+  removeLogs(transaction, session, liveAgentLogs);
+  transaction.changes.eraseText(session.state.sessionId);
 }

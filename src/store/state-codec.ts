@@ -1,10 +1,12 @@
-// The one place that turns a stored session state into today's, and back. Some stored keys have older names.
+// The one place that turns a stored session state into today's, and back. Some stored keys have older names, and
+// a state that format 1 wrote lacks some fields until it is next written.
+import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { Activity, SessionState, Turn } from "../runstate/state.js";
 
 type StoredTurn = Omit<Turn, "attachedDeliveries"> & { riders: Turn["attachedDeliveries"] };
 type StoredActivity = Omit<Activity, "isInSnapshot"> & { listed: boolean };
 
-export type StoredState = Omit<SessionState, "queue" | "hasHandoffContext" | "turn" | "activities"> & {
+type StoredState = Omit<SessionState, "queue" | "hasHandoffContext" | "turn" | "activities"> & {
   line: SessionState["queue"];
   hasPreamble: boolean;
   turn: StoredTurn | null;
@@ -22,10 +24,27 @@ export const encodeState = ({ queue, hasHandoffContext, turn, activities, ...sta
   activities: activities.map(({ isInSnapshot, ...activity }) => ({ ...activity, listed: isInSnapshot })),
 });
 
-export const decodeState = ({ line, hasPreamble, turn, activities, ...state }: StoredState): SessionState => ({
-  ...state,
-  queue: line,
-  hasHandoffContext: hasPreamble,
-  turn: turn && decodeTurn(turn),
-  activities: activities.map(({ listed, ...activity }) => ({ ...activity, isInSnapshot: listed })),
-});
+/** Fills in what format 1 lacks. Its open turn is about to end in a restart, so the prompts behind that are dropped. */
+function fromFormat1(state: SessionState): SessionState {
+  const { turn, requests, queue, totals, metrics, lastStopReason, notedLimits } = state;
+  return {
+    ...state,
+    turn: turn && { ...turn, number: metrics.turnsStarted },
+    promptsBehind: [],
+    requests: requests.map((request) => ({ ...request, isInChangeLog: false })),
+    queue: queue.map((item) => ({ ...item, actor: RUNTIME_ACTOR })),
+    endedOnBudget: lastStopReason === "cancelled" && notedLimits.length > 0,
+    settledTotals: { cost: totals.cost, activeMs: totals.activeMs },
+  };
+}
+
+export function decodeState({ line, hasPreamble, turn, activities, ...rest }: StoredState): SessionState {
+  const state = {
+    ...rest,
+    queue: line,
+    hasHandoffContext: hasPreamble,
+    turn: turn && decodeTurn(turn),
+    activities: activities.map(({ listed, ...activity }) => ({ ...activity, isInSnapshot: listed })),
+  };
+  return "settledTotals" in rest ? state : fromFormat1(state);
+}

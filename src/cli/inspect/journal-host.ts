@@ -86,7 +86,7 @@ export class JournalHost implements ConnectionHost {
       if (this.#runStates.has(sessionId)) continue;
       const stored = findSession(this.#journal, sessionId);
       const session = stored ? toRunState(stored.state, stored.head.lastActivityAt) : last;
-      yield { ...session, state: "idle", agentId: null, interruption: null };
+      yield { ...session, state: "idle", agentId: null, interruption: null, attention: null };
     }
   }
 }

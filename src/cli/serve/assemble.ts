@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { Journal } from "../../journal/journal.js";
+import type { Journal } from "../../journal/journal.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { Log } from "../../protocol/log.js";
 import { systemClock } from "../../runtime/clock.js";
 import { Server } from "../../server/server.js";
+import { openForWriting } from "../../store/migration.js";
 import { loadEngines } from "../../supervisor/engines.js";
 import { Supervisor } from "../../supervisor/supervisor.js";
 import { dataDirectory, environmentForAgents, setting } from "../settings.js";
@@ -25,7 +26,7 @@ export function assembleServer(options: { data?: string | undefined; engines?: s
   const table = setting("engines");
   const engines = loadEngines({ file: options.engines, json: table?.value, jsonSource: table?.variable });
   const directory = dataDirectory(options.data);
-  const journal = Journal.openForWriting(directory);
+  const journal = openForWriting(directory);
   warnOfDamage(journal, log);
   const launcher = new Supervisor({
     engines,

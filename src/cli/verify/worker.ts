@@ -5,6 +5,7 @@ import { JOURNAL_WIDE } from "../../journal/keys.js";
 import { JournalReader } from "../../journal/reader.js";
 import { messageOf } from "../../protocol/errors.js";
 import { auditLog, problemOf } from "../../store/audit.js";
+import { auditChanges, auditUsage } from "../../store/changes/audit.js";
 import { Facet } from "../../store/sessions.js";
 import type { LogSource, Report } from "./report.js";
 
@@ -43,6 +44,10 @@ function check(journal: JournalReader, firstLog: number, sources: LogSource[]): 
     });
   }
   report({ type: "file" });
+  // A long silence would be taken for a hang.
+  const onProgress = (): void => report({ type: "frames", count: 0 });
+  attempt(() => auditChanges(journal, onProgress));
+  attempt(() => auditUsage(journal, onProgress));
   attempt(() => journal.checkRecordCount());
   attempt(() => journal.checkBatches());
 }

@@ -47,5 +47,6 @@ export const METHOD_ACCESS = {
   "recover": "write",
   "checkpoint": "write",
   "quiesce": "local",
-  "engines": "read"
+  "engines": "read",
+  "changes": "read"
 } as const;

@@ -48,7 +48,8 @@ export type ErrorReason =
   | "launch_required"
   | "crash_loop"
   | "too_many_requests"
-  | "internal";
+  | "internal"
+  | "cursor_expired";
 
 export interface ErrorObject {
   code: number;
@@ -263,6 +264,10 @@ export interface RunState {
    * Deliveries and prompts waiting in the queue.
    */
   queued: number;
+  /**
+   * Why a person should look.
+   */
+  attention: Attention | null;
 }
 
 export interface SessionRow {
@@ -320,6 +325,10 @@ export interface SessionRow {
    * With `viewer`: turns ended since that viewer's mark.
    */
   unread?: number;
+  /**
+   * Why a person should look.
+   */
+  attention: Attention | null;
 }
 
 /**
@@ -481,6 +490,10 @@ export interface SessionDetail {
    * The session that took over from this one.
    */
   continuedBy: string | null;
+  /**
+   * Why a person should look.
+   */
+  attention: Attention | null;
 }
 
 export interface PendingRequest {
@@ -686,6 +699,170 @@ export type TranscriptItem = MessageItem | ToolCallItem | PlanItem | TurnEndItem
 export type StopCause = "host" | "shutdown" | "cancel_timeout" | "budget" | "idle" | "recovery_failed" | "fault";
 
 export type RecoveryMode = "live" | "native" | "handoff";
+
+/**
+ * Why a person should look at a session: the first of these that holds.
+ */
+export type Attention = "request" | "interrupted" | "held" | "failed" | "unread";
+
+/**
+ * Why the runtime holds a session's queued deliveries back.
+ */
+export type HoldCause = "budget" | "no_agent";
+
+export type ChangeKind =
+  | "sessionCreated"
+  | "sessionUpdated"
+  | "sessionDeleted"
+  | "turnStarted"
+  | "turnEnded"
+  | "requestOpened"
+  | "requestClosed"
+  | "delivery"
+  | "stateChanged"
+  | "read";
+
+export type SessionField = "title" | "labels" | "settings" | "options" | "agent" | "owner" | "paused";
+
+/**
+ * What one turn used; `null` where the agent did not report the figure.
+ */
+export interface TurnUsage {
+  tokens: number | null;
+  /**
+   * Reported since the turn before it ended.
+   */
+  cost: number | null;
+  currency: string | null;
+  /**
+   * Its time, less waits for a person.
+   */
+  activeSeconds: number;
+}
+
+export interface RequestOption {
+  optionId: string;
+  name: string;
+  kind: string;
+}
+
+/**
+ * One entry of the change log. Once its session is deleted, `cwd`, `title`, `output`, `error` and `options` are `null`.
+ */
+export type Change = {
+  /**
+   * From 1 over the whole journal, with no holes and no reuse.
+   */
+  cursor: number;
+  /**
+   * Epoch milliseconds.
+   */
+  at: number;
+  kind: ChangeKind;
+  sessionId: string;
+  /**
+   * Those of its top-level session at that moment.
+   */
+  labels: Labels;
+  /**
+   * Who caused it: an owner id, `runtime` or `agent`.
+   */
+  by: string;
+} & (
+  | {
+      kind: "sessionCreated";
+      engine: string;
+      cwd: string | null;
+      parentSessionId: string | null;
+    }
+  | {
+      kind: "sessionUpdated";
+      fields: SessionField[];
+    }
+  | {
+      kind: "sessionDeleted";
+    }
+  | {
+      kind: "turnStarted";
+      /**
+       * From 1 in its session.
+       */
+      turn: number;
+      /**
+       * Of the turn's first frame.
+       */
+      sequence: number;
+      deliveryId: string | null;
+    }
+  | {
+      kind: "turnEnded";
+      /**
+       * From 1 in its session.
+       */
+      turn: number;
+      /**
+       * Of the note.
+       */
+      sequence: number;
+      deliveryId: string | null;
+      stopReason: string;
+      /**
+       * The first 500 characters of the turn's last message.
+       */
+      output: string | null;
+      /**
+       * Why it failed, was interrupted or ran out of budget, for a person to read.
+       */
+      error: string | null;
+      engine: string;
+      usage: TurnUsage;
+    }
+  | {
+      kind: "requestOpened";
+      /**
+       * Of the request.
+       */
+      sequence: number;
+      method: string;
+      /**
+       * What is asked.
+       */
+      title: string | null;
+      /**
+       * Those of a permission request.
+       */
+      options: RequestOption[] | null;
+    }
+  | {
+      kind: "requestClosed";
+      /**
+       * Of the request.
+       */
+      sequence: number;
+      cause: "answered" | "withdrawn" | "abandoned";
+      /**
+       * The option that was chosen.
+       */
+      optionId: string | null;
+    }
+  | {
+      kind: "delivery";
+      deliveryId: string;
+      turnState: TurnState;
+      stopReason: string | null;
+    }
+  | {
+      kind: "stateChanged";
+      state: State;
+      version: number;
+      interruption: string | null;
+      attention: Attention | null;
+    }
+  | {
+      kind: "read";
+      viewer: string;
+    }
+);
 
 export interface Methods {
   /**
@@ -1228,10 +1405,15 @@ export interface Methods {
        */
       limit?: number;
       owner?: string;
+      attention?: Attention;
     };
     result: {
       sessions: SessionRow[];
       nextCursor: string | null;
+      /**
+       * The last change that the page reflects.
+       */
+      changeCursor: number;
     };
   };
   /**
@@ -1334,6 +1516,7 @@ export interface Methods {
         mode: DeliveryMode;
         prompt: Prompt;
       }[];
+      heldBecause: HoldCause | null;
     };
   };
   /**
@@ -1434,6 +1617,42 @@ export interface Methods {
       available: boolean;
       capabilities: JsonObject | null;
     }[];
+  };
+  /**
+   * A page of the change log.
+   */
+  changes: {
+    params: {
+      /**
+       * The last cursor already seen. By default, from the oldest change that is kept.
+       */
+      after?: number;
+      /**
+       * 1,000 by default, and at most.
+       */
+      limit?: number;
+      /**
+       * Only these.
+       */
+      kinds?: ChangeKind[];
+      /**
+       * Refuse unless the journal is this one.
+       */
+      journalId?: string;
+      /**
+       * How long an empty answer waits for a change; 60,000 at most.
+       */
+      waitMs?: number;
+      owner?: string;
+    };
+    result: {
+      changes: Change[];
+      /**
+       * The next `after`.
+       */
+      cursor: number;
+      journalId: string;
+    };
   };
 }
 

@@ -57,4 +57,5 @@ export const recover: Validator;
 export const checkpoint: Validator;
 export const quiesce: Validator;
 export const engines: Validator;
+export const changes: Validator;
 export const engineTable: Validator;

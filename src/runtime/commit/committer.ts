@@ -1,14 +1,15 @@
 // Group commit. Whatever is staged within one turn of the event loop goes to disk in one transaction, and only then
 // to agents and hosts. docs/architecture.md lists the invariants.
-import { isWriteFailure } from "../../journal/errors.js";
 import type { Journal } from "../../journal/journal.js";
 import { messageOf, type RuntimeError, refusal } from "../../protocol/errors.js";
+import type { Change } from "../../protocol/generated/types.js";
 import { KIB } from "../../protocol/limits.js";
 import type { Log } from "../../protocol/log.js";
+import type { NewChange } from "../../store/changes/write.js";
 import type { Clock } from "../clock.js";
 import type { RecordedFrame } from "../observer.js";
 import type { Announcer } from "./announcer.js";
-import { Staging, type Transmission, type Waiter, type Writer } from "./staging.js";
+import { itemsOf, Staging, type Transmission, type Waiter, type Writer, WriterFault } from "./staging.js";
 
 const FULL_BATCH_BYTES = 256 * KIB;
 /** A flood of noise, or one long line, never fills a batch, and must not put a commit off for ever. */
@@ -18,6 +19,7 @@ const RETRY_EVERY_MS = 250;
 /** What one transaction has put on disk. It is sealed before any listener hears of it. */
 export interface Commit {
   readonly frames: readonly Readonly<RecordedFrame>[];
+  readonly changes: readonly Readonly<Change>[];
 }
 
 export interface CommitListener {
@@ -25,16 +27,6 @@ export interface CommitListener {
   /** The journal cannot be written, for this reason. */
   onOutage?(message: string): void;
   onOutageOver?(): void;
-}
-
-/** An exception in one writer that is no failure of the disk, so trying again would not help. */
-class WriterFault extends Error {
-  constructor(
-    readonly writer: Writer,
-    cause: unknown,
-  ) {
-    super(messageOf(cause), { cause });
-  }
 }
 
 const cannotWrite = (error: unknown): string => `the journal cannot be written: ${messageOf(error)}`;
@@ -81,6 +73,12 @@ export class Committer {
 
   stageFrame(frame: RecordedFrame, writer: Writer): void {
     this.#staging.addFrame(frame, writer);
+  }
+
+  /** Changes enter the log in the order in which they are staged, whichever writers they are of. */
+  stageChange(item: NewChange, writer: Writer): void {
+    this.#staging.changes.push({ item, writer });
+    this.add(writer);
   }
 
   stageTransmission(item: Transmission, writer: Writer): void {
@@ -138,9 +136,10 @@ export class Committer {
   }
 
   /** A commit of one writer, which is tried even in an outage and begins none: deleting is how a full disk gets room. */
-  commitAlone(writer: Writer): void {
+  commitAlone(writer: Writer, changes: readonly NewChange[] = []): void {
     const staging = new Staging();
     staging.writers.add(writer);
+    staging.changes = changes.map((item) => ({ item, writer }));
     try {
       this.#seal(staging, this.#write(staging));
     } catch (error) {
@@ -185,19 +184,10 @@ export class Committer {
     }
   }
 
-  #write({ writers, frames }: Staging): Commit {
-    if (writers.size > 0) {
-      this.dependencies.journal.commit((transaction) => {
-        for (const writer of writers) {
-          try {
-            writer.write(transaction);
-          } catch (error) {
-            throw isWriteFailure(error) ? error : new WriterFault(writer, error);
-          }
-        }
-      });
-    }
-    return Object.freeze({ frames: Object.freeze(frames.map(({ item }) => item)) });
+  #write(staging: Staging): Commit {
+    const { journal } = this.dependencies;
+    const changes = staging.writers.size > 0 ? journal.commit((transaction) => staging.write(transaction)) : [];
+    return Object.freeze({ frames: Object.freeze(itemsOf(staging.frames)), changes: Object.freeze(changes) });
   }
 
   #seal({ writers, transmissions, waiters }: Staging, commit: Commit): void {

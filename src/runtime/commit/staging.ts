@@ -1,5 +1,9 @@
+import { isWriteFailure } from "../../journal/errors.js";
 import type { Transaction } from "../../journal/transaction.js";
+import { messageOf } from "../../protocol/errors.js";
+import type { Change } from "../../protocol/generated/types.js";
 import { lengthOf } from "../../protocol/span.js";
+import { appendChanges, type NewChange } from "../../store/changes/write.js";
 import type { RecordedFrame } from "../observer.js";
 
 /** Something that has data for the next commit. */
@@ -26,12 +30,25 @@ export interface Waiter {
   onDiscarded?(cause: unknown): void;
 }
 
-export type Staged<Item> = { item: Item; writer: Writer | undefined };
+/** An exception in one writer that is no failure of the disk, so trying again would not help. */
+export class WriterFault extends Error {
+  constructor(
+    readonly writer: Writer,
+    cause: unknown,
+  ) {
+    super(messageOf(cause), { cause });
+  }
+}
+
+type Staged<Item> = { item: Item; writer: Writer | undefined };
+
+export const itemsOf = <Item>(list: Staged<Item>[]): Item[] => list.map(({ item }) => item);
 
 /** What waits for the next commit, each item with the writer whose data it depends on. */
 export class Staging {
   readonly writers = new Set<Writer>();
   frames: Staged<RecordedFrame>[] = [];
+  changes: Staged<NewChange>[] = [];
   transmissions: Staged<Transmission>[] = [];
   waiters: Staged<Waiter>[] = [];
   frameBytes = 0;
@@ -41,12 +58,25 @@ export class Staging {
     this.frameBytes += lengthOf(item.frame);
   }
 
+  /** Returns the changes, with their cursors. */
+  write(transaction: Transaction): Change[] {
+    for (const writer of this.writers) {
+      try {
+        writer.write(transaction);
+      } catch (error) {
+        throw isWriteFailure(error) ? error : new WriterFault(writer, error);
+      }
+    }
+    return appendChanges(transaction, itemsOf(this.changes));
+  }
+
   /** Takes out all that depends on `writer`, and returns the waiters among it. */
   remove(writer: Writer): Waiter[] {
     const others = <Item>(list: Staged<Item>[]): Staged<Item>[] => list.filter((staged) => staged.writer !== writer);
     const waiters = this.waiters.flatMap((staged) => (staged.writer === writer ? staged.item : []));
     this.writers.delete(writer);
     this.frames = others(this.frames);
+    this.changes = others(this.changes);
     this.transmissions = others(this.transmissions);
     this.waiters = others(this.waiters);
     return waiters;

@@ -4,6 +4,7 @@ import type { Queries } from "../../store/queries.js";
 import type { Committer } from "../commit/committer.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
+import type { ChangeWaits } from "../workflows/change-waits.js";
 import type { Handlers } from "./handlers.js";
 
 interface Dependencies {
@@ -11,9 +12,10 @@ interface Dependencies {
   queries: Queries;
   sessions: Pick<SessionRegistry, "bound">;
   runStates: Pick<RunStateView, "all">;
+  changeWaits: Pick<ChangeWaits, "read">;
 }
 
-export function readMethods({ committer, queries, sessions, runStates }: Dependencies) {
+export function readMethods({ committer, queries, sessions, runStates, changeWaits }: Dependencies) {
   const committed = (): Queries => {
     committer.flush();
     return queries;
@@ -29,6 +31,10 @@ export function readMethods({ committer, queries, sessions, runStates }: Depende
     listSessions(params) {
       for (const session of sessions.bound()) session.reindex();
       return committed().listSessions(params);
+    },
+    changes(params, { connection }) {
+      committer.flush();
+      return changeWaits.read(params, connection.id);
     },
     getSession: (params) => committed().getSession(params),
     sessionEvents: (params) => committed().sessionEvents(params),

@@ -32,7 +32,9 @@ export function sessionMethods({ journal, committer, sessions, removal }: Depend
       if (!session) return null;
       const { turnsEnded, versionAtTurnEnd, version: shown } = session.committed.state;
       if (viewer !== undefined && (version ?? shown) >= versionAtTurnEnd) {
+        const hasMoved = (session.get(Entries.viewerMark, viewer)?.turnsEnded ?? 0) !== turnsEnded;
         session.put(Entries.viewerMark, { viewer, turnsEnded }, viewer);
+        if (hasMoved) session.recordChange({ kind: "read", by: actor, viewer });
       }
       return session.perform({ type: "markRead", version: version ?? shown }, actor);
     },
@@ -59,8 +61,8 @@ export function sessionMethods({ journal, committer, sessions, removal }: Depend
       tickSubagents(session);
       return stored;
     },
-    deleteSession({ sessionId }) {
-      removal.deleteSession(sessionId);
+    deleteSession({ sessionId }, { actor }) {
+      removal.deleteSession(sessionId, actor);
       return null;
     },
   } satisfies Partial<Handlers>;

@@ -2,6 +2,11 @@ import { type Catalog, EMPTY_CATALOG } from "../../runstate/catalog.js";
 import { Entries } from "../../store/entries.js";
 import type { Session } from "./session.js";
 
-export function updateCatalog(session: Session, _actor: string, update: (catalog: Catalog) => Catalog): void {
-  session.put(Entries.catalog, update(session.get(Entries.catalog) ?? EMPTY_CATALOG));
+const optionsOf = ({ configOptions, modes }: Catalog): string => JSON.stringify([configOptions, modes]);
+
+export function updateCatalog(session: Session, by: string, update: (catalog: Catalog) => Catalog): void {
+  const before = session.get(Entries.catalog) ?? EMPTY_CATALOG;
+  const after = update(before);
+  session.put(Entries.catalog, after);
+  if (optionsOf(before) !== optionsOf(after)) session.recordChange({ kind: "sessionUpdated", by, fields: ["options"] });
 }

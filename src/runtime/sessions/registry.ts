@@ -2,13 +2,13 @@ import type { Journal } from "../../journal/journal.js";
 import { unknownSession } from "../../protocol/errors.js";
 import { newSession, type SessionState } from "../../runstate/state.js";
 import { Entries } from "../../store/entries.js";
-import { findSession } from "../../store/sessions.js";
+import { findSession, topLevelOf } from "../../store/sessions.js";
 import type { Agent } from "../agents/agent.js";
 import { type Caller, checkCustody } from "../agents/owners.js";
 import type { LogStart } from "../commit/log-writer.js";
 import { Session, type SessionDependencies } from "./session.js";
 
-interface Dependencies extends SessionDependencies {
+interface Dependencies extends Omit<SessionDependencies, "labelsOf"> {
   journal: Journal;
 }
 
@@ -22,7 +22,9 @@ export class SessionRegistry {
       dependencies.onSealed(session, before);
       this.forgetIfAtRest(session);
     };
-    this.#forSessions = { ...dependencies, onSealed };
+    const stateOf = (sessionId: string): SessionState | undefined =>
+      (this.peek(sessionId) ?? findSession(dependencies.journal, sessionId))?.state;
+    this.#forSessions = { ...dependencies, onSealed, labelsOf: (state) => topLevelOf(state, stateOf).labels };
   }
 
   /** Without touching the disk. */

@@ -3,13 +3,16 @@ import type { JournalReader } from "../../journal/reader.js";
 import { refusal } from "../../protocol/errors.js";
 import type { SessionState } from "../../runstate/state.js";
 import { Entries } from "../../store/entries.js";
-import { findSession, removeSession } from "../../store/sessions.js";
+import { deletionChanges, findSession, removeSession } from "../../store/sessions.js";
 import type { AgentRegistry } from "../agents/registry.js";
+import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
+import type { Writer } from "../commit/staging.js";
 import type { SessionRegistry } from "./registry.js";
 
 interface Dependencies {
   journal: JournalReader;
+  clock: Clock;
   committer: Committer;
   agents: Pick<AgentRegistry, "logs">;
   sessions: Pick<SessionRegistry, "peek" | "forgetIfAtRest">;
@@ -21,8 +24,8 @@ interface Dependencies {
 export class Removal {
   constructor(private readonly dependencies: Dependencies) {}
 
-  deleteSession(sessionId: string): void {
-    const { journal, committer, agents, sessions, onRemoved } = this.dependencies;
+  deleteSession(sessionId: string, actor: string): void {
+    const { journal, clock, committer, agents, sessions, onRemoved } = this.dependencies;
     committer.flush();
     const stored = findSession(journal, sessionId);
     const open = sessions.peek(sessionId);
@@ -32,13 +35,14 @@ export class Removal {
     const outage = committer.outageRefusal();
     if (outage && open && committer.has(open)) throw outage;
     if (!stored) return;
-    committer.commitAlone({
+    const removal: Writer = {
       write: (transaction) => removeSession(transaction, stored, agents.logs()),
       seal() {
         if (open) sessions.forgetIfAtRest(open);
         onRemoved(stored.state);
       },
-    });
+    };
+    committer.commitAlone(removal, deletionChanges(journal, stored.state, clock.now(), actor));
   }
 
   /** Does nothing while the agent runs, or a session that it served is stored. */

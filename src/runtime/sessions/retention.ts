@@ -1,5 +1,6 @@
 // `serve --retain`: prunes in the background, a little at a time.
 import type { JournalReader } from "../../journal/reader.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { Log } from "../../protocol/log.js";
 import { isLive, isUnread, planPrune, type Retention } from "../../store/prune.js";
 import { findSession, type StoredSession } from "../../store/sessions.js";
@@ -48,7 +49,7 @@ async function sweep(dependencies: Dependencies, retention: Retention): Promise<
     committer.flush();
     const present = findSession(journal, state.sessionId);
     if (present?.head.nextSequence !== head.nextSequence || isSpared(present)) continue;
-    removal.deleteSession(state.sessionId);
+    removal.deleteSession(state.sessionId, RUNTIME_ACTOR);
     log.info({ sessionId: state.sessionId }, "pruned a session");
   }
   for (const agentLog of plan.agentLogs) {

@@ -1,6 +1,6 @@
 // The run states that hosts see: those of the last commit.
 import type { RunState } from "../../protocol/generated/types.js";
-import { ABSENT, isActive, type Presence, toRunState } from "../../runstate/run-state.js";
+import { ABSENT, isActiveSession, type Presence, toRunState } from "../../runstate/run-state.js";
 import { differOnlyInTurn, type SessionState } from "../../runstate/state.js";
 import type { Clock } from "../clock.js";
 import type { Session } from "./session.js";
@@ -40,7 +40,7 @@ export class RunStateView {
     const { state, lastActivityAt } = session.committed;
     if (!state.listed || before === state || (before && differOnlyInTurn(before, state))) return;
     const row = toRunState(state, lastActivityAt, presenceOf(session));
-    if (isActive(state)) this.#rows?.set(session.id, row);
+    if (isActiveSession(state)) this.#rows?.set(session.id, row);
     else this.#rows?.delete(session.id);
     if (!before || looksOf(before) !== looksOf(state)) this.dependencies.announce(row);
   }
@@ -49,7 +49,7 @@ export class RunStateView {
   remove(state: SessionState): void {
     const { announce, clock } = this.dependencies;
     this.#rows?.delete(state.sessionId);
-    const gone: SessionState = { ...state, state: "idle", interruption: null, version: state.version + 1 };
-    if (isActive(state)) announce(toRunState(gone, clock.now()));
+    const gone: SessionState = { ...state, state: "idle", interruption: null, queue: [], version: state.version + 1 };
+    if (isActiveSession(state)) announce(toRunState(gone, clock.now()));
   }
 }

@@ -2,30 +2,32 @@
 import type { Transaction } from "../../journal/transaction.js";
 import { messageOf } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
-import type { JsonObject, ResultOf } from "../../protocol/generated/types.js";
+import type { JsonObject, Labels, ResultOf } from "../../protocol/generated/types.js";
 import type { Log } from "../../protocol/log.js";
 import { isTask } from "../../runstate/activities.js";
 import { nextDeadline } from "../../runstate/budget.js";
+import type { ChangeDetails } from "../../runstate/changes.js";
 import { type ContentSource, composePrompt } from "../../runstate/compose.js";
-import type { AddedFrame, Context, Effect, Input, Payload } from "../../runstate/input.js";
-import { differOnlyInTurn, type SessionState, type Settings } from "../../runstate/state.js";
+import type { AddedFrame, Context, DeliveryMove, Effect, Input, Payload } from "../../runstate/input.js";
+import { differOnlyInTurn, type SessionState } from "../../runstate/state.js";
 import { step } from "../../runstate/step.js";
-import { waitsForPerson } from "../../runstate/usage.js";
 import { Entries } from "../../store/entries.js";
 import { facetsOf } from "../../store/sessions.js";
 import type { Agent, BoundSession, Stop } from "../agents/agent.js";
 import { transmit } from "../agents/recording.js";
 import { type LogDependencies, type LogStart, LogWriter } from "../commit/log-writer.js";
 import type { Phase } from "../phase.js";
+import { ChangeRecorder } from "./change-recorder.js";
+import { contextOf } from "./context.js";
 import { Deadline } from "./deadline.js";
 import { PromptCalls } from "./prompt-calls.js";
 import { ReplayWindow } from "./replay-window.js";
 
-const NO_REQUESTS: ReadonlySet<unknown> = new Set();
-
 export interface SessionDependencies extends LogDependencies {
   log: Log;
   phase: Readonly<Phase>;
+  /** The labels that a change of this session is logged under. */
+  labelsOf(state: SessionState): Labels;
   /** A commit of the session is on disk. `before` is the state of the one before it. */
   onSealed(session: Session, before: SessionState): void;
 }
@@ -43,6 +45,11 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   recovery: Promise<ResultOf<"recover">> | undefined;
   /** When its agent last sent it a frame. */
   heardAt = 0;
+  readonly #changes = new ChangeRecorder({
+    clock: this.dependencies.clock,
+    labelsOf: this.dependencies.labelsOf,
+    stage: (change) => this.dependencies.committer.stageChange(change, this),
+  });
   readonly #deadline = new Deadline(this.dependencies.clock, () => {
     if (this.agent) this.dependencies.committer.bypass(() => this.tick());
   });
@@ -66,21 +73,9 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
 
   context(actor: string = RUNTIME_ACTOR): Context {
     const { clock, committer, phase } = this.dependencies;
-    const { agent, nextSequence } = this;
-    const now = clock.now();
-    const inheritedSettings = this.#inheritedSettings();
-    const watchesSilence = (inheritedSettings ?? this.state.settings).budget.maxSilenceSeconds !== undefined;
-    return {
-      now,
-      actor,
-      nextSequence,
-      lastHeardAt: watchesSilence ? this.#lastHeardAt(now) : now,
-      abilities: agent?.abilities ?? null,
-      ready: agent?.isUsable === true && !this.replay.isOpen && !this.recovery && committer.outage === undefined,
-      quiescing: phase.isQuiescing,
-      inheritedSettings,
-      requestIdsInUse: agent?.sent.ids ?? NO_REQUESTS,
-    };
+    const ready =
+      this.agent?.isUsable === true && !this.replay.isOpen && !this.recovery && committer.outage === undefined;
+    return contextOf(this, { now: clock.now(), actor, ready, quiescing: phase.isQuiescing });
   }
 
   /** Takes one step. An exception in it is a bug, which fails this session and nothing else. */
@@ -114,6 +109,11 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
     this.apply({ type: "tick" }, RUNTIME_ACTOR);
   }
 
+  /** For a change that no step makes, since it is not in the state. */
+  recordChange(change: ChangeDetails): void {
+    this.#changes.record(this.state, [change]);
+  }
+
   onAgentStopping({ cause, actor = RUNTIME_ACTOR }: Stop): void {
     this.apply({ type: "stopping", cause }, actor);
   }
@@ -140,28 +140,14 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
     return facetsOf(this.state);
   }
 
-  #inheritedSettings(): Settings | undefined {
-    let top = this.parent;
-    while (top?.parent) top = top.parent;
-    return top?.state.settings;
-  }
-
-  /** A session is not silent while its subagents work or wait for a person, nor while we do not listen. */
-  #lastHeardAt(now: number): number {
-    let heardAt = this.agent?.isHeld ? now : Math.max(this.heardAt, this.agent?.releasedAt ?? 0);
-    for (const child of this.subagents) {
-      heardAt = Math.max(heardAt, waitsForPerson(child.state) ? now : child.#lastHeardAt(now));
-    }
-    return heardAt;
-  }
-
   #step(input: Input, actor: string): void {
     const before = this.state;
-    const { state, frames, effects } = step(before, input, this.context(actor));
+    const { state, frames, effects, changes } = step(before, input, this.context(actor));
     // Reading a prompt's contents can fail, and so comes before anything has changed.
     const messages = frames.map((frame) => this.#messageOf(frame, input));
     this.state = state;
     if (state !== before) this.#store(before);
+    if (state !== before || changes.length > 0) this.#changes.recordStep(before, state, actor, changes);
     for (const [index, { actor: sender }] of frames.entries()) {
       const message = messages[index] as JsonObject;
       if (sender === undefined) this.#note(message, before);
@@ -228,7 +214,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
     }
   }
 
-  #storeDelivery(move: Extract<Effect, { type: "deliveryMoved" }>): void {
+  #storeDelivery(move: DeliveryMove): void {
     const { deliveryId, turnState, stopReason } = move;
     const hasGoneOut = turnState === "started" || turnState === "ended";
     const payload = hasGoneOut ? undefined : (move.payload ?? this.get(Entries.delivery, deliveryId)?.payload);

@@ -6,19 +6,24 @@ import { watchIdle } from "../agents/idle.js";
 import { type Caller, ownerFor, unattendedFailure } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
+import type { CommitListener, Committer } from "../commit/committer.js";
 import type { Outbound } from "../routing/outbound.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
+import type { Session } from "../sessions/session.js";
 
 interface Dependencies {
   clock: Clock;
+  committer: Pick<Committer, "outage">;
   agents: Pick<AgentRegistry, "all">;
   sessions: Pick<SessionRegistry, "allOn">;
   runStates: Pick<RunStateView, "update">;
   outbound: Pick<Outbound, "send">;
 }
 
-export class Ownership {
+export class Ownership implements CommitListener {
+  readonly #loggedInOutage = new Set<Session>();
+
   constructor(private readonly dependencies: Dependencies) {}
 
   take(agent: Agent, caller: Caller): void {
@@ -37,12 +42,23 @@ export class Ownership {
     for (const agent of this.dependencies.agents.all()) if (isReleased(agent.owner)) this.release(agent, actor);
   }
 
-  #setOwner(agent: Agent, owner: string, _actor: string): void {
-    const { clock, sessions, runStates, outbound } = this.dependencies;
+  onOutageOver(): void {
+    this.#loggedInOutage.clear();
+  }
+
+  #setOwner(agent: Agent, owner: string, by: string): void {
+    const { clock, committer, sessions, runStates, outbound } = this.dependencies;
     if (agent.owner === owner || agent.exitError) return;
     agent.owner = owner;
     watchIdle(clock, agent);
-    for (const session of sessions.allOn(agent)) runStates.update(session);
+    for (const session of sessions.allOn(agent)) {
+      // Attaching waits for no commit, so in an outage these would pile up without limit. One says as much as many.
+      if (committer.outage === undefined || !this.#loggedInOutage.has(session)) {
+        session.recordChange({ kind: "sessionUpdated", by, fields: ["owner"] });
+      }
+      if (committer.outage !== undefined) this.#loggedInOutage.add(session);
+      runStates.update(session);
+    }
     for (const { id, method } of agent.incoming.all()) {
       const failure = unattendedFailure(agent, method);
       if (failure) outbound.send(agent, { message: acpFailure(id, failure), actor: RUNTIME_ACTOR });

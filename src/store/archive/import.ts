@@ -5,12 +5,14 @@ import type { Journal } from "../../journal/journal.js";
 import type { LogKey } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
 import type { Transaction } from "../../journal/transaction.js";
-import type { Frame } from "../../protocol/frame.js";
+import { type Frame, RUNTIME_ACTOR } from "../../protocol/frame.js";
 import { MIB } from "../../protocol/limits.js";
+import { changesBetween } from "../../runstate/changes.js";
 import { newSession } from "../../runstate/state.js";
+import { appendChanges, changesOf } from "../changes/write.js";
 import { Entries } from "../entries.js";
 import { readFrames } from "../reading.js";
-import { Facet, facetsOf, findSession, linkLogs, removeSession, sessionAt } from "../sessions.js";
+import { Facet, facetsOf, findSession, linkLogs, removeLogs, sessionAt, storedTopLevelOf } from "../sessions.js";
 import { type AgentRecord, type FrameRecord, portableState, type SessionRecord } from "./format.js";
 import { type ExportFile, readExport } from "./read.js";
 
@@ -84,12 +86,14 @@ export function dropStagedLogs(journal: Journal): void {
 function publishSession(transaction: Transaction, log: LogKey, { session, offers, agent }: SessionRecord): void {
   const { journal } = transaction;
   const { sessionId, engine, cwd } = session;
-  const state = { ...newSession(sessionId, session.createdAt), ...portableState(session), listed: true };
+  const blank = newSession(sessionId, session.createdAt);
+  const settledTotals = { cost: session.totals.cost, activeMs: session.totals.activeMs };
+  const state = { ...blank, ...portableState(session), settledTotals, listed: true };
   const formerLog = journal.logNamed(sessionId);
+  const former = formerLog === undefined ? undefined : sessionAt(journal, formerLog);
   let origin = formerLog === undefined ? undefined : Entries.origin.get(journal, formerLog);
   if (formerLog !== undefined) {
-    const former = sessionAt(journal, formerLog);
-    if (former) removeSession(transaction, former);
+    if (former) removeLogs(transaction, former);
     state.settings = former?.state.settings ?? state.settings;
     state.version = Math.max(state.version, (Entries.tombstone.get(journal, formerLog)?.version ?? -1) + 1);
     transaction.drop(formerLog);
@@ -111,6 +115,8 @@ function publishSession(transaction: Transaction, log: LogKey, { session, offers
   Entries.state.put(transaction, log, state);
   transaction.name(log, sessionId);
   transaction.index(log, facetsOf(state));
+  const subject = { at: Date.now(), sessionId, labels: storedTopLevelOf(journal, state).labels };
+  appendChanges(transaction, changesOf(subject, changesBetween(former?.state ?? blank, state, RUNTIME_ACTOR)));
 }
 
 function publish(transaction: Transaction, staged: Map<LogKey, SessionRecord | AgentRecord>): void {

@@ -1,0 +1,19 @@
+// Why a person should look at a session. It follows from the state alone, and is never stored.
+import { isQuestion } from "../protocol/acp.js";
+import type { Attention, HoldCause } from "../protocol/generated/types.js";
+import type { SessionState } from "./state.js";
+
+/** Why queued deliveries cannot run, whether or not a host has paused them too. Passive ones wait for nothing. */
+export function heldBecause({ queue, notedLimits, agentId }: SessionState): HoldCause | null {
+  if (!queue.some(({ mode }) => mode === "followUp" || mode === "steer")) return null;
+  if (notedLimits.length > 0) return "budget";
+  return agentId === null ? "no_agent" : null;
+}
+
+export function attentionOf(state: SessionState): Attention | null {
+  if (state.requests.some(({ method }) => isQuestion(method))) return "request";
+  if (state.interruption !== null) return "interrupted";
+  if (heldBecause(state) !== null) return "held";
+  if (state.state !== "done") return null;
+  return state.lastStopReason === "error" || state.endedOnBudget ? "failed" : "unread";
+}

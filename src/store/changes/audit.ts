@@ -1,0 +1,41 @@
+// Checks the change log: every record against its checksum, the cursors for holes, and the index by kind.
+import type { JournalReader } from "../../journal/reader.js";
+import { readChange } from "./read.js";
+import { KIND_NUMBERS, type StoredUsage } from "./records.js";
+
+const CHECKED_AT_ONCE = 1000;
+
+function isSound(journal: JournalReader, cursor: number): boolean {
+  try {
+    return journal.changes.cursorsOf(KIND_NUMBERS[readChange(journal, cursor).kind], cursor - 1, 1)[0] === cursor;
+  } catch {
+    return false;
+  }
+}
+
+/** Throws at the end, naming the first damaged change and counting the rest. */
+export function auditChanges(journal: JournalReader, onProgress: () => void): void {
+  const { first, last } = journal.changes.bounds();
+  let [firstDamaged, damagedCount] = [0, 0];
+  for (let cursor = first; cursor <= last; cursor++) {
+    // A live runtime may have let it expire meanwhile.
+    if (!isSound(journal, cursor) && cursor >= journal.changes.bounds().first) {
+      firstDamaged ||= cursor;
+      damagedCount++;
+    }
+    if (cursor % CHECKED_AT_ONCE !== 0) continue;
+    journal.refresh();
+    onProgress();
+  }
+  if (damagedCount === 0) return;
+  throw new Error(
+    `change ${firstDamaged} is damaged${damagedCount > 1 ? `, as are ${damagedCount - 1} later ones` : ""}`,
+  );
+}
+
+export function auditUsage(journal: JournalReader, onProgress: () => void): void {
+  for (let last: Pick<StoredUsage, "at" | "cursor"> | undefined = { at: 0, cursor: 0 }; last; onProgress()) {
+    last = journal.changes.usageAfter<StoredUsage>(last.at, last.cursor, CHECKED_AT_ONCE).at(-1);
+    journal.refresh();
+  }
+}

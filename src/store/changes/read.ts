@@ -1,0 +1,78 @@
+// A page of the change log. It costs the changes that it gives, however many others there are.
+import type { ChangeBounds } from "../../journal/change-tables.js";
+import { damaged, JournalError } from "../../journal/errors.js";
+import type { JournalReader } from "../../journal/reader.js";
+import { refusal } from "../../protocol/errors.js";
+import type { Change, ChangeKind, JsonObject, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
+import { MIB } from "../../protocol/limits.js";
+import { KIND_NUMBERS, type StoredChange, TEXT_FIELDS } from "./records.js";
+
+const MAX_PAGE_CHANGES = 1000;
+/** Each change repeats its session's labels, which may come to 80 kB. */
+const MAX_PAGE_CHARACTERS = 4 * MIB;
+
+export type ChangeQuery = Pick<ParamsOf<"changes">, "after" | "limit" | "kinds">;
+
+export function readChange(journal: JournalReader, cursor: number): Change {
+  try {
+    const { formerLabels: _, ...stored } = journal.changes.get<StoredChange>(cursor) ?? missing();
+    const text = stored.kind in TEXT_FIELDS ? journal.changes.text<JsonObject>(stored.sessionId, cursor) : undefined;
+    return { cursor, ...stored, ...text } as Change;
+  } catch (error) {
+    if (!(error instanceof JournalError)) throw error;
+    throw damaged(`change ${cursor} cannot be read, though those after it may be`);
+  }
+}
+
+function missing(): never {
+  throw damaged("a change is missing");
+}
+
+function checkCursor(after: number, { first, last }: ChangeBounds): void {
+  if (after > last) {
+    const message = `the cursor ${after} is ahead of the change log, which ends at ${last}; list the sessions again`;
+    throw refusal("cursor_ahead", message, { changeCursor: last });
+  }
+  if (after < first - 1) {
+    const message = `changes before ${first} are no longer kept; list the sessions again, and go on from their changeCursor`;
+    throw refusal("cursor_expired", message, { oldestCursor: first });
+  }
+}
+
+function cursorsOfKinds(journal: JournalReader, kinds: ChangeKind[], after: number, limit: number): number[] {
+  return [...new Set(kinds)]
+    .flatMap((kind) => journal.changes.cursorsOf(KIND_NUMBERS[kind], after, limit))
+    .sort((one, other) => one - other)
+    .slice(0, limit);
+}
+
+/** Ends early before a damaged change, so that the reader gets all that precedes it, and the error next time. */
+function readPage(journal: JournalReader, cursors: number[]): Change[] {
+  const page: Change[] = [];
+  let characters = 0;
+  for (const cursor of cursors) {
+    try {
+      page.push(readChange(journal, cursor));
+    } catch (error) {
+      if (page.length === 0) throw error;
+      break;
+    }
+    characters += JSON.stringify(page.at(-1)).length;
+    if (characters > MAX_PAGE_CHARACTERS) break;
+  }
+  return page;
+}
+
+/** Only a reader that has caught up gets an empty page. */
+export function changePage(journal: JournalReader, query: ChangeQuery): ResultOf<"changes"> {
+  const bounds = journal.changes.bounds();
+  const { after = bounds.first - 1, kinds } = query;
+  checkCursor(after, bounds);
+  const limit = Math.min(query.limit ?? MAX_PAGE_CHANGES, MAX_PAGE_CHANGES);
+  const cursors = kinds
+    ? cursorsOfKinds(journal, kinds, after, limit)
+    : Array.from({ length: Math.min(limit, bounds.last - after) }, (_, index) => after + 1 + index);
+  const changes = readPage(journal, cursors);
+  const hasAll = changes.length === cursors.length && cursors.length < limit;
+  return { changes, cursor: hasAll ? bounds.last : (changes.at(-1) as Change).cursor, journalId: journal.journalId };
+}

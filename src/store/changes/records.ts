@@ -1,0 +1,51 @@
+// How changes are stored. These numbers and shapes are part of the journal format.
+import { JournalError } from "../../journal/errors.js";
+import type { JournalReader } from "../../journal/reader.js";
+import type { ChangeKind, JsonObject, Labels, TurnUsage } from "../../protocol/generated/types.js";
+
+export const KIND_NUMBERS: Record<ChangeKind, number> = {
+  sessionCreated: 1,
+  sessionUpdated: 2,
+  sessionDeleted: 3,
+  turnStarted: 4,
+  turnEnded: 5,
+  requestOpened: 6,
+  requestClosed: 7,
+  delivery: 8,
+  stateChanged: 9,
+  read: 10,
+};
+
+/** What a user or an agent wrote. It is stored apart, and erased with its session. */
+export const TEXT_FIELDS: Partial<Record<ChangeKind, readonly string[]>> = {
+  sessionCreated: ["cwd"],
+  turnEnded: ["output", "error"],
+  requestOpened: ["title", "options"],
+};
+
+/** A change without its cursor, and with `null` in place of its text. */
+export interface StoredChange extends JsonObject {
+  at: number;
+  kind: ChangeKind;
+  sessionId: string;
+  formerLabels?: Labels;
+}
+
+/** The figures of a `turnEnded` change, which outlive that change. */
+export interface StoredUsage extends TurnUsage {
+  cursor: number;
+  at: number;
+  sessionId: string;
+  labels: Labels;
+  engine: string;
+}
+
+/** `undefined` for a change that is damaged or missing. */
+export function readableChange(journal: JournalReader, cursor: number): StoredChange | undefined {
+  try {
+    return journal.changes.get<StoredChange>(cursor);
+  } catch (error) {
+    if (error instanceof JournalError) return undefined;
+    throw error;
+  }
+}

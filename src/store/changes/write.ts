@@ -1,0 +1,66 @@
+// Appends to the change log, and lets its oldest changes go.
+import type { Transaction } from "../../journal/transaction.js";
+import type { Change, JsonObject, Labels } from "../../protocol/generated/types.js";
+import type { ChangeDetails } from "../../runstate/changes.js";
+import { KIND_NUMBERS, readableChange, type StoredUsage, TEXT_FIELDS } from "./records.js";
+
+const HOUR_MS = 3_600_000;
+/** A change is kept while it is within both limits. */
+const KEPT = { ms: 90 * 24 * HOUR_MS, changes: 1_000_000 };
+/** How far the oldest change gets past a limit before any goes. Each expiry costs pages, so it takes many at once. */
+const SLACK = { ms: HOUR_MS, changes: 500 };
+/** How many more changes than it adds one commit may remove. A long backlog goes over several commits. */
+const MAX_NET_EXPIRY = 1000;
+
+/** Whose changes they are, and when. */
+export interface ChangeSubject {
+  at: number;
+  sessionId: string;
+  /** Those of its top-level session. */
+  labels: Labels;
+}
+
+export type NewChange = ChangeSubject & ChangeDetails;
+
+export const changesOf = ({ at, sessionId, labels }: ChangeSubject, details: readonly ChangeDetails[]): NewChange[] =>
+  details.map((change) => Object.assign({ at, kind: change.kind, sessionId, labels }, change));
+
+function put({ changes }: Transaction, cursor: number, change: NewChange): void {
+  const { at, kind, sessionId, labels } = change;
+  const stored: JsonObject = { ...change };
+  const text: JsonObject = {};
+  for (const field of TEXT_FIELDS[kind] ?? []) [text[field], stored[field]] = [stored[field], null];
+  changes.put(cursor, KIND_NUMBERS[kind], stored);
+  if (kind in TEXT_FIELDS) changes.putText(sessionId, cursor, text);
+  if (change.kind !== "turnEnded") return;
+  const usage: StoredUsage = { cursor, at, sessionId, labels, engine: change.engine, ...change.usage };
+  changes.putUsage(at, cursor, usage);
+}
+
+/** The newest change always stays, since the next cursor is read from it. */
+function expire(transaction: Transaction, first: number, newest: Change, most: number): void {
+  const { journal, changes } = transaction;
+  const isPast = (cursor: number, at: number, slack: typeof SLACK): boolean =>
+    newest.cursor - cursor >= KEPT.changes + slack.changes || newest.at - at > KEPT.ms + slack.ms;
+  for (let cursor = first; cursor < Math.min(newest.cursor, first + most); cursor++) {
+    const change = readableChange(journal, cursor);
+    // A damaged change is of no use to a reader, and must not keep the later ones for ever.
+    if (!change) changes.remove(cursor, Object.values(KIND_NUMBERS), undefined);
+    else if (!isPast(cursor, change.at, cursor === first ? SLACK : { ms: 0, changes: 0 })) return;
+    else changes.remove(cursor, [KIND_NUMBERS[change.kind]], change.kind in TEXT_FIELDS ? change.sessionId : undefined);
+  }
+}
+
+/** Gives each change the next cursor. That is read in the transaction, so a commit that fails leaves no hole. */
+export function appendChanges(transaction: Transaction, changes: readonly NewChange[]): Change[] {
+  if (changes.length === 0) return [];
+  const { first, last } = transaction.journal.changes.bounds();
+  const appended = changes.map((change, index): Change => {
+    const cursor = last + 1 + index;
+    put(transaction, cursor, change);
+    const { formerLabels: _, ...shown } = change;
+    return { cursor, ...shown };
+  });
+  expire(transaction, first, appended.at(-1) as Change, changes.length + MAX_NET_EXPIRY);
+  return appended;
+}
