@@ -29,7 +29,7 @@ test.each(["v1", "v2"])("readers tell a %s session's story beside the runtime, a
   const printed = await Promise.all(commands.map((args) => output(box, ...args)));
   for (const stdout of printed) expect(stdout).not.toMatch(CONTROL);
   const [table, shown, found, markdown] = printed;
-  expect(table).toMatch(new RegExp(`^${prefix} +done +${engine} .* Tidy up$`, "m"));
+  expect(table).toMatch(new RegExp(`^${prefix} +done +unread +${engine} .* Tidy up$`, "m"));
   expect(table.split("\n")[0].indexOf("TITLE")).toBe(table.split("\n")[1].indexOf("Tidy"));
   expect(shown).toContain("  Remove build  [completed]\n  approved by stdio (allow_once)\n  | gone");
   expect(found).toMatch(new RegExp(`^${prefix} .*\n  agent +Hello world`));

@@ -1,19 +1,21 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
-import type { Labels, SessionRow, State } from "../../protocol/generated/types.js";
+import type { Attention, Labels, SessionRow, State } from "../../protocol/generated/types.js";
+import { urgencyOf } from "../../protocol/run-states.js";
 import { storedRows } from "../../store/reading.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { isMissing, withReader } from "../open.js";
 import { oneLine, relativeTime } from "../output/format.js";
 import { printJson, printLines, tell } from "../output/print.js";
 import { shortener } from "../output/short-ids.js";
-import { STATE_STYLES } from "../output/style.js";
+import { ATTENTION_STYLES, STATE_STYLES } from "../output/style.js";
 import { type Column, table } from "../output/table.js";
 
 const MAX_DIRECTORY_CHARACTERS = 40;
 
 interface Options extends JsonOptions {
   state?: State;
+  attention?: Attention;
   label?: Labels;
   limit?: number;
 }
@@ -27,6 +29,11 @@ function shortDirectory(path: string): string {
 const columns = (shorten: (id: string) => string): Column<SessionRow>[] => [
   { heading: "ID", text: (row) => shorten(row.sessionId) },
   { heading: "STATE", text: (row) => row.state, style: (row) => STATE_STYLES[row.state] },
+  {
+    heading: "ATTENTION",
+    text: (row) => row.attention ?? "",
+    style: (row) => ATTENTION_STYLES[row.attention ?? "unread"],
+  },
   { heading: "ENGINE", text: (row) => row.engine },
   { heading: "ACTIVE", text: (row) => relativeTime(row.lastActivityAt) },
   { heading: "DIRECTORY", text: (row) => shortDirectory(row.cwd) },
@@ -44,10 +51,14 @@ export async function sessions(options: Options): Promise<void> {
   const rows = all
     .filter(
       (row) =>
-        (options.state ?? row.state) === row.state && labels.every(([name, value]) => row.labels[name] === value),
+        (options.state ?? row.state) === row.state &&
+        (options.attention ?? row.attention) === row.attention &&
+        labels.every(([name, value]) => row.labels[name] === value),
     )
     .slice(0, options.limit);
-  if (options.json) await printJson(rows);
-  else if (rows.length === 0) tell(absence);
-  else await printLines(table(columns(shortener(all.map((row) => row.sessionId))), rows));
+  // Scripts rely on the latest session coming first, so only the table is sorted for a person.
+  if (options.json) return printJson(rows);
+  if (rows.length === 0) return tell(absence);
+  rows.sort((one, other) => urgencyOf(one) - urgencyOf(other));
+  await printLines(table(columns(shortener(all.map((row) => row.sessionId))), rows));
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { ATTENTIONS } from "../../protocol/run-states.js";
 import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
 import { ageMs, integerFrom, label, sizeBytes, speed } from "./values.js";
 
@@ -6,17 +7,15 @@ const JSON_FLAG = ["--json", "print JSON"] as const;
 const SESSION_ARGUMENT = ["<id>", "a session's id, or any prefix that only it has"] as const;
 
 function declareReaders(program: Command): void {
-  addCommand(program, "sessions", "list the stored sessions, latest activity first")
+  addCommand(program, "sessions", "list the stored sessions, those that need attention first")
     .addOption(
       new Option("--state <state>", "only those in this state").choices(["idle", "running", "requires_action", "done"]),
     )
+    .addOption(new Option("--attention <reason>", "only those that need attention for this reason").choices(ATTENTIONS))
     .option("--label <name=value>", "only those with this label; may be repeated", label)
-    .option("--limit <count>", "at most this many", integerFrom(1))
+    .option("--limit <count>", "only this many, those with the latest activity", integerFrom(1))
     .option(...JSON_FLAG)
-    .addHelpText(
-      "after",
-      examples("acp-runtime sessions --state requires_action", "acp-runtime sessions --json --limit 1"),
-    )
+    .addHelpText("after", examples("acp-runtime sessions --attention request", "acp-runtime sessions --json --limit 1"))
     .action(async (options) => (await import("../commands/sessions.js")).sessions(options));
 
   addCommand(program, "show", "print a session's transcript, with who approved what")

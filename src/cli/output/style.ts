@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import type { State } from "../../protocol/generated/types.js";
+import type { Attention, State } from "../../protocol/generated/types.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "cyan";
 
@@ -13,4 +13,12 @@ export const STATE_STYLES: Record<State, Style> = {
   running: "blue",
   requires_action: "yellow",
   done: "green",
+};
+
+export const ATTENTION_STYLES: Record<Attention, Style> = {
+  request: "yellow",
+  interrupted: "red",
+  held: "yellow",
+  failed: "red",
+  unread: "green",
 };

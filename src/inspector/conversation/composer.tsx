@@ -15,7 +15,7 @@ const drafts = new Map<string, string>();
 const entersSend = (): boolean => matchMedia("(pointer: fine)").matches;
 
 export function Composer({ session, onSent }: { session: RunState; onSent(): void }): VNode {
-  const { sessionId, agentId } = session;
+  const { sessionId } = session;
   const [text, setText] = useState(drafts.get(sessionId) ?? "");
   const [sending, cancelling] = [useAction(), useAction()];
   const isBusy = isInTurn(session);

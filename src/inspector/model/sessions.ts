@@ -1,7 +1,8 @@
 // The list of sessions: the latest stored ones, under the run states that the runtime pushes.
 import { computed, effect, signal } from "@preact/signals";
 import { ignore } from "../../client/link/transport.js";
-import type { RunState, SessionRow, State } from "../../protocol/generated/types.js";
+import type { RunState, SessionRow } from "../../protocol/generated/types.js";
+import { urgencyOf } from "../../protocol/run-states.js";
 import { client, info, persistently } from "./link.js";
 import { throttled } from "./time.js";
 
@@ -12,8 +13,6 @@ const SETTLE_MS = 100;
 
 /** A session that is older than the pages read so far has its run state alone. */
 export type Entry = RunState & Partial<SessionRow>;
-
-const URGENCY: Record<State, number> = { requires_action: 0, done: 1, running: 2, idle: 3 };
 
 const stored = signal<{ rows: SessionRow[]; hasMore: boolean } | undefined>(undefined);
 const live = signal<ReadonlyMap<string, RunState>>(new Map());
@@ -33,7 +32,7 @@ export const entries = computed<Entry[] | undefined>(() => {
   if (!stored.value) return undefined;
   const byId = new Map<string, Entry>(live.value);
   for (const row of stored.value.rows) byId.set(row.sessionId, newest(row, byId.get(row.sessionId)));
-  return [...byId.values()].sort((a, b) => URGENCY[a.state] - URGENCY[b.state] || ageFrom(b) - ageFrom(a));
+  return [...byId.values()].sort((a, b) => urgencyOf(a) - urgencyOf(b) || ageFrom(b) - ageFrom(a));
 });
 
 export const hasOlder = computed(() => stored.value?.hasMore || (entries.value?.length ?? 0) > wantedRows.value);

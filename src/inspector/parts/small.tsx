@@ -4,28 +4,19 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunState } from "../../protocol/generated/types.js";
 import { age, moment } from "../model/format.js";
+import { LOOKS, lookOf } from "../model/looks.js";
 import { now } from "../model/time.js";
 
 const COPIED_MS = 1500;
-const STATE_NAMES = {
-  requires_action: "Needs you",
-  done: "Done",
-  running: "Running",
-  idle: "Idle",
-  interrupted: "Interrupted",
-};
-
-const lookOf = ({ state, interruption }: RunState): keyof typeof STATE_NAMES =>
-  interruption === null ? state : "interrupted";
 
 export const StateDot = ({ session }: { session: RunState }): VNode => (
-  <span class="dot" data-state={lookOf(session)} role="img" aria-label={STATE_NAMES[lookOf(session)]} />
+  <span class="dot" data-state={lookOf(session)} role="img" aria-label={LOOKS[lookOf(session)].name} />
 );
 
 export const StateBadge = ({ session }: { session: RunState }): VNode => (
   <span class="badge" data-state={lookOf(session)} role="status">
     <span class="dot" data-state={lookOf(session)} />
-    {STATE_NAMES[lookOf(session)]}
+    {LOOKS[lookOf(session)].name}
   </span>
 );
 

@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import type { RunState, SessionDetail } from "../../protocol/generated/types.js";
 import { baseName, label, money, plural } from "../model/format.js";
 import { client, info } from "../model/link.js";
+import { lookOf } from "../model/looks.js";
 import { hrefOf, route } from "../model/route.js";
 import { ageFrom, type Entry } from "../model/sessions.js";
 import { findTitle, titleOf } from "../model/titles.js";
@@ -42,7 +43,7 @@ export function Activity({ session: { tasks, listeningPorts, queued } }: { sessi
 }
 
 export function Row({ entry, isFirst }: { entry: Entry; isFirst: boolean }): VNode {
-  const { sessionId, cwd, interruption, pendingRequests } = entry;
+  const { sessionId, cwd, attention, pendingRequests } = entry;
   const detail = useDetail(sessionId, entry).value;
   const isCurrent = route.value.sessionId === sessionId;
   const engine = label(entry.engine ?? detail?.engine ?? "");
@@ -50,7 +51,7 @@ export function Row({ entry, isFirst }: { entry: Entry; isFirst: boolean }): VNo
     <a
       class="session-row"
       href={hrefOf(sessionId, route.value.tab)}
-      data-state={entry.state}
+      data-state={lookOf(entry)}
       aria-current={isCurrent ? "page" : undefined}
       tabIndex={isCurrent || isFirst ? 0 : -1}
     >
@@ -63,10 +64,7 @@ export function Row({ entry, isFirst }: { entry: Entry; isFirst: boolean }): VNo
       <span class="where">{[engine, baseName(cwd)].filter(Boolean).join(" · ")}</span>
       <span class="cost">{detail && money(detail.usage)}</span>
       <span class="chips">
-        {interruption !== null && <span class="chip bad">Interrupted</span>}
-        {entry.state === "requires_action" && pendingRequests > 0 && (
-          <span class="chip warn">{plural(pendingRequests, "request")}</span>
-        )}
+        {attention === "request" && <span class="chip warn">{plural(pendingRequests, "request")}</span>}
         <Activity session={entry} />
       </span>
     </a>

@@ -1,21 +1,15 @@
 import { Inbox, Keyboard, SearchX } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { State } from "../../protocol/generated/types.js";
 import { whole } from "../model/format.js";
 import { info, isUp, mayControl, source } from "../model/link.js";
+import { LOOKS, lookOf } from "../model/looks.js";
 import { type Entry, entries, hasOlder, showOlder, wantedRows } from "../model/sessions.js";
 import { titleOf } from "../model/titles.js";
 import { arrowsAmong } from "../parts/keys.js";
 import { Empty, SearchBox } from "../parts/small.js";
 import { Row } from "./row.js";
 
-const HEADINGS: Record<State, string> = {
-  requires_action: "Needs you",
-  done: "Done, unread",
-  running: "Running",
-  idle: "Idle",
-};
 const SOURCE_NAMES = { daemon: "Daemon", journal: "Journal" };
 
 function matching(all: Entry[], query: string): Entry[] {
@@ -59,13 +53,12 @@ function Footer(): VNode {
 function List({ found }: { found: Entry[] }): VNode {
   const rows = found.slice(0, wantedRows.value).flatMap((entry, index) => {
     const row = <Row key={`row ${entry.sessionId}`} entry={entry} isFirst={index === 0} />;
-    if (found[index - 1]?.state === entry.state) return row;
-    const count = entry.state !== "idle" && (
-      <span>{whole(found.filter(({ state }) => state === entry.state).length)}</span>
-    );
+    const [look, previous] = [lookOf(entry), found[index - 1]];
+    if (previous && lookOf(previous) === look) return row;
+    const count = look !== "idle" && <span>{whole(found.filter((other) => lookOf(other) === look).length)}</span>;
     const heading = (
-      <h2 key={entry.state}>
-        {HEADINGS[entry.state]} {count}
+      <h2 key={look}>
+        {LOOKS[look].heading} {count}
       </h2>
     );
     return [heading, row];
