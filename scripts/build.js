@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { precompile } from "./build/bytecode.js";
 import { writeNotices } from "./build/notices.js";
 import { bundleLmdb, leaveForLater } from "./build/plugins.js";
 
@@ -43,7 +42,8 @@ const forNode = {
 // One CommonJS file starts faster than modules do. Names are kept, for stack traces.
 const forCommandLine = {
   ...forNode,
-  entryPoints: { "cli.bundle": "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts" },
+  outExtension: { ".js": ".cjs" },
   format: "cjs",
   external: forNode.external.filter((name) => name !== "lmdb"),
   define: { "import.meta.url": "bundleUrl" },
@@ -66,9 +66,7 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 const lazyParts = {};
 const commandLine = await build({ ...forCommandLine, plugins: [leaveForLater(lazyParts), bundleLmdb] });
-precompile("dist/cli.bundle.js");
 const others = await Promise.all([
-  build({ entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.cjs", format: "cjs", metafile: true }),
   build({ ...forNode, entryPoints: { ...PROGRAMS, ...lazyParts }, splitting: true }),
   build({ ...forNode, entryPoints: LIBRARIES }),
   build({ ...forBrowser, entryPoints: BROWSER_LIBRARIES }),

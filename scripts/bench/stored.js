@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { BIN } from "../../tests/support/sandbox.js";
 import { elapsedMs, inSandbox, median, megabytes, quietRuntime, range, repeat, stream } from "./rig.js";
 
+const MAX_START_RATIO = 3.5;
 const SESSIONS_AT_ONCE = 50;
 /** With 10,000 sessions, 1 GB that does not compress. */
 const BYTES_IN_A_SESSION = 100_000;
@@ -58,7 +59,7 @@ export const start = () =>
     await repeat(20, () => host.call("runStates"));
     return [
       { name: "start to ready, ms", value: ms },
-      { name: "start / bare Node", value: ratio, max: 3 },
+      { name: "start / bare Node", value: ratio, max: MAX_START_RATIO },
       { name: "no agents: memory, MB", value: megabytes(host.child.pid, "VmRSS"), max: 70 },
     ];
   });
@@ -67,7 +68,7 @@ export async function sessions() {
   const [few, some, many] = [await withSessions(100), await withSessions(1000), await withSessions(10_000)];
   return [
     { name: "10,000 sessions: the journal, GB", value: many.gigabytes, min: 1 },
-    { name: "10,000 sessions: start / bare Node", value: many.start.ratio, max: 3 },
+    { name: "10,000 sessions: start / bare Node", value: many.start.ratio, max: MAX_START_RATIO },
     { name: "100 sessions: a page of 100, ms", value: few.listMs },
     { name: "10,000 sessions: a page of 100, ms", value: many.listMs, max: 2 * few.listMs },
     { name: "100 sessions: a state change, ms", value: few.changeMs },

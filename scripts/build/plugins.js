@@ -1,6 +1,10 @@
 // What keeps the sidecar's start short. Finding, reading and compiling modules is most of it.
-import { readFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
+
+const require = createRequire(import.meta.url);
+const LMDB = join(dirname(require.resolve("lmdb")), "..");
+const ADDON_LOADER = require.resolve("./lmdb-addon.cjs");
 
 /**
  * Leaves out of the bundle what serving does not need at its start: other commands, execa and pino.
@@ -18,18 +22,19 @@ export const leaveForLater = (entryPoints) => ({
   },
 });
 
-/** Bundles lmdb's JavaScript. Its native part stays in the installed package, so package.json pins one version. */
+/**
+ * Bundles lmdb's JavaScript, unchanged. Loaded from node_modules instead, it makes a start 3.3 times that of bare Node
+ * rather than 2.9. Its addon stays in the installed package, so package.json pins one version.
+ */
 export const bundleLmdb = {
   name: "bundle-lmdb",
   setup(build) {
     build.onResolve({ filter: /^lmdb$/ }, ({ kind, path }) =>
       kind === "require-resolve" ? { path, external: true } : undefined,
     );
-    build.onLoad({ filter: /[\\/]lmdb[\\/]native\.js$/ }, async ({ path }) => {
-      const parts = (await readFile(path, "utf8")).split("fileURLToPath(import.meta.url)");
-      if (parts.length !== 2) throw new Error("lmdb finds its native part in another way now");
-      return { contents: parts.join('require.resolve("lmdb")') };
-    });
+    build.onResolve({ filter: /^node-gyp-build-optional-packages$/ }, ({ importer, path }) => ({
+      path: importer === ADDON_LOADER ? require.resolve(path, { paths: [LMDB] }) : ADDON_LOADER,
+    }));
     // The journal stores plain bytes, so lmdb never calls on its encoders.
     build.onResolve({ filter: /^(msgpackr|cbor-x)$/ }, ({ path }) => ({ path, namespace: "unused" }));
     build.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
