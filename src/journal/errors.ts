@@ -16,3 +16,13 @@ export const damaged = (what: string): JournalError =>
 /** Whether the disk refused a write, which a later attempt may get through. */
 export const isWriteFailure = (error: unknown): boolean =>
   error instanceof JournalError && error.kind === "unavailable";
+
+/** Gives `undefined` if `read` meets a damaged record, for work that must go on without that record. */
+export function unlessDamaged<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof JournalError && error.kind === "damaged") return undefined;
+    throw error;
+  }
+}

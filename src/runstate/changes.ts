@@ -55,5 +55,6 @@ export function changesBetween(
   by: string,
   events: readonly ChangeDetails[] = [],
 ): ChangeDetails[] {
+  if (before === after) return [...events];
   return [...sessionChange(before, after, by), ...events, ...stateChange(before, after, by)];
 }

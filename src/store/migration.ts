@@ -1,7 +1,7 @@
 // Opens a journal for writing, in today's format. A migration is one transaction, so one that is killed or meets a
 // full disk has changed nothing, and the next writer begins it again.
 import { FORMAT_VERSION } from "../journal/database.js";
-import { JournalError } from "../journal/errors.js";
+import { JournalError, unlessDamaged } from "../journal/errors.js";
 import { Journal } from "../journal/journal.js";
 import type { LogKey } from "../journal/keys.js";
 import type { Transaction } from "../journal/transaction.js";
@@ -25,12 +25,8 @@ function migrateSession(transaction: Transaction, log: LogKey): void {
 
 function migrate(transaction: Transaction): void {
   for (const { log } of [...transaction.journal.index(Facet.listed)]) {
-    try {
-      migrateSession(transaction, log);
-    } catch (error) {
-      // One damaged session must not lock its user out of the others. `verify` names it.
-      if (!(error instanceof JournalError && error.kind === "damaged")) throw error;
-    }
+    // One damaged session must not lock its user out of the others. `verify` names it.
+    unlessDamaged(() => migrateSession(transaction, log));
   }
   transaction.markFormat();
 }

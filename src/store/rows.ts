@@ -1,4 +1,5 @@
 // Stored sessions as `listSessions` and `getSession` show them.
+import { unlessDamaged } from "../journal/errors.js";
 import type { IndexPosition } from "../journal/keys.js";
 import type { JournalReader } from "../journal/reader.js";
 import { invalidParams } from "../protocol/errors.js";
@@ -92,7 +93,7 @@ export function listSessions(
   const sessions: SessionRow[] = [];
   let nextCursor: string | null = null;
   for (const { time, log } of journal.index(facet, cursor === undefined ? undefined : readCursor(cursor))) {
-    const stored = sessionAt(journal, log);
+    const stored = unlessDamaged(() => sessionAt(journal, log));
     const session = stored && (view?.(stored) ?? stored);
     if (!session || !matches(session.state)) continue;
     if (sessions.length >= Math.min(limit, MAX_PAGE_ROWS)) return { sessions, nextCursor, changeCursor };

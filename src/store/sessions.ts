@@ -1,4 +1,5 @@
 // Sessions as the journal holds them. The runtime and the offline tools both go through here.
+import { unlessDamaged } from "../journal/errors.js";
 import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
@@ -70,10 +71,10 @@ export function findSession(journal: JournalReader, sessionId: string): StoredSe
   return log === undefined ? undefined : sessionAt(journal, log);
 }
 
-/** Latest activity first. */
+/** Latest activity first. A damaged session is left out: asking for it by id, or `verify`, tells of that. */
 export function* sessionsWith(journal: JournalReader, facet: string): Generator<StoredSession> {
   for (const { log } of journal.index(facet)) {
-    const session = sessionAt(journal, log);
+    const session = unlessDamaged(() => sessionAt(journal, log));
     if (session) yield session;
   }
 }

@@ -143,11 +143,13 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   #step(input: Input, actor: string): void {
     const before = this.state;
     const { state, frames, effects, changes } = step(before, input, this.context(actor));
+    // Most frames are chunks that change nothing.
+    if (state === before && input.type === "frame" && frames.length + effects.length === 0) return;
     // Reading a prompt's contents can fail, and so comes before anything has changed.
     const messages = frames.map((frame) => this.#messageOf(frame, input));
     this.state = state;
     if (state !== before) this.#store(before);
-    if (state !== before || changes.length > 0) this.#changes.recordStep(before, state, actor, changes);
+    this.#changes.recordStep(before, state, actor, changes);
     for (const [index, { actor: sender }] of frames.entries()) {
       const message = messages[index] as JsonObject;
       if (sender === undefined) this.#note(message, before);

@@ -6,11 +6,8 @@ import { KIND_NUMBERS, type StoredUsage } from "./records.js";
 const CHECKED_AT_ONCE = 1000;
 
 function isSound(journal: JournalReader, cursor: number): boolean {
-  try {
-    return journal.changes.cursorsOf(KIND_NUMBERS[readChange(journal, cursor).kind], cursor - 1, 1)[0] === cursor;
-  } catch {
-    return false;
-  }
+  const kind = readChange(journal, cursor)?.kind;
+  return kind !== undefined && journal.changes.cursorsOf(KIND_NUMBERS[kind], cursor - 1, 1)[0] === cursor;
 }
 
 /** Throws at the end, naming the first damaged change and counting the rest. */

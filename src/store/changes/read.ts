@@ -1,6 +1,6 @@
 // A page of the change log. It costs the changes that it gives, however many others there are.
 import type { ChangeBounds } from "../../journal/change-tables.js";
-import { damaged, JournalError } from "../../journal/errors.js";
+import { damaged, unlessDamaged } from "../../journal/errors.js";
 import type { JournalReader } from "../../journal/reader.js";
 import { refusal } from "../../protocol/errors.js";
 import type { Change, ChangeKind, JsonObject, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
@@ -13,20 +13,15 @@ const MAX_PAGE_CHARACTERS = 4 * MIB;
 
 export type ChangeQuery = Pick<ParamsOf<"changes">, "after" | "limit" | "kinds">;
 
-export function readChange(journal: JournalReader, cursor: number): Change {
-  try {
-    const { formerLabels: _, ...stored } = journal.changes.get<StoredChange>(cursor) ?? missing();
+/** `undefined` for a change that is damaged or missing. */
+export const readChange = (journal: JournalReader, cursor: number): Change | undefined =>
+  unlessDamaged(() => {
+    const stored = journal.changes.get<StoredChange>(cursor);
+    if (!stored) return undefined;
+    const { formerLabels: _, ...shown } = stored;
     const text = stored.kind in TEXT_FIELDS ? journal.changes.text<JsonObject>(stored.sessionId, cursor) : undefined;
-    return { cursor, ...stored, ...text } as Change;
-  } catch (error) {
-    if (!(error instanceof JournalError)) throw error;
-    throw damaged(`change ${cursor} cannot be read, though those after it may be`);
-  }
-}
-
-function missing(): never {
-  throw damaged("a change is missing");
-}
+    return { cursor, ...shown, ...text } as Change;
+  });
 
 function checkCursor(after: number, { first, last }: ChangeBounds): void {
   if (after > last) {
@@ -51,13 +46,11 @@ function readPage(journal: JournalReader, cursors: number[]): Change[] {
   const page: Change[] = [];
   let characters = 0;
   for (const cursor of cursors) {
-    try {
-      page.push(readChange(journal, cursor));
-    } catch (error) {
-      if (page.length === 0) throw error;
-      break;
-    }
-    characters += JSON.stringify(page.at(-1)).length;
+    const change = readChange(journal, cursor);
+    if (!change && page.length === 0) throw damaged(`change ${cursor} cannot be read, though those after it may be`);
+    if (!change) break;
+    page.push(change);
+    characters += JSON.stringify(change).length;
     if (characters > MAX_PAGE_CHARACTERS) break;
   }
   return page;

@@ -1,6 +1,4 @@
 // How changes are stored. These numbers and shapes are part of the journal format.
-import { JournalError } from "../../journal/errors.js";
-import type { JournalReader } from "../../journal/reader.js";
 import type { ChangeKind, JsonObject, Labels, TurnUsage } from "../../protocol/generated/types.js";
 
 export const KIND_NUMBERS: Record<ChangeKind, number> = {
@@ -38,14 +36,4 @@ export interface StoredUsage extends TurnUsage {
   sessionId: string;
   labels: Labels;
   engine: string;
-}
-
-/** `undefined` for a change that is damaged or missing. */
-export function readableChange(journal: JournalReader, cursor: number): StoredChange | undefined {
-  try {
-    return journal.changes.get<StoredChange>(cursor);
-  } catch (error) {
-    if (error instanceof JournalError) return undefined;
-    throw error;
-  }
 }

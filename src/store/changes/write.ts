@@ -1,8 +1,9 @@
 // Appends to the change log, and lets its oldest changes go.
+import { unlessDamaged } from "../../journal/errors.js";
 import type { Transaction } from "../../journal/transaction.js";
 import type { Change, JsonObject, Labels } from "../../protocol/generated/types.js";
 import type { ChangeDetails } from "../../runstate/changes.js";
-import { KIND_NUMBERS, readableChange, type StoredUsage, TEXT_FIELDS } from "./records.js";
+import { KIND_NUMBERS, type StoredChange, type StoredUsage, TEXT_FIELDS } from "./records.js";
 
 const HOUR_MS = 3_600_000;
 /** A change is kept while it is within both limits. */
@@ -43,7 +44,7 @@ function expire(transaction: Transaction, first: number, newest: Change, most: n
   const isPast = (cursor: number, at: number, slack: typeof SLACK): boolean =>
     newest.cursor - cursor >= KEPT.changes + slack.changes || newest.at - at > KEPT.ms + slack.ms;
   for (let cursor = first; cursor < Math.min(newest.cursor, first + most); cursor++) {
-    const change = readableChange(journal, cursor);
+    const change = unlessDamaged(() => journal.changes.get<StoredChange>(cursor));
     // A damaged change is of no use to a reader, and must not keep the later ones for ever.
     if (!change) changes.remove(cursor, Object.values(KIND_NUMBERS), undefined);
     else if (!isPast(cursor, change.at, cursor === first ? SLACK : { ms: 0, changes: 0 })) return;
