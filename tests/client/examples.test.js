@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { BIN, createSandbox, parseLines, waitFor } from "../support/index.js";
+import { BIN, createSandbox, failureOf, parseLines, steps, waitFor } from "../support/index.js";
 
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
 const hasPython = spawnSync("python3", ["--version"]).status === 0;
@@ -38,7 +38,7 @@ test.skipIf(!hasPython)("host.py runs a turn (needs python3)", async () => {
   expect(stdout).toMatch(/The directory has 1 entry\.\n\[end_turn\]\n$/);
 });
 
-test("mobile-backend.js notifies once for each done and approval, across its own restarts", async () => {
+test("mobile-backend.js notifies once for each turn and approval, across its own restarts", async () => {
   const box = createSandbox();
   const host = await box.runtime({ listen: ["ws"] });
   const outbox = join(box.dir, "outbox.jsonl");
@@ -66,11 +66,22 @@ test("mobile-backend.js notifies once for each done and approval, across its own
   await stop();
   await start();
   await stop();
-  host.prompt(session, { permission: { title: "while away" } });
+  for (const say of ["one", "two", "three"]) await host.call("deliver", { ...session, prompt: steps({ say }) });
+  const dying = host.prompt(session, { permission: { title: "while away" } }, { exit: 3 });
   await request(2);
   await start();
-  await waitFor(() => sent().length === 4);
+  await waitFor(() => sent().length === 7);
   await host.answer(await request(2), "allow_once");
-  await waitFor(() => sent().length === 5);
-  expect(sent()).toEqual(["approval first", "approval second", "done", "approval while away", "done"]);
+  await failureOf(dying);
+  await waitFor(() => sent().length === 8);
+  expect(sent()).toEqual([
+    "approval first",
+    "approval second",
+    expect.stringMatching(/^done /),
+    "done one",
+    "done two",
+    "done three",
+    "approval while away",
+    "failed agent exited with code 3",
+  ]);
 });
