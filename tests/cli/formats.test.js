@@ -25,6 +25,9 @@ test.each(versionsUpTo(FORMAT_VERSION))("a journal of format %i opens whole, and
     expect(await host.call("queue", { sessionId })).toMatchObject(queue);
     expect(await host.journal(sessionId)).toEqual(frames);
   }
+  // A migrated journal's log begins with this runtime's start; a later format's has the whole story.
+  const { changes } = await host.call("changes", { kinds: ["turnEnded", "sessionDeleted"] });
+  expect(changes.map(({ sessionId }) => sessionId)).toEqual(version === 1 ? [] : ["deleted", "first", "second"]);
   expect((await host.call("listSessions", { labels: { team: "core" } })).sessions).toMatchObject([
     { sessionId: "second" },
   ]);

@@ -1,24 +1,8 @@
-import { spawnSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chunksOf, createSandbox, failureOf, isRunning, notesOf, processesIn, waitFor } from "../support/index.js";
+import { chunksOf, failureOf, isRunning, notesOf, processesIn, waitFor } from "../support/index.js";
+import { onSmallDisk } from "../support/small-disk.js";
 
-const DISK_BYTES = 16 * 2 ** 20;
 const FLOOD_FRAMES = 20_000;
-
-/** A sandbox whose data directory lies on a small disk of its own. */
-function onSmallDisk({ skip }) {
-  const box = createSandbox();
-  const disk = box.mkdir("disk");
-  const { status } = spawnSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES}`, "tmpfs", disk]);
-  skip(status !== 0, "mounting a tmpfs is not allowed here");
-  box.defer(() => spawnSync("umount", [disk]));
-  box.data = join(disk, "data");
-  const ballast = join(disk, "ballast");
-  const fill = () => expect(() => writeFileSync(ballast, Buffer.alloc(DISK_BYTES + 1))).toThrow("ENOSPC");
-  return { box, fill, free: () => rmSync(ballast) };
-}
 
 /** A turn whose flood has met a full disk. */
 async function floodOnFullDisk(context, ...laterSteps) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createSandbox } from "../support/index.js";
+import { createSandbox, textPrompt } from "../support/index.js";
 import { startInspector } from "./harness.js";
 import { agentSays, button, eventually, inBrowser, openPage, scene, showsState, type } from "./pages.js";
 
@@ -22,6 +22,28 @@ inBrowser("the inspector's link", () => {
 
     inspector.child.kill();
     await page.getByRole("alert").getByText("The inspect command is not running").waitFor();
+  });
+
+  test("sessions are grouped and labelled by attention, and move as it changes", async () => {
+    const { host, session, open } = await scene();
+    const [failing, held, asking] = [
+      await host.startSession(),
+      await host.startSession(),
+      await host.startSession("v2"),
+    ];
+    await host.prompt(session, { say: "fine" });
+    await host.prompt(failing, { fail: {} }).catch(() => {});
+    await host.call("pause", { ...held, paused: true });
+    await host.call("deliver", { ...held, deliveryId: "d", prompt: textPrompt("later") });
+    await host.call("stop", held);
+    host.prompt(asking, {
+      request: { method: "elicitation/create", params: { ...asking, mode: "form", message: "Which?" } },
+    });
+    const page = await open();
+    const headings = () => page.locator(".session-list h2").allTextContents();
+    await eventually(async () => (await headings()).slice(0, 3)).toEqual(["Needs you 1", "Queue held 1", "Failed 1"]);
+    await host.call("withdraw", { ...held, deliveryId: "d" });
+    await eventually(headings).not.toContain("Queue held 1");
   });
 
   test("it survives a runtime that is killed in a turn, catches up, and recovers without owning", async () => {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { runKey } from "../../src/journal/keys.js";
+import { decodeRun, encodeJson } from "../../src/journal/records.js";
 import { frameAt, openJournal } from "./setup.js";
 
 test("any range of frames reads back as it was appended, however the commits fell", () => {
@@ -56,4 +57,10 @@ test("a damaged record is an error to read, and does not stop the log from being
   journal.commit((transaction) => transaction.append(log, [frameAt(1)], true));
   expect(() => [...journal.frames(log)]).toThrow("fails its checksum");
   expect([...journal.frames(log, 1)]).toEqual([frameAt(1)]);
+});
+
+test("a frame stored in one of the reserved ways is refused, not misread", () => {
+  const key = runKey(1, 0);
+  const header = encodeJson(key, [[1, 0, 128]]);
+  expect(() => decodeRun(key, header)).toThrow("needs a newer acp-runtime");
 });

@@ -1,4 +1,5 @@
 // What hosts do, at random and with no regard for who owns what.
+import { findSession } from "../../src/store/sessions.js";
 import { selected, textPrompt } from "../support/frames.js";
 import { ENGINES } from "./agent.js";
 
@@ -49,6 +50,23 @@ export function actAsHost(world) {
     if (request) call("acpRespond", { ...request, shared: true, result: selected("allow_once") });
   }
 
+  async function readChanges() {
+    const after = witness.changes.length;
+    const page = await call("changes", { after, waitMs: random.pick([0, 2000]) });
+    witness.changes.push(...page.changes.slice(witness.changes.length - after));
+  }
+
+  /** Only a session without deliveries, since each of those has to be accounted for in the end. */
+  function remove() {
+    const stored = findSession(world.journal, sessionId);
+    const isTarget = [...world.deliveryTargets.values()].includes(sessionId);
+    if (!stored || isTarget || stored.state.continues !== null) return;
+    call("deleteSession");
+    if (findSession(world.journal, sessionId)) return;
+    world.sessionIds = world.sessionIds.filter((other) => other !== sessionId);
+    witness.onDeleted(sessionId);
+  }
+
   const settings = () =>
     random.pick([
       { budget: { maxCost: random.below(6), maxTokens: 50 } },
@@ -78,8 +96,10 @@ export function actAsHost(world) {
         }),
     ],
     [4, () => call("attachSession")],
-    [4, () => call("markRead", { version: random.pick([undefined, row?.version, 0]) })],
+    [4, () => call("markRead", { version: random.pick([undefined, row?.version, 0]), viewer: "phone" })],
     [5, recover],
+    [3, readChanges],
+    [3, remove],
     [3, () => call("pause", { paused: random.chance(0.3) })],
     [2, () => call("withdraw", { deliveryId: random.pick(world.deliveryIds.slice(-4)) ?? "none" })],
     [2, () => call("configureSession", settings())],

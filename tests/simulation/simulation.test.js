@@ -4,8 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Entries } from "../../src/store/entries.js";
+import { readChangePages } from "../../src/store/reading.js";
 import { listSessions, sessionDetail } from "../../src/store/rows.js";
 import { findSession } from "../../src/store/sessions.js";
+import { foldChanges } from "./change-fold.js";
 import { rebuild } from "./rebuild.js";
 import { World } from "./world.js";
 
@@ -17,9 +19,40 @@ const reached = new Set();
 
 const storedRows = ({ journal }) => listSessions(journal, { limit: 1000 }).sessions;
 
+/** Folding the change log gives what the sessions' states and frames say. */
+function checkChanges(world) {
+  const { journal, witness } = world;
+  const changes = [...readChangePages(journal, {})].flatMap((page) => page.changes);
+  const withoutText = ({ cwd, title, output, error, options, ...change }) => change;
+  expect(changes.slice(0, witness.changes.length).map(withoutText), "what a host has read").toEqual(
+    witness.changes.map(withoutText),
+  );
+  const [folded, rows] = [foldChanges(changes), storedRows(world)];
+  expect([...folded.keys()].sort()).toEqual(rows.map(({ sessionId }) => sessionId).sort());
+  for (const row of rows) {
+    const { sessionId, attention } = row;
+    const { runState, openTurns, turnEnds, tokens, requests, deliveries } = folded.get(sessionId);
+    const { state } = findSession(journal, sessionId);
+    expect(row, "what the changes say").toMatchObject(runState);
+    const notes = world
+      .storedFrames(sessionId)
+      .filter(({ kind, line }) => kind === "note" && line.includes("/turnEnded"));
+    expect(turnEnds).toEqual(notes.map(({ sequence }) => sequence));
+    expect([...openTurns.keys()]).toEqual(state.turn ? [state.turn.number] : []);
+    expect([...requests]).toEqual(state.requests.map(({ sequence }) => sequence));
+    const waiting = [...deliveries].flatMap(([id, turnState]) => (turnState === "queued" ? id : []));
+    const queued = state.queue.filter(({ mode }) => mode === "followUp" || mode === "steer").map(({ id }) => id);
+    expect(waiting.sort()).toEqual(queued.sort());
+    if (state.continues === null) expect(tokens).toBe(state.totals.tokens ?? 0);
+    if (attention) expect(listSessions(journal, { attention, limit: 1000 }).sessions).toContainEqual(row);
+  }
+  for (const { kind, attention } of changes) witness.count(`${kind} ${attention ?? ""}`.trim());
+}
+
 /** Holds at any moment, so also at that of a crash. */
 function checkJournal(world) {
   const { journal, witness } = world;
+  checkChanges(world);
   for (const [sessionId, lines] of witness.seen) expect(world.storedLines(sessionId)).toEqual(lines);
   for (const { sessionId } of storedRows(world)) {
     const frames = world.storedFrames(sessionId);
@@ -105,6 +138,9 @@ test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
       "_session/steering",
       "journalError",
       "series",
+      "sessionDeleted",
+      "read",
+      ...["request", "interrupted", "held", "failed", "unread"].map((attention) => `stateChanged ${attention}`),
     ]),
   );
 });

@@ -7,6 +7,8 @@ export class Witness {
   seen = new Map();
   rows = new Map();
   requests = [];
+  /** The change log, as far as a host has read it. */
+  changes = [];
   /** Deliveries that a host has been told are stored. */
   accepted = new Set();
   /** Deliveries that an agent has been sent. */
@@ -20,6 +22,11 @@ export class Witness {
 
   count(what) {
     this.tally[what] = (this.tally[what] ?? 0) + 1;
+  }
+
+  /** Its frames are gone, and those that an agent still writes to it are in no session. */
+  onDeleted(sessionId) {
+    this.seen.delete(sessionId);
   }
 
   onFrames(frames) {

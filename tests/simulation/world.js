@@ -29,8 +29,9 @@ export class World {
     // It fails at the end, as a full disk does, so that the whole transaction is rolled back.
     this.journal.commit = (work) =>
       commit((transaction) => {
-        work(transaction);
+        const result = work(transaction);
         if (this.isDiskFull) throw new Error("No space left on device");
+        return result;
       });
     this.restart();
   }
