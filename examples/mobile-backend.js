@@ -5,19 +5,27 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { connect } from "acp-runtime/client";
 
 const [url, outbox] = process.argv.slice(2);
-const last = readFileSync(outbox, { encoding: "utf8", flag: "a+" }).trimEnd().split("\n").at(-1);
 const runtime = await connect(url, { token: process.env.ACP_RUNTIME_READ_TOKEN });
-const { journalId = runtime.info.journalId, cursor: after } = JSON.parse(last || "{}");
-console.log(`watching ${url}`);
+const append = (line) => appendFileSync(outbox, `${JSON.stringify(line)}\n`, { flush: true });
 
-function notificationOf(change) {
-  if (change.kind === "requestOpened") return { kind: "approval", text: change.title };
-  if (change.error !== null) return { kind: "failed", text: change.error };
-  return { kind: change.stopReason === "end_turn" ? "done" : change.stopReason, text: change.output };
+async function notifyAfter({ journalId, cursor: after }) {
+  for await (const change of runtime.changes({ journalId, after, kinds: ["turnEnded", "requestOpened"] })) {
+    const { cursor, sessionId, stopReason, error, output, title } = change;
+    const session = await runtime.call("getSession", { sessionId }).catch((failure) => failure);
+    // A deleted session needs nobody, and a subagent's result is for its parent.
+    if (session.reason === "unknown_session" || (stopReason && session.parentSessionId)) continue;
+    const kind = stopReason === undefined ? "approval" : error ? "failed" : "done";
+    append({ journalId, cursor, sessionId, kind, text: error ?? output ?? title });
+  }
 }
 
-for await (const change of runtime.changes({ after, journalId, kinds: ["turnEnded", "requestOpened"] })) {
-  const { cursor, sessionId } = change;
-  const line = JSON.stringify({ journalId, cursor, sessionId, ...notificationOf(change) });
-  appendFileSync(outbox, `${line}\n`, { flush: true });
+// With no cursor yet, or one that the runtime refuses, a `start` line marks that notifications go on from now.
+for (let place = readFileSync(outbox, { encoding: "utf8", flag: "a+" }).trimEnd().split("\n").at(-1); ; place = "") {
+  const { changeCursor } = await runtime.call("listSessions", { limit: 1 });
+  const start = { journalId: runtime.info.journalId, cursor: changeCursor, kind: "start" };
+  if (!place) append(start);
+  console.log(`watching ${url}`);
+  await notifyAfter(place ? JSON.parse(place) : start).catch((error) => {
+    if (!["cursor_expired", "cursor_ahead", "journal_mismatch"].includes(error.reason)) throw error;
+  });
 }

@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -42,7 +42,10 @@ test("mobile-backend.js notifies once for each turn and approval, across its own
   const box = createSandbox();
   const host = await box.runtime({ listen: ["ws"] });
   const outbox = join(box.dir, "outbox.jsonl");
-  const sent = () => parseLines(readFileSync(outbox, "utf8")).map(({ kind, text }) => `${kind} ${text}`.trim());
+  const sent = () =>
+    parseLines(readFileSync(outbox, "utf8"))
+      .slice(1)
+      .map(({ kind, text }) => `${kind} ${text}`.trim());
   const request = (nth) => host.event("acpAgentRequest", (_, index) => index === nth);
   let backend;
   const stop = () => backend.kill("SIGKILL") && backend.exited;
@@ -84,4 +87,20 @@ test("mobile-backend.js notifies once for each turn and approval, across its own
     "approval while away",
     "failed agent exited with code 3",
   ]);
+});
+
+test("mobile-backend.js goes on from now when its cursor is refused, and passes over subagents", async () => {
+  const box = createSandbox();
+  const host = await box.runtime({ listen: ["ws"] });
+  const outbox = join(box.dir, "outbox.jsonl");
+  const sent = () => parseLines(readFileSync(outbox, "utf8"));
+  const session = await host.startSession();
+  await host.prompt(session, { say: "long ago" });
+  writeFileSync(outbox, '{"journalId":"another","cursor":1,"kind":"done"}\n');
+  box.spawn([host.url, outbox], { program: example("mobile-backend.js") });
+  await waitFor(() => sent().length === 2);
+  const subagent = (state) => ({ update: { sessionUpdate: "subagent_update", sessionId: "child", state: { state } } });
+  await host.prompt(session, subagent("running"), subagent("idle"), { say: "now" });
+  await waitFor(() => sent().length > 2);
+  expect(sent().slice(1)).toMatchObject([{ kind: "start" }, { kind: "done", text: "now" }]);
 });
