@@ -28,7 +28,7 @@ export interface Call extends EditorRequest {
 }
 
 interface CallsDependencies {
-  client: Pick<Client, "call">;
+  client: Pick<Client, "call" | "changes">;
   agents: Pick<Agents, "claim">;
   feeds: Pick<Feeds, "get">;
 }
@@ -72,7 +72,14 @@ export class Calls {
     const { sessionId, prompt, _meta: meta } = request.params as { sessionId: string; prompt: Prompt; _meta?: never };
     const deliveryId = this.#prefix + this.#count++;
     const id = `delivery:${deliveryId}`;
-    this.#byWireId.set(id, { ...request, agentId, sessionId, deliveryId, onResponse });
+    const settled = new AbortController();
+    const respond = (response: JsonObject): void => {
+      settled.abort();
+      onResponse(response);
+    };
+    this.#byWireId.set(id, { ...request, agentId, sessionId, deliveryId, onResponse: respond });
+    // A daemon of an earlier release has no change log. The editor can still cancel.
+    this.#watchForWithdrawal(deliveryId, settled.signal).catch(ignore);
     void this.deps.agents.claim(agentId);
     this.deps.client
       .call("deliver", { sessionId, prompt, meta, deliveryId, shared: true })
@@ -114,6 +121,18 @@ export class Calls {
     const leadsTo = ({ method, sessionId: named }: Call): boolean =>
       makesSession(method) ? sequence === 0 : named === sessionId && method === Acp.prompt;
     return this.where((call) => call.agentId === agentId && leadsTo(call)).length > 0;
+  }
+
+  /** Another host may withdraw a queued prompt, or hand its session off, and no frame tells of that. */
+  async #watchForWithdrawal(deliveryId: string, signal: AbortSignal): Promise<void> {
+    const { client } = this.deps;
+    // Calls start in order, so this cursor is from before the delivery that follows.
+    const { changeCursor: after } = await client.call("listSessions", { limit: 1 });
+    for await (const change of client.changes({ after, kinds: ["delivery"], signal })) {
+      if (change.deliveryId !== deliveryId || change.turnState === "queued") continue;
+      if (change.turnState === "ended") this.settle(acpResult(`delivery:${deliveryId}`, { stopReason: "cancelled" }));
+      return;
+    }
   }
 
   /**

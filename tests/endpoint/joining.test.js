@@ -191,3 +191,19 @@ test("a session on the other version is refused while at work, and reopened once
   expect(await second.turn(sessionId, { say: "again" })).toEqual({ stopReason: "end_turn" });
   expect(await box.daemon()).toMatchObject({ agents: 1 });
 });
+
+test.each([
+  ["withdraw", ({ deliveryId }) => ({ deliveryId })],
+  ["cancel", () => ({ queue: "clear" })],
+])("an editor's queued prompt ends when another host takes it back by %s", async (method, paramsFor) => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 1);
+  const [sessionId, phone] = [await editor.create(), await box.daemonHost()];
+  await phone.call("deliver", { sessionId, prompt: steps({ say: "busy" }, { untilCancelled: true }), shared: true });
+  await editor.hears("busy");
+  const turn = editor.turn(sessionId, { say: "mine" });
+  const item = await waitFor(async () => (await phone.call("queue", { sessionId })).items[0]);
+  const agentId = await phone.call("agentForSession", { sessionId });
+  await phone.call(method, { agentId, sessionId, shared: true, ...paramsFor(item) });
+  expect(await turn).toEqual({ stopReason: "cancelled" });
+});
