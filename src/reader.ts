@@ -20,6 +20,13 @@ import { findSession, type StoredSession } from "./store/sessions.js";
 export { JournalError } from "./journal/errors.js";
 export type { Change, ChangeKind, SessionFrame, SessionRow, TranscriptItem };
 
+interface ChangeOptions<Kind extends ChangeKind> {
+  after?: number | undefined;
+  /** The journal that `after` came from. */
+  journalId?: string | undefined;
+  kinds?: readonly Kind[] | undefined;
+}
+
 export interface ReadOnlyJournal {
   /** Sequences mean the same only within one journal. */
   readonly journalId: string;
@@ -38,9 +45,13 @@ export interface ReadOnlyJournal {
     options?: { before?: number; limit?: number },
   ): { items: TranscriptItem[]; lastSequence: number };
   /** The change log after the cursor `after`, by default from the oldest change that is kept, up to the newest. */
-  changes(options?: { after?: number; kinds?: ChangeKind[] }): IterableIterator<Change>;
+  changes<Kind extends ChangeKind = ChangeKind>(
+    options?: ChangeOptions<Kind>,
+  ): IterableIterator<Change & { kind: Kind }>;
   /** The same, and then each new change. It ends when `signal` aborts or the journal is closed. */
-  tailChanges(options?: { after?: number; kinds?: ChangeKind[]; signal?: AbortSignal }): AsyncIterableIterator<Change>;
+  tailChanges<Kind extends ChangeKind = ChangeKind>(
+    options?: ChangeOptions<Kind> & { signal?: AbortSignal | undefined },
+  ): AsyncIterableIterator<Change & { kind: Kind }>;
   close(): Promise<void>;
 }
 
@@ -51,10 +62,10 @@ function checkIntegers(options: Record<string, number | undefined>, minimum: num
   }
 }
 
-function changeQuery(after: number | undefined, kinds: ChangeKind[] | undefined): ChangeQuery {
+function changeQuery({ after, journalId, kinds }: ChangeOptions<ChangeKind>): ChangeQuery {
   checkIntegers({ after }, 0);
   if (kinds === undefined || (Array.isArray(kinds) && kinds.every((kind) => Object.hasOwn(KIND_NUMBERS, kind)))) {
-    return { after, kinds };
+    return { after, journalId, kinds };
   }
   throw new RangeError(`kinds must be a list of ${Object.keys(KIND_NUMBERS).join(", ")}, not ${JSON.stringify(kinds)}`);
 }
@@ -117,21 +128,17 @@ export function openJournal(directory?: string): ReadOnlyJournal {
       checkIntegers({ before, limit }, 0);
       return read(() => transcriptAsViewed(journal, sessionViewer(path), session(sessionId), { before, limit }));
     },
-    *changes({ after, kinds } = {}) {
-      for (const { changes } of readChangePages(
-        journal,
-        read(() => changeQuery(after, kinds)),
-      )) {
-        yield* changes;
+    *changes<Kind extends ChangeKind>(options: ChangeOptions<Kind> = {}) {
+      checkOpen();
+      for (const { changes } of readChangePages(journal, changeQuery(options))) {
+        yield* changes as (Change & { kind: Kind })[];
         checkOpen();
       }
     },
-    async *tailChanges({ after, kinds, signal } = {}) {
-      yield* tailChanges(
-        journal,
-        read(() => changeQuery(after, kinds)),
-        untilClosed(signal),
-      );
+    async *tailChanges<Kind extends ChangeKind>(options: ChangeOptions<Kind> & { signal?: AbortSignal } = {}) {
+      checkOpen();
+      const changes = tailChanges(journal, changeQuery(options), untilClosed(options.signal));
+      yield* changes as AsyncGenerator<Change & { kind: Kind }>;
     },
     async close() {
       if (closing.signal.aborted) return;

@@ -16,7 +16,8 @@ function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | unde
 
 /** Asks for a page only when the loop has taken the last, so a slow reader costs one page of memory. */
 export async function* readChanges(connection: Connection, options: ChangeOptions): AsyncGenerator<Change, void> {
-  const { kinds, signal, journalId = connection.info.journalId } = options;
+  const { signal, journalId = connection.info.journalId } = options;
+  const kinds = options.kinds?.slice();
   const call = connection.persistently(signal);
   for (let { after } = options; !signal?.aborted; ) {
     const next: Promise<ResultOf<"changes">> = call("changes", { after, kinds, journalId, waitMs: WAIT_MS });

@@ -52,13 +52,13 @@ export interface FollowOptions {
 
 export interface ChangeOptions<Kind extends ChangeKind = ChangeKind> {
   /** The last cursor already seen. By default the log is read from the oldest change that is kept. */
-  after?: number;
+  after?: number | undefined;
   /** The journal that `after` came from. By default the one that the client is on. */
-  journalId?: string;
+  journalId?: string | undefined;
   /** Only changes of these kinds. */
-  kinds?: Kind[];
+  kinds?: readonly Kind[] | undefined;
   /** Ends the loop, without an error. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 export interface RunStateChange {

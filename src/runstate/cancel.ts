@@ -27,9 +27,9 @@ export function cancelTurn(draft: Draft, { why, actor = RUNTIME_ACTOR, reason, k
 }
 
 export function cancelByHost(draft: Draft, input: Extract<Input, { type: "cancel" }>): void {
-  const { actor, reason, killAfterMs: afterMs } = input;
+  const { reason, killAfterMs: afterMs } = input;
   const kill = afterMs === undefined ? undefined : ({ afterMs, cause: "cancel_timeout" } as const);
-  cancelTurn(draft, { why: "host", actor, reason, kill });
+  cancelTurn(draft, { why: "host", actor: draft.context.actor, reason, kill });
 }
 
 export function cancelForQuiesce(draft: Draft): void {

@@ -35,15 +35,15 @@ function withOptions(catalog: Catalog, configOptions: unknown[]): Catalog {
 export const changesCatalog = ({ sessionUpdate: kind }: JsonObject): boolean =>
   kind === "available_commands_update" || kind === "config_option_update" || kind === "current_mode_update";
 
-/** `isReopening`: a new process is telling its defaults, which must not replace what was chosen. */
-export function catalogAfterUpdate(catalog: Catalog, update: JsonObject, isReopening: boolean): Catalog {
+/** `tellsDefaults`: a new process is telling its defaults, which must not replace what was chosen. */
+export function catalogAfterUpdate(catalog: Catalog, update: JsonObject, tellsDefaults: boolean): Catalog {
   const { sessionUpdate: kind, availableCommands, configOptions, currentModeId } = update;
   if (kind === "available_commands_update") return { ...catalog, commands: asArray(availableCommands) };
   const next =
     kind === "config_option_update"
       ? withOptions(catalog, asArray(configOptions))
       : withMode(catalog, asString(currentModeId));
-  return isReopening ? { ...next, choices: catalog.choices } : next;
+  return tellsDefaults ? { ...next, choices: catalog.choices } : next;
 }
 
 export const setsCatalog = (method: string): boolean =>

@@ -29,7 +29,7 @@ export function releaseIdle(draft: Draft, now = draft.context.now): void {
   endTurn(draft, endingOfIdle(draft, turn.heldIdle.report));
 }
 
-/** The agent has answered it, or echoed its message. */
+/** The agent has answered the turn's prompt, or echoed that prompt's message. */
 export function promptSeen(draft: Draft): void {
   splitTurn(draft);
   if (draft.state.turn?.isPromptSeen === false) draft.setTurn({ isPromptSeen: true });

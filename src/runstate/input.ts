@@ -37,16 +37,16 @@ export type Input =
   | { type: "unbind"; departure: Departure; error: RuntimeError }
   | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
   | { type: "requestSuperseded"; sequence: number }
-  | { type: "prompt"; callId: string; actor: string }
+  | { type: "prompt"; callId: string }
   /** A prompt on the raw channel that waiting context has to go in front of. */
-  | { type: "rawPrompt"; message: JsonObject; actor: string }
+  | { type: "rawPrompt"; message: JsonObject }
   /** The params of a prompt that a step added, now that its contents are in. */
   | { type: "promptComposed"; params: unknown }
   | { type: "deliver"; deliveryId: string; mode: DeliveryMode; payload: Payload }
   | { type: "withdraw"; deliveryId: string }
   | { type: "pause"; paused: boolean }
-  | ({ type: "cancel"; actor: string } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
-  | { type: "cancelQuestions"; actor: string }
+  | ({ type: "cancel" } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
+  | { type: "cancelQuestions" }
   | { type: "quiesceDeadline" }
   | { type: "markRead"; version: number | undefined }
   | { type: "dismiss" }

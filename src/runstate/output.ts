@@ -10,7 +10,7 @@ const KEPT_CODE_UNITS = 2 * OUTPUT_CHARACTERS;
 
 const SURROGATE = /[\ud800-\udfff]/;
 
-/** Until it is, each chunk costs a write of the state. */
+/** Until the output is long enough, each chunk costs a write of the state. */
 const isEnough = (output: string): boolean =>
   output.length >= KEPT_CODE_UNITS || (output.length >= OUTPUT_CHARACTERS && !SURROGATE.test(output));
 

@@ -58,8 +58,8 @@ function sendPrompt(draft: Draft, request: JsonObject, actor: string, item?: Que
   draft.setTurn({ attachedDeliveries: [...earlier, ...passives.map(({ id }) => id)] });
 }
 
-export function sendRawPrompt(draft: Draft, { message, actor }: Extract<Input, { type: "rawPrompt" }>): void {
-  sendPrompt(draft, message, actor);
+export function sendRawPrompt(draft: Draft, { message }: Extract<Input, { type: "rawPrompt" }>): void {
+  sendPrompt(draft, message, draft.context.actor);
 }
 
 function requestFor({ context, state }: Draft, method: string, item: QueueItem): JsonObject {

@@ -19,7 +19,7 @@ function settleAtOnce(
   params: unknown,
 ): boolean {
   const { state, settings } = draft;
-  // It crossed the cancel on the wire, and the turn cannot end until it is answered.
+  // The question crossed a cancel on the wire, and the turn cannot end until the question is answered.
   if (isQuestion(method) && state.turn && state.turn.cancelledFor.length > 0) {
     draft.send(acpResult(id, cancelledAnswer(method)), RUNTIME_ACTOR);
     draft.note("requestClosed", { sequence, cause: "answered" });

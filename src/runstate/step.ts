@@ -45,8 +45,8 @@ const HANDLERS: Handlers = {
     reportState(draft, report, draft.context.nextSequence);
   },
   requestSuperseded: (draft, { sequence }) => closeRequest(draft, sequence, "withdrawn"),
-  prompt: (draft, { callId, actor }) =>
-    draft.set({ queue: [...draft.state.queue, { id: callId, mode: "call", actor }] }),
+  prompt: (draft, { callId }) =>
+    draft.set({ queue: [...draft.state.queue, { id: callId, mode: "call", actor: draft.context.actor }] }),
   rawPrompt: sendRawPrompt,
   promptComposed: (draft, { params }) => followExecution(draft, params),
   deliver,
@@ -57,7 +57,7 @@ const HANDLERS: Handlers = {
     if (input.queue === "clear") withdraw(draft, () => true);
     cancelByHost(draft, input);
   },
-  cancelQuestions: (draft, { actor }) => cancelQuestions(draft, actor),
+  cancelQuestions: (draft) => cancelQuestions(draft, draft.context.actor),
   quiesceDeadline: cancelForQuiesce,
   markRead(draft, { version }) {
     const { state } = draft;

@@ -34,7 +34,7 @@ export function recordStart(draft: Draft, { sequence, actor }: TurnOrigin, deliv
   return turn;
 }
 
-/** Not the waiting call's failure, which quotes the agent's stderr: the read token may not see that. */
+/** Why a turn went wrong, in words for the read token too, and so without the stderr that `ending.failure` quotes. */
 function causeOf({ stopReason, error }: Ending, { isOverBudget, interruption }: EndedTurn): string | null {
   if (stopReason === "error") return firstCharacters(describeAgentError(error), MAX_ERROR_CHARACTERS);
   return interruption ?? (isOverBudget ? "the session went past its budget" : null);

@@ -2,13 +2,11 @@
 import { JournalError } from "../journal/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
-import { RUNTIME_ACTOR } from "../protocol/frame.js";
 import type { ParamsOf, RunState } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
-import { restartInput } from "../runstate/restart.js";
 import type { Retention } from "../store/prune.js";
 import { type FrameCursor, Queries } from "../store/queries.js";
-import { Facet, sessionsWith } from "../store/sessions.js";
+import { Facet, sessionsWith, viewAfterRestart } from "../store/sessions.js";
 import type { Launcher } from "../supervisor/types.js";
 import { Handshakes } from "./agents/handshake.js";
 import { belongsTo, type Caller } from "./agents/owners.js";
@@ -71,6 +69,8 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   });
   const queries = new Queries(journal, {
     now: () => clock.now(),
+    // A session on an agent of ours is in memory, whatever a journal that could not be written says of others.
+    view: (session) => (sessions.peek(session.state.sessionId) ? session : viewAfterRestart(session)),
     presenceOf: (sessionId) => presenceOf(sessions.peek(sessionId)),
     followersOf: (sessionId) => observer.followersOf(sessionId),
   });
@@ -163,13 +163,11 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
 export class Runtime {
   readonly #parts: ReturnType<typeof wire>;
 
-  /** Ends the turns and requests that the last runtime left open. */
+  /** Ends the turns and requests that the last runtime left open, by loading their sessions. */
   constructor(private readonly dependencies: Dependencies) {
     this.#parts = wire(dependencies);
     const { sessions, committer } = this.#parts;
-    for (const { state, head } of [...sessionsWith(dependencies.journal, Facet.bound)]) {
-      sessions.find(state.sessionId)?.apply(restartInput(head.lastActivityAt), RUNTIME_ACTOR);
-    }
+    for (const { state } of [...sessionsWith(dependencies.journal, Facet.bound)]) sessions.find(state.sessionId);
     committer.flush();
   }
 

@@ -2,7 +2,7 @@
 import type { LogKey } from "../journal/keys.js";
 import type { JournalReader } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
-import type { ContentBlock, JsonObject, TurnState } from "../protocol/generated/types.js";
+import type { ContentBlock, JsonObject, Labels, TurnState } from "../protocol/generated/types.js";
 import type { Catalog } from "../runstate/catalog.js";
 import type { Payload } from "../runstate/input.js";
 import type { Origin } from "../runstate/origin.js";
@@ -62,8 +62,8 @@ export const Entries = {
   delivery: new Entry<Delivery>(5),
   /** By viewer. */
   viewerMark: new Entry<{ viewer: string; turnsEnded: number }>(6),
-  /** All that is left of a deleted session. */
-  tombstone: new Entry<{ version: number }>(7),
+  /** All that is left of a deleted session. Format 1 kept no labels. */
+  tombstone: new Entry<{ version: number; labels?: Labels }>(7),
   /** On an agent's log. */
   agent: new Entry<AgentLogHeader>(8),
   /** Both ways between a session and the log of each agent that it was on, by the other's key. */

@@ -7,18 +7,19 @@ import { MAX_QUEUED_DELIVERIES, MIB } from "../protocol/limits.js";
 import type { Span } from "../protocol/span.js";
 import { heldBecause } from "../runstate/attention.js";
 import { isActiveSession, toRunState } from "../runstate/run-state.js";
-import { changePage } from "./changes/read.js";
+import { changePage, checkJournalId } from "./changes/read.js";
 import { Entries } from "./entries.js";
 import { defaultView, historyPage, lifecycle } from "./history.js";
 import { transcriptAsViewed } from "./reading.js";
-import { listSessions, type RowOptions, sessionDetail } from "./rows.js";
-import { ACTIVE_FACETS, findSession, type StoredSession, sessionsWith } from "./sessions.js";
+import { type ListOptions, listSessions, sessionDetail } from "./rows.js";
+import { ACTIVE_FACETS, findSession, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
 import { readTranscript } from "./transcript.js";
 
 const MAX_UNPAGED_MIB = 128;
 
 /** What the journal does not say. A runtime knows who is present; a reader knows whether a runtime is. */
-export interface Viewpoint extends Pick<RowOptions, "presenceOf" | "view"> {
+export interface Viewpoint extends ListOptions {
+  view: SessionView;
   now(): number;
   followersOf?(sessionId: string): string[];
 }
@@ -85,8 +86,8 @@ export class Queries {
 
   transcript({ sessionId, before, limit }: ParamsOf<"transcript">): ResultOf<"transcript"> {
     const session = this.#listed(sessionId);
-    const { view } = this.viewpoint;
-    if (view) return transcriptAsViewed(this.journal, view, session, { before, limit });
+    const { view, isOffline } = this.viewpoint;
+    if (isOffline) return transcriptAsViewed(this.journal, view, session, { before, limit });
     return readTranscript(this.journal, session.log, { before, limit });
   }
 
@@ -107,13 +108,12 @@ export class Queries {
   }
 
   changes(params: ParamsOf<"changes">): ResultOf<"changes"> {
-    this.#checkJournalId(params.journalId);
     return changePage(this.journal, params);
   }
 
   openCursor({ sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): FrameCursor {
     const { journal } = this;
-    this.#checkJournalId(journalId);
+    checkJournalId(journal, journalId, "start from the beginning");
     const { log, head } = this.#listed(sessionId);
     const lastSequence = head.nextSequence - 1;
     if (afterSequence > lastSequence) {
@@ -130,12 +130,6 @@ export class Queries {
     };
   }
 
-  #checkJournalId(expected: string | undefined): void {
-    const { journalId } = this.journal;
-    if (expected === undefined || expected === journalId) return;
-    throw refusal("journal_mismatch", `this is journal ${journalId}, not ${expected}; start from the beginning`);
-  }
-
   #listed(sessionId: string): StoredSession {
     const session = findSession(this.journal, sessionId);
     if (!session?.state.listed) throw unknownSession(sessionId);
@@ -143,6 +137,6 @@ export class Queries {
   }
 
   #viewed(session: StoredSession): StoredSession {
-    return this.viewpoint.view?.(session) ?? session;
+    return this.viewpoint.view(session);
   }
 }

@@ -7,11 +7,10 @@ import type { JournalReader } from "../journal/reader.js";
 import { acpNotification } from "../protocol/acp.js";
 import { type Frame, NOTE_PREFIX } from "../protocol/frame.js";
 import type { Change, JsonObject, ResultOf, SessionRow } from "../protocol/generated/types.js";
-import { afterRestart } from "../runstate/restart.js";
 import { TranscriptFold } from "../transcript/index.js";
 import { type ChangeQuery, changePage } from "./changes/read.js";
 import { sessionRow } from "./rows.js";
-import { Facet, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
+import { Facet, type SessionView, type StoredSession, sessionsWith, viewAfterRestart } from "./sessions.js";
 import { readTranscript, type TranscriptPage } from "./transcript.js";
 
 const TAIL_POLL_MS = 50;
@@ -35,8 +34,7 @@ export function runtimePid(directory: string): number | undefined {
 
 /** With no runtime, sessions are shown as the next one will find them: none is still running. */
 export function sessionViewer(directory: string): SessionView {
-  if (runtimePid(directory) !== undefined) return (session) => session;
-  return (session) => ({ ...session, state: afterRestart(session.state, session.head.lastActivityAt) });
+  return runtimePid(directory) === undefined ? viewAfterRestart : (session) => session;
 }
 
 /** Latest activity first. */

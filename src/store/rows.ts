@@ -10,8 +10,9 @@ import { EMPTY_CATALOG } from "../runstate/catalog.js";
 import { type Presence, toRunState } from "../runstate/run-state.js";
 import type { SessionState } from "../runstate/state.js";
 import { activeMsAt } from "../runstate/usage.js";
+import { topLevelOf } from "./ancestry.js";
 import { Entries } from "./entries.js";
-import { Facet, type SessionView, type StoredSession, sessionAt, storedTopLevelOf } from "./sessions.js";
+import { Facet, type SessionView, type StoredSession, sessionAt } from "./sessions.js";
 
 const DEFAULT_PAGE_ROWS = 100;
 const MAX_PAGE_ROWS = 1000;
@@ -19,8 +20,12 @@ const MAX_PAGE_ROWS = 1000;
 export interface RowOptions {
   viewer?: string | undefined;
   presenceOf?: ((sessionId: string) => Presence) | undefined;
-  /** Given by a reader outside the runtime. */
+}
+
+export interface ListOptions extends Pick<RowOptions, "presenceOf"> {
   view?: SessionView;
+  /** Outside a runtime the indexes may be of format 1, or from before a crash. */
+  isOffline?: boolean;
 }
 
 export function sessionRow(journal: JournalReader, session: StoredSession, options: RowOptions = {}): SessionRow {
@@ -45,7 +50,7 @@ export function sessionDetail(
   const { totals, metrics, continues, continuedBy } = session.state;
   const { tokens, cost, currency, contextUsed, contextSize } = totals;
   const { commands, configOptions, modes } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
-  const { budget, permissions } = storedTopLevelOf(journal, session.state).settings;
+  const { budget, permissions } = topLevelOf(journal, session.state).settings;
   return {
     ...sessionRow(journal, session, options),
     protocolVersion: Entries.origin.get(journal, session.log)?.abilities?.protocolVersion ?? null,
@@ -68,23 +73,22 @@ function readCursor(cursor: string): IndexPosition {
   return { time: Number(time), log: Number(log) };
 }
 
-function narrowestIndex({ attention, state, labels = {} }: ParamsOf<"listSessions">, view?: SessionView): string {
+function narrowestIndex({ attention, state, labels = {} }: ParamsOf<"listSessions">, isOffline = false): string {
   const [label] = Object.entries(labels);
-  // The indexes by attention and state go by what is stored, which a view may change.
-  if (attention && !view) return Facet.attention(attention);
+  if (attention && !isOffline) return Facet.attention(attention);
   if (label) return Facet.label(...label);
-  return state && !view ? Facet.state(state) : Facet.listed;
+  return state && !isOffline ? Facet.state(state) : Facet.listed;
 }
 
 /** Reads one index, so a page costs the same however many sessions there are. */
 export function listSessions(
   journal: JournalReader,
   query: ParamsOf<"listSessions">,
-  { presenceOf, view }: RowOptions = {},
+  { presenceOf, view, isOffline }: ListOptions = {},
 ): ResultOf<"listSessions"> {
   const { state, attention, viewer, cursor, limit = DEFAULT_PAGE_ROWS } = query;
   const labels = Object.entries(query.labels ?? {});
-  const facet = narrowestIndex(query, view);
+  const facet = narrowestIndex(query, isOffline);
   const changeCursor = journal.changes.bounds().last;
   const matches = (found: SessionState): boolean =>
     (state === undefined || found.state === state) &&

@@ -5,11 +5,9 @@ import type { Head, JournalReader } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
 import type { Attention, State } from "../protocol/generated/types.js";
 import { attentionOf } from "../runstate/attention.js";
+import { afterRestart } from "../runstate/restart.js";
 import type { SessionState } from "../runstate/state.js";
-import { changesOf, type NewChange } from "./changes/write.js";
 import { Entries } from "./entries.js";
-
-const MAX_ANCESTORS = 32;
 
 export interface StoredSession {
   log: LogKey;
@@ -19,6 +17,11 @@ export interface StoredSession {
 
 /** Turns a session as it is stored into the session as it is shown. */
 export type SessionView = (session: StoredSession) => StoredSession;
+
+/** A session whose agent has gone without the journal saying so, as the runtime will find it. */
+export const viewAfterRestart: SessionView = (session) => {
+  return { ...session, state: afterRestart(session.state, session.head.lastActivityAt) };
+};
 
 /** The journal's indexes. */
 export const Facet = {
@@ -79,53 +82,7 @@ export function* sessionsWith(journal: JournalReader, facet: string): Generator<
   }
 }
 
-/** The session at the top of a subagent's ancestors, as far as `find` knows them; any other session itself. */
-export function topLevelOf(session: SessionState, find: (sessionId: string) => SessionState | undefined): SessionState {
-  let top = session;
-  // Imports can make two sessions each other's parent.
-  for (let depth = 0; depth < MAX_ANCESTORS && top.parentSessionId !== null; depth++) {
-    const parent = find(top.parentSessionId);
-    if (!parent) break;
-    top = parent;
-  }
-  return top;
-}
-
-export const storedTopLevelOf = (journal: JournalReader, session: SessionState): SessionState =>
-  topLevelOf(session, (sessionId) => findSession(journal, sessionId)?.state);
-
-/** What the change log says of a deletion. Work it out first, since the session's parent may be deleted with it. */
-export function deletionChanges(journal: JournalReader, state: SessionState, at: number, by: string): NewChange[] {
-  const subject = { at, sessionId: state.sessionId, labels: storedTopLevelOf(journal, state).labels };
-  return changesOf(subject, state.listed ? [{ kind: "sessionDeleted", by }] : []);
-}
-
 export function linkLogs(transaction: Transaction, sessionLog: LogKey, agentLog: LogKey): void {
   Entries.link.put(transaction, sessionLog, agentLog, String(agentLog));
   Entries.link.put(transaction, agentLog, sessionLog, String(sessionLog));
-}
-
-/** Removes a session's log, and the logs of agents that served no other. `liveAgentLogs` are still being written. */
-export function removeLogs(
-  transaction: Transaction,
-  { log, state }: Pick<StoredSession, "log" | "state">,
-  liveAgentLogs: ReadonlySet<LogKey> = new Set(),
-): void {
-  const { journal } = transaction;
-  for (const agentLog of Entries.link.all(journal, log)) {
-    Entries.link.remove(transaction, agentLog, String(log));
-    if (!liveAgentLogs.has(agentLog) && Entries.link.all(journal, agentLog).length === 0) transaction.drop(agentLog);
-  }
-  transaction.clear(log);
-  Entries.tombstone.put(transaction, log, { version: state.version });
-}
-
-/** Deletes a session, and the text in its changes. The caller logs its `deletionChanges` in the same transaction. */
-export function removeSession(
-  transaction: Transaction,
-  session: Pick<StoredSession, "log" | "state">,
-  liveAgentLogs?: ReadonlySet<LogKey>,
-): void {
-  removeLogs(transaction, session, liveAgentLogs);
-  transaction.changes.eraseText(session.state.sessionId);
 }

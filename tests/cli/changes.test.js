@@ -30,6 +30,9 @@ test("the reader gives what the runtime serves, and tails it until it is closed"
   expect(all.at(-1).cursor).toBe((await host.call("listSessions")).changeCursor);
   expect(() => [...journal.changes({ after: 5000 })]).toThrow(expect.objectContaining({ reason: "cursor_ahead" }));
   expect(() => [...journal.changes({ kinds: ["ended"] })]).toThrow("kinds must be a list of sessionCreated");
+  expect(() => [...journal.changes({ journalId: "other" })]).toThrow(
+    expect.objectContaining({ reason: "journal_mismatch" }),
+  );
   const last = tail.next();
   await journal.close();
   expect((await last).done).toBe(true);
@@ -95,4 +98,15 @@ test("the table of sessions puts those that need attention first, and its JSON t
   ]);
   expect(await storedIds(box, "--attention", "failed")).toEqual(["fails"]);
   expect(await storedIds(box, "--limit", "1")).toEqual(["new"]);
+});
+
+test("a session that ended on its budget is still failed after an export and an import", async () => {
+  const box = createSandbox();
+  const host = await box.runtime();
+  const session = await host.startSession();
+  await host.call("configureSession", { ...session, budget: { maxCost: 1 } });
+  await host.prompt(session, { usage: { cost: 2 } }, { untilCancelled: true });
+  const elsewhere = join(box.dir, "elsewhere");
+  await output(box, "import", saved(box, await output(box, "export", session.sessionId)), "--data", elsewhere);
+  expect(opened(box, elsewhere).sessions()).toMatchObject([{ attention: "failed" }]);
 });

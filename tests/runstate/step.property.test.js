@@ -33,7 +33,7 @@ const bookkeeping = fc.oneof(
     { type: "releaseExecution" },
     { type: "markRead", version: -1 },
     { type: "dismiss" },
-    { type: "cancel", actor: "host", killAfterMs: 5 },
+    { type: "cancel", killAfterMs: 5 },
     { type: "quiesceDeadline" },
     { type: "tick" },
   ),
@@ -82,7 +82,6 @@ function play([protocolVersion, choices]) {
     const input = {
       callId: `call-${index}`,
       deliveryId: `delivery-${index}`,
-      actor: "host",
       payload: { prompt: [], actor: "host" },
       ...given,
     };
@@ -92,6 +91,7 @@ function play([protocolVersion, choices]) {
       if (message.id === "open turn's") input.message = { ...message, id: before.turn?.prompt?.requestId ?? 3 };
     }
     const context = {
+      actor: "host",
       now: index * 150,
       nextSequence: index * 100 + 1,
       lastHeardAt: 0,

@@ -173,6 +173,7 @@ test("a handoff ends the queue in one session and stores it in the other", async
   const successor = await rig.host.call("recover", { sessionId: session.sessionId, handoff: true });
   const [before, after] = [session, successor].map(({ sessionId }) => ({ host: rig.host, sessionId }));
   expect(movesOf(await changesOf(before, "delivery"))).toEqual(["d queued", "d ended handoff"]);
+  expect(await changesOf(after, "sessionCreated")).toMatchObject([{ by: "stdio" }]);
   await rig.host.call("pause", { ...successor, paused: false });
   await rig.host.reach(successor.sessionId, "done");
   expect(movesOf(await changesOf(after, "delivery"))).toEqual(["d queued", "d started", "d ended end_turn"]);
@@ -208,7 +209,7 @@ test("a subagent's changes carry the labels that its top-level session has at th
   await agent.tell(announce(child), updateFor(child.sessionId, announce(grandchild)));
   await agent.call("configureSession", { labels: { team: "b" } });
   await agent.call("stop");
-  await rig.host.call("deleteSession", { sessionId: grandchild.sessionId });
+  for (const { sessionId } of [agent, child, grandchild]) await rig.host.call("deleteSession", { sessionId });
   expect(await changesOf(grandchild, "sessionCreated", "turnStarted", "turnEnded", "sessionDeleted")).toMatchObject([
     { labels: { team: "a" }, by: "agent", parentSessionId: child.sessionId },
     { labels: { team: "a" }, turn: 1, sequence: 0 },

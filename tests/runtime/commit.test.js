@@ -55,6 +55,20 @@ function inProcess() {
   return Object.assign(rig, { runtime });
 }
 
+/** Makes the next `times` writes of a log throw, as a bug would. */
+function breakWrites(rig, isBroken, times = 1) {
+  rig.beforeEachCommit((transaction) => {
+    const append = transaction.append.bind(transaction);
+    transaction.append = (log, spans, pack) => {
+      if (times <= 0 || !isBroken(log, spans)) return append(log, spans, pack);
+      times--;
+      throw new TypeError("a bug");
+    };
+  });
+}
+
+const holding = (text) => (_, spans) => spans.some(({ line }) => line?.includes(text));
+
 test("a listener that calls back, and commits, loses no frame and hears of each in order", async () => {
   const rig = inProcess();
   const session = await rig.open("s");
@@ -86,15 +100,7 @@ test("a bug in one session's write fails that session and its call, and is no ou
   const rig = inProcess();
   const [broken, sound] = [await rig.open("broken"), await rig.open("sound")];
   const [log, before] = [rig.journal.logNamed("broken"), rig.frames("broken")];
-  let hasStruck = false;
-  rig.beforeEachCommit((transaction) => {
-    const append = transaction.append.bind(transaction);
-    transaction.append = (key, spans, pack) => {
-      if (key !== log || hasStruck) return append(key, spans, pack);
-      hasStruck = true;
-      throw new TypeError("a bug");
-    };
-  });
+  breakWrites(rig, (key) => key === log);
   const lost = failureOf(rig.call("deliver", { ...broken, deliveryId: "d", prompt: textPrompt("never sent") }));
   const kept = rig.call("deliver", { ...sound, deliveryId: "d", prompt: textPrompt("sent") });
   expect([(await lost).message, await kept, rig.runtime.outage]).toMatchObject([
@@ -147,4 +153,37 @@ test("in an outage a cancel reaches the agent at once, and the changes follow wi
   const { changes } = await rig.call("changes");
   expect(changes.map(({ cursor }) => cursor)).toEqual(changes.map((_, index) => index + 1));
   expect(changes.filter(({ fields }) => fields?.includes("owner"))).toHaveLength(1);
+});
+
+test.each([1, Infinity])("a session whose end is dropped %d times is not left running", async (times) => {
+  const rig = inProcess();
+  const session = await rig.open("s");
+  breakWrites(rig, holding("_runtime/turnEnded"), times);
+  await failureOf(rig.prompt(session, { exit: 3 }));
+  expect(await rig.call("runStates")).toMatchObject([{ attention: "interrupted", agentId: null }]);
+  rig.beforeEachCommit(() => {});
+  await rig.call("deliver", { ...session, prompt: textPrompt("again") });
+  await waitFor(() => chunksOf(rig.frames("s")).includes("heard: again"));
+});
+
+test("a call fails if its frame, or the agent's answer to it, is dropped", async () => {
+  const rig = inProcess();
+  const session = await rig.open("s");
+  breakWrites(rig, holding("_test/dropped"));
+  const notifying = rig.call("acpNotify", { ...session, method: "_test/dropped", params: session });
+  expect((await failureOf(notifying)).message).toBe("a bug");
+  breakWrites(rig, holding('"result":{"sessionId":"lost"'));
+  expect((await failureOf(rig.open("lost"))).message).toBe("a bug");
+});
+
+test("a handoff whose new session is dropped fails, and leaves the queue in the old one", async () => {
+  const rig = inProcess();
+  const session = await rig.open("s");
+  await rig.call("pause", { ...session, paused: true });
+  await rig.call("deliver", { ...session, deliveryId: "d", prompt: textPrompt("later") });
+  await rig.call("stop", session);
+  const old = rig.journal.logNamed("s");
+  breakWrites(rig, (log, spans) => log !== old && holding("_runtime/recovered")(log, spans));
+  expect((await failureOf(rig.call("recover", { sessionId: "s", handoff: true }))).message).toBe("a bug");
+  expect(await rig.call("getSession", session)).toMatchObject({ queued: 1, continuedBy: null });
 });

@@ -14,7 +14,7 @@ async function runNext(agent) {
 }
 
 describe.each([1, 2])("on version %i", (version) => {
-  test("deliveries and prompt calls share one line, and each gets a turn", async () => {
+  test("deliveries and prompt calls share one queue, and each gets a turn", async () => {
     const agent = await rig.puppet(version);
     const receipts = [deliver(agent, "a", { meta: { m: 1 } })];
     agent.call("prompt", { prompt: textPrompt("b") });
@@ -25,6 +25,7 @@ describe.each([1, 2])("on version %i", (version) => {
     ]);
     expect(await agent.call("queue")).toEqual({
       paused: false,
+      heldBecause: null,
       capacity: 100,
       items: [{ deliveryId: "c", mode: "followUp", prompt: textPrompt("c") }],
     });

@@ -24,6 +24,7 @@ describe.each([1, 2])("on version %i", (version) => {
     expect(await rig.host.runState(agent.sessionId)).toEqual({
       ...agent.session,
       state: "idle",
+      attention: null,
       reusableDraft: true,
       owner: "stdio",
       cwd: rig.box.cwd,

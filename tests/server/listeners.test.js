@@ -11,8 +11,8 @@ import { chunksOf, createSandbox, failureOf, READ_TOKEN, selected, steps, TOKEN,
 
 const PROTOCOL = "alwith-runtime-v1";
 // Spelled out, so that opening a method to the read token takes a change here too.
-const OPEN_TO_READERS = `agentForSession agents engines follow getSession info listSessions markRead modules ping queue
-  runStates sessionEvents sessionLifecycle sessionReplay subscribe transcript unfollow version`.split(/\s+/);
+const OPEN_TO_READERS = `agentForSession agents changes engines follow getSession info listSessions markRead modules
+  ping queue runStates sessionEvents sessionLifecycle sessionReplay subscribe transcript unfollow version`.split(/\s+/);
 
 /** The HTTP status of a WebSocket handshake. */
 function handshake(url, protocols, headers) {

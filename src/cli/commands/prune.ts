@@ -2,9 +2,9 @@ import type { JournalReader } from "../../journal/reader.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import { dropStagedLogs } from "../../store/archive/import.js";
 import { appendChanges } from "../../store/changes/write.js";
+import { deletionChanges, removeSession } from "../../store/deletion.js";
 import { isLive, isUnread, type PrunePlan, planPrune } from "../../store/prune.js";
 import { sessionViewer } from "../../store/reading.js";
-import { deletionChanges, removeSession } from "../../store/sessions.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { refuseBesideRuntime, withReader, withWriter } from "../open.js";
 import { byteSize, counted, relativeTime } from "../output/format.js";
@@ -50,13 +50,13 @@ async function carryOut(directory: string, options: Options): Promise<PrunePlan>
     using progress = new Progress("Deleting");
     dropStagedLogs(journal);
     const plan = await makePlan(journal);
-    const changes = plan.sessions.map(({ state }) => deletionChanges(journal, state, Date.now(), RUNTIME_ACTOR));
     for (let done = 0; done < plan.sessions.length; done += SESSIONS_PER_COMMIT) {
-      const end = done + SESSIONS_PER_COMMIT;
       progress.update(done, plan.sessions.length);
       journal.commit((transaction) => {
-        for (const session of plan.sessions.slice(done, end)) removeSession(transaction, session);
-        appendChanges(transaction, changes.slice(done, end).flat());
+        for (const session of plan.sessions.slice(done, done + SESSIONS_PER_COMMIT)) {
+          removeSession(transaction, session);
+          appendChanges(transaction, deletionChanges(journal, session.state, Date.now(), RUNTIME_ACTOR));
+        }
       });
     }
     journal.commit((transaction) => {

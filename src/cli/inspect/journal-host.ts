@@ -32,7 +32,7 @@ export class JournalHost implements ConnectionHost {
     private readonly onClosed: () => void,
   ) {
     this.#journal = JournalReader.open(directory);
-    this.#queries = new Queries(this.#journal, { now: Date.now, view: sessionViewer(directory) });
+    this.#queries = new Queries(this.#journal, { now: Date.now, isOffline: true, view: sessionViewer(directory) });
     this.#methods = journalMethods(this.#journal.journalId, this.#queries);
     this.#poll = setInterval(() => this.#look(), POLL_MS);
   }

@@ -311,7 +311,7 @@ export interface SessionRow {
    */
   pendingRequests: number;
   /**
-   * Deliveries and prompts waiting in line.
+   * Deliveries and prompts waiting in the queue.
    */
   queued: number;
   engine: string;
@@ -447,7 +447,7 @@ export interface SessionDetail {
    */
   pendingRequests: number;
   /**
-   * Deliveries and prompts waiting in line.
+   * Deliveries and prompts waiting in the queue.
    */
   queued: number;
   engine: string;
@@ -725,12 +725,12 @@ export type ChangeKind =
 export type SessionField = "title" | "labels" | "settings" | "options" | "agent" | "owner" | "paused";
 
 /**
- * What one turn used; `null` where the agent did not report the figure.
+ * What one turn used; `null` where the agent does not report the figure.
  */
 export interface TurnUsage {
   tokens: number | null;
   /**
-   * Reported since the turn before it ended.
+   * How much the session's cost has risen since the turn before ended.
    */
   cost: number | null;
   currency: string | null;
@@ -1535,7 +1535,7 @@ export interface Methods {
     result: boolean;
   };
   /**
-   * Holds or releases the line. The running turn goes on.
+   * Pauses the queue, or lets it go on. The running turn goes on.
    */
   pause: {
     params: {

@@ -51,6 +51,8 @@ export interface OutgoingFrame extends Pick<SentRequest, "actor" | "onAnswer" | 
   /** The exact text, when a host gave one. */
   line?: string | undefined;
   session?: SessionLog | undefined;
+  /** On a frame that the runtime sends for a caller, such as a recovery's: that caller. */
+  onBehalfOf?: string | undefined;
 }
 
 /** Journals a frame, and writes it to the agent once it is committed. */
@@ -64,8 +66,9 @@ export function transmit(agent: Agent, frame: OutgoingFrame): RecordedFrame {
     const method = message.method as string;
     const params = method === Acp.prompt || method === Acp.steer ? undefined : message.params;
     const { sequence } = recorded.frame;
-    const isRaw = frame.line !== undefined;
-    agent.sent.add(message.id, { method, params, sessionId: session?.id, sequence, actor, isRaw, isBinding, onAnswer });
+    const [isRaw, sessionId] = [frame.line !== undefined, session?.id];
+    const request = { method, params, sessionId, sequence, isRaw, isBinding, onAnswer };
+    agent.sent.add(message.id, { ...request, actor: frame.onBehalfOf ?? actor });
   }
   return recorded;
 }

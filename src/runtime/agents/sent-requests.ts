@@ -1,8 +1,10 @@
 import { invalidParams, type RuntimeError, refusal } from "../../protocol/errors.js";
+import type { Writer } from "../commit/staging.js";
 
 const MAX_UNANSWERED_REQUESTS = 10_000;
 
-export type Answer = { result: unknown } | { error: RuntimeError };
+/** `log` is where the response was recorded, if one has just come. */
+export type Answer = ({ result: unknown } | { error: RuntimeError }) & { log?: Writer };
 
 export interface SentRequest {
   method: string;
@@ -10,6 +12,7 @@ export interface SentRequest {
   params: unknown;
   sessionId: string | undefined;
   sequence: number;
+  /** Who wanted it sent, and so causes what follows from its answer. */
   actor: string;
   /** A host sent it with `send`, and reads the answer from `inbound`. */
   isRaw: boolean;

@@ -26,17 +26,20 @@ export class Announcer {
     this.#drain();
   }
 
+  /** Makes the call now, and logs what it throws. */
+  guard(call: () => void): void {
+    try {
+      call();
+    } catch (error) {
+      this.log.error({ err: error }, "a listener failed");
+    }
+  }
+
   #drain(): void {
     if (this.#holds > 0) return;
     this.#holds++;
     // An array's iterator also reaches what is pushed meanwhile.
-    for (const call of this.#waiting) {
-      try {
-        call();
-      } catch (error) {
-        this.log.error({ err: error }, "a listener failed");
-      }
-    }
+    for (const call of this.#waiting) this.guard(call);
     this.#waiting.length = 0;
     this.#holds--;
   }

@@ -67,6 +67,11 @@ export class Committer {
     this.#schedule();
   }
 
+  /** Has the next commit take all of these writers' parts, or drop them all. */
+  tie(...writers: Writer[]): void {
+    this.#staging.tied.push(writers);
+  }
+
   has(writer: Writer): boolean {
     return this.#staging.writers.has(writer);
   }
@@ -140,11 +145,13 @@ export class Committer {
     const staging = new Staging();
     staging.writers.add(writer);
     staging.changes = changes.map((item) => ({ item, writer }));
+    let commit: Commit;
     try {
-      this.#seal(staging, this.#write(staging));
+      commit = this.#write(staging);
     } catch (error) {
       throw error instanceof WriterFault ? error.cause : refusal("journal_unavailable", cannotWrite(error));
     }
+    this.#seal(staging, commit);
   }
 
   #schedule(): void {
@@ -195,7 +202,7 @@ export class Committer {
     announcer.holdDuring(() => {
       for (const { item } of transmissions) announcer.announce(() => item.peer.writeLine(item.line));
       if (writers.size > 0) this.#tell((listener) => listener.onCommit?.(commit));
-      for (const writer of writers) writer.seal?.();
+      for (const writer of writers) announcer.guard(() => writer.seal?.());
       for (const { item } of waiters) announcer.announce(item.onCommitted);
     });
   }
@@ -203,8 +210,9 @@ export class Committer {
   #discard({ writer, cause }: WriterFault): void {
     const { announcer, log } = this.dependencies;
     log.error({ err: cause }, "a part of a commit could not be written, and was dropped");
-    for (const { onDiscarded } of this.#staging.remove(writer)) announcer.announce(() => onDiscarded?.(cause));
-    writer.discard?.(cause);
+    const { writers, waiters } = this.#staging.remove(writer);
+    for (const { onDiscarded } of waiters) announcer.announce(() => onDiscarded?.(cause));
+    for (const dropped of writers) announcer.guard(() => dropped.discard?.(cause));
   }
 
   #beginOutage(error: unknown): void {
@@ -213,7 +221,7 @@ export class Committer {
     if (this.#outage !== undefined) return;
     const message = cannotWrite(error);
     this.#outage = message;
-    log.error({}, message);
+    log.error({ stack: (error as Error).stack }, message);
     this.#tell((listener) => listener.onOutage?.(message));
   }
 

@@ -12,7 +12,7 @@ import type { Transmission, Writer } from "./staging.js";
 /** Keeping every index exact would double the cost of a commit at a model's pace. */
 const REINDEX_AFTER_MS = 1000;
 
-/** With a `series`, it stands for all the frames of that. */
+/** A frame that has no number yet. With a `series`, it stands for every frame of the series. */
 export type FrameFields = Omit<Frame, "sequence" | "recordedAt"> & { series?: Series | undefined };
 
 export interface LogDependencies {
@@ -58,7 +58,7 @@ export abstract class LogWriter<Dependencies extends LogDependencies = LogDepend
 
   protected abstract facets(): string[];
 
-  /** Numbers a frame and stages it. Until the commit, the caller may add to what the result says of it. */
+  /** Numbers a frame and stages it. Until the commit, the caller may set the result's optional fields. */
   append(fields: FrameFields, about: Pick<RecordedFrame, "message" | "agentId" | "agent">): RecordedFrame {
     const { clock, committer } = this.dependencies;
     const { direction, kind, line, replay, aside, actor, series } = fields;

@@ -3,14 +3,14 @@ import type { Transaction } from "../../journal/transaction.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { Change } from "../../protocol/generated/types.js";
 import { lengthOf } from "../../protocol/span.js";
-import { appendChanges, type NewChange } from "../../store/changes/write.js";
+import { ChangeAppender, type NewChange } from "../../store/changes/write.js";
 import type { RecordedFrame } from "../observer.js";
 
 /** Something that has data for the next commit. */
 export interface Writer {
   /** May be called again, after a commit that failed. */
   write(transaction: Transaction): void;
-  /** What it wrote is on disk. Nobody has heard of that yet, so it has staged nothing more. */
+  /** What it wrote is on disk. This comes before any listener can call back, so it may forget all that it staged. */
   seal?(): void;
   /** Its `write` threw. It must forget all that it staged, which nobody will hear of. */
   discard?(cause: unknown): void;
@@ -40,6 +40,14 @@ export class WriterFault extends Error {
   }
 }
 
+function asWorkOf(writer: Writer, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    throw isWriteFailure(error) ? error : new WriterFault(writer, error);
+  }
+}
+
 type Staged<Item> = { item: Item; writer: Writer | undefined };
 
 export const itemsOf = <Item>(list: Staged<Item>[]): Item[] => list.map(({ item }) => item);
@@ -47,6 +55,8 @@ export const itemsOf = <Item>(list: Staged<Item>[]): Item[] => list.map(({ item 
 /** What waits for the next commit, each item with the writer whose data it depends on. */
 export class Staging {
   readonly writers = new Set<Writer>();
+  /** Groups of writers whose parts are right only together. */
+  tied: Writer[][] = [];
   frames: Staged<RecordedFrame>[] = [];
   changes: Staged<NewChange>[] = [];
   transmissions: Staged<Transmission>[] = [];
@@ -60,25 +70,24 @@ export class Staging {
 
   /** Returns the changes, with their cursors. */
   write(transaction: Transaction): Change[] {
-    for (const writer of this.writers) {
-      try {
-        writer.write(transaction);
-      } catch (error) {
-        throw isWriteFailure(error) ? error : new WriterFault(writer, error);
-      }
-    }
-    return appendChanges(transaction, itemsOf(this.changes));
+    for (const writer of this.writers) asWorkOf(writer, () => writer.write(transaction));
+    if (this.changes.length === 0) return [];
+    const appender = new ChangeAppender(transaction);
+    for (const { item, writer } of this.changes) asWorkOf(writer as Writer, () => appender.append(item));
+    return appender.finish();
   }
 
-  /** Takes out all that depends on `writer`, and returns the waiters among it. */
-  remove(writer: Writer): Waiter[] {
-    const others = <Item>(list: Staged<Item>[]): Staged<Item>[] => list.filter((staged) => staged.writer !== writer);
-    const waiters = this.waiters.flatMap((staged) => (staged.writer === writer ? staged.item : []));
-    this.writers.delete(writer);
-    this.frames = others(this.frames);
-    this.changes = others(this.changes);
-    this.transmissions = others(this.transmissions);
-    this.waiters = others(this.waiters);
-    return waiters;
+  /** Takes out all that depends on the writer or on one tied to it. Returns those writers, and their waiters. */
+  remove(writer: Writer): { writers: Writer[]; waiters: Waiter[] } {
+    const writers = this.tied.find((group) => group.includes(writer)) ?? [writer];
+    const isOfOthers = (staged: Staged<unknown>): boolean => !writers.includes(staged.writer as Writer);
+    const waiters = itemsOf(this.waiters.filter((staged) => !isOfOthers(staged)));
+    for (const member of writers) this.writers.delete(member);
+    this.tied = this.tied.filter((group) => group !== writers);
+    this.frames = this.frames.filter(isOfOthers);
+    this.changes = this.changes.filter(isOfOthers);
+    this.transmissions = this.transmissions.filter(isOfOthers);
+    this.waiters = this.waiters.filter(isOfOthers);
+    return { writers, waiters };
   }
 }

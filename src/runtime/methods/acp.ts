@@ -23,6 +23,7 @@ import { type Handshakes, inOrder } from "../agents/handshake.js";
 import { type Caller, owned } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Committer } from "../commit/committer.js";
+import type { Writer } from "../commit/staging.js";
 import type { HostFrame, Outbound } from "../routing/outbound.js";
 import type { AnswerRaw } from "../routing/responses.js";
 import { sessionElsewhere } from "../sessions/binding.js";
@@ -49,17 +50,15 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
     return outbound.answered((onAnswer) => handshakes.shakeHands(agent, { message, actor }, onAnswer));
   }
 
-  function sendRaw(agent: Agent, frame: HostFrame): void {
+  function sendRaw(agent: Agent, frame: HostFrame): Writer {
     const { id, method } = frame.message;
-    if (method !== Acp.initialize || kindOf(frame.message) !== "request") {
-      outbound.send(agent, frame);
-      return;
-    }
+    if (method !== Acp.initialize || kindOf(frame.message) !== "request") return outbound.send(agent, frame);
     // The agent gets only the first, and its own response to that reaches the host.
     const isFirst = agent.handshake === undefined;
     handshakes.shakeHands(agent, frame, (answer) => {
       if (!isFirst) answerRaw(agent, "error" in answer ? acpFailure(id, answer.error) : acpResult(id, answer.result));
     });
+    return agent;
   }
 
   function open(caller: Caller, params: OpenParams, choose: Choice): Promise<SessionResult> {
@@ -94,10 +93,7 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
       const text = params.line.trim();
       if (text.includes("\n")) throw invalidParams("line must be one JSON object on one line");
       const frame = { message: parseObject(text, "line"), line: onOneLine(text.toWellFormed()), actor: caller.actor };
-      const write = (): Promise<null> => {
-        sendRaw(agent, frame);
-        return committer.committed(null);
-      };
+      const write = (): Promise<null> => committer.committed(null, sendRaw(agent, frame));
       // The handshake may be waiting for this very answer.
       return kindOf(frame.message) === "response" ? write() : inOrder(agent, write);
     },
@@ -119,8 +115,8 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
     acpNotify({ agentId, method, params }, caller) {
       const agent = ownedAgent(caller, agentId);
       return inOrder(agent, () => {
-        outbound.send(agent, { message: acpNotification(method, params), actor: caller.actor });
-        return committer.committed(null);
+        const message = acpNotification(method, params);
+        return committer.committed(null, outbound.send(agent, { message, actor: caller.actor }));
       });
     },
     acpRespond({ agentId, id, result, error, sequence, shared }, caller) {
@@ -136,8 +132,7 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
         );
       }
       const message = error ? acpFailure(id, error) : acpResult(id, result ?? null);
-      outbound.send(agent, { message, actor: caller.actor });
-      return committer.committed(null);
+      return committer.committed(null, outbound.send(agent, { message, actor: caller.actor }));
     },
   } satisfies Partial<Handlers>;
 }

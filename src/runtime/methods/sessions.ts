@@ -45,7 +45,7 @@ export function sessionMethods({ journal, committer, sessions, removal }: Depend
       const stored = Array.from(sessionsWith(journal, Facet.execution(executionId)), ({ state }) => state.sessionId);
       const holders = stored.flatMap((sessionId) => sessions.find(sessionId) ?? []);
       for (const session of holders) {
-        if (session.state.executionId === executionId) session.apply({ type: "releaseExecution" }, actor);
+        if (session.state.executionId === executionId) session.applyOrThrow({ type: "releaseExecution" }, actor);
       }
       return committer.committed(holders.length > 0);
     },

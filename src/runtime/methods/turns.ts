@@ -56,7 +56,7 @@ export function turnMethods(dependencies: Dependencies) {
         const session = outbound.sessionToPrompt(agent, sessionId, actor);
         const callId = agent.freeRequestId();
         const result = session.calls.add(callId, { prompt, meta, extra, actor });
-        session.apply({ type: "prompt", callId, actor }, actor);
+        session.apply({ type: "prompt", callId }, actor);
         return result;
       });
     },
@@ -67,7 +67,7 @@ export function turnMethods(dependencies: Dependencies) {
       return inOrder(agent, () => {
         const session = sessions.findOn(agent, sessionId);
         committer.bypass(() => {
-          if (session) session.apply({ type: "cancel", actor, killAfterMs, reason, queue }, actor);
+          if (session) session.applyOrThrow({ type: "cancel", killAfterMs, reason, queue }, actor);
           else outbound.send(agent, { message: acpNotification(Acp.cancel, { sessionId }), actor });
         });
         return null;

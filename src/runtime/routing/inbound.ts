@@ -29,7 +29,7 @@ export class Inbound {
   constructor(
     private readonly sessions: SessionRegistry,
     private readonly outbound: Pick<Outbound, "send">,
-    private readonly committer: Pick<Committer, "afterCommit">,
+    private readonly committer: Pick<Committer, "wait">,
   ) {}
 
   receive(agent: Agent, frame: AgentMessage): void {
@@ -90,8 +90,8 @@ export class Inbound {
     const update = updateOf(message);
     if (update.sessionUpdate === "subagent_update") this.#followSubagent(agent, session, update, isReplay);
     else if (changesCatalog(update)) {
-      const isReopening = session.isReplaying || session.recovery !== undefined;
-      updateCatalog(session, AGENT_ACTOR, (catalog) => catalogAfterUpdate(catalog, update, isReopening));
+      const tellsDefaults = session.isReplaying || session.recovery !== undefined;
+      updateCatalog(session, AGENT_ACTOR, (catalog) => catalogAfterUpdate(catalog, update, tellsDefaults));
     }
   }
 
@@ -134,6 +134,6 @@ export class Inbound {
       : Boolean(failure);
     if (recorded.isSettled) return;
     const request = { id, method, params: message.params ?? null, ...(session && { sessionId: session.id, sequence }) };
-    this.committer.afterCommit(agent.incoming.open(request, line.length));
+    this.committer.wait({ onCommitted: agent.incoming.open(request, line.length) }, session ?? agent);
   }
 }

@@ -10,17 +10,17 @@ import type { Agent } from "../agents/agent.js";
 import { type OutgoingFrame, transmit } from "../agents/recording.js";
 import type { Answer } from "../agents/sent-requests.js";
 import type { Committer } from "../commit/committer.js";
+import type { Writer } from "../commit/staging.js";
 import { bind, sessionElsewhere } from "../sessions/binding.js";
 import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 
-export type HostFrame = Pick<OutgoingFrame, "message" | "line" | "actor" | "onAnswer">;
+export type HostFrame = Pick<OutgoingFrame, "message" | "line" | "actor" | "onBehalfOf" | "onAnswer">;
 
-interface AcpCall {
+interface AcpCall extends Pick<HostFrame, "actor" | "onBehalfOf"> {
   method: string;
   params: unknown;
-  actor: string;
   id?: RequestId | undefined;
 }
 
@@ -28,7 +28,7 @@ export class Outbound {
   constructor(
     private readonly sessions: SessionRegistry,
     private readonly secrets: SecretCache,
-    private readonly committer: Pick<Committer, "afterCommit" | "outageRefusal">,
+    private readonly committer: Pick<Committer, "wait" | "outageRefusal">,
   ) {}
 
   /** Throws unless the session may have another turn. */
@@ -45,42 +45,49 @@ export class Outbound {
     return session;
   }
 
-  /** Throws, having done nothing, if the frame may not be sent. */
-  send(agent: Agent, frame: HostFrame): void {
+  /** Returns the log that the frame went in. Throws, having done nothing, if the frame may not be sent. */
+  send(agent: Agent, frame: HostFrame): Writer {
     if (agent.exitError) throw agent.exitError;
     const { message, actor } = frame;
     const kind = kindOf(message);
+    if (kind === "response") return this.#sendResponse(agent, frame) ?? agent;
     if (kind === "request") agent.sent.checkRoomFor(message.id);
-    const withdrawn =
-      message.method === Acp.cancelRequest ? agent.sent.get(asObject(message.params).requestId) : undefined;
+    const isWithdrawal = message.method === Acp.cancelRequest;
+    const withdrawn = isWithdrawal ? agent.sent.get(asObject(message.params).requestId) : undefined;
     const sessionId = withdrawn?.sessionId ?? sessionIdOf(message.params);
-    if (kind === "response") this.#sendResponse(agent, frame);
-    else if (sessionId === undefined) transmit(agent, frame);
-    else if (kind === "request" && message.method === Acp.prompt) {
-      this.#sendPrompt(agent, this.sessionToPrompt(agent, sessionId, actor), frame);
-    } else this.#sendOther(agent, this.sessions.findOrCreate(sessionId), frame);
+    if (sessionId === undefined) {
+      transmit(agent, frame);
+      return agent;
+    }
+    const isPrompt = kind === "request" && message.method === Acp.prompt;
+    const session = isPrompt ? this.sessionToPrompt(agent, sessionId, actor) : this.sessions.findOrCreate(sessionId);
+    if (isPrompt) this.#sendPrompt(agent, session, frame);
+    else this.#sendOther(agent, session, frame);
+    return session;
   }
 
   /** Sends a request, and gives the agent's result once that is committed. */
-  request(agent: Agent, { method, params, actor, id }: AcpCall): Promise<unknown> {
+  request(agent: Agent, { method, params, id, ...sender }: AcpCall): Promise<unknown> {
     const message = acpRequest(id ?? agent.freeRequestId(), method, params);
-    return this.answered((onAnswer) => this.send(agent, { message, actor, onAnswer }));
+    return this.answered((onAnswer) => this.send(agent, { message, onAnswer, ...sender }));
   }
 
   /** Settles a promise with an agent's answer once that is committed. */
   answered(ask: (onAnswer: (answer: Answer) => void) => void): Promise<unknown> {
     return new Promise((resolve, reject) =>
-      ask((answer) =>
-        this.committer.afterCommit(() => ("error" in answer ? reject(answer.error) : resolve(answer.result))),
-      ),
+      ask((answer) => {
+        const onCommitted = (): void => ("error" in answer ? reject(answer.error) : resolve(answer.result));
+        this.committer.wait({ onCommitted, onDiscarded: reject }, answer.log);
+      }),
     );
   }
 
-  #sendResponse(agent: Agent, frame: HostFrame): void {
+  #sendResponse(agent: Agent, frame: HostFrame): Session | undefined {
     const request = agent.incoming.get(frame.message.id);
     const session = this.sessions.findOn(agent, request?.sessionId);
     if (request) agent.incoming.close(request.id);
     this.#transmit(agent, session, frame);
+    return session;
   }
 
   #sendPrompt(agent: Agent, session: Session, frame: HostFrame): void {
@@ -89,21 +96,21 @@ export class Outbound {
       this.#transmit(agent, session, frame);
       return;
     }
-    session.applyOrThrow({ type: "rawPrompt", message, actor }, actor);
+    session.applyOrThrow({ type: "rawPrompt", message }, actor);
     Object.assign(agent.sent.get(message.id) ?? {}, { onAnswer, isRaw: line !== undefined });
   }
 
   #sendOther(agent: Agent, session: Session, frame: HostFrame): void {
-    const { message, actor } = frame;
+    const { message, onBehalfOf: actor = frame.actor } = frame;
     const method = String(message.method);
     const wasBound = session.agent === agent;
     const canBeBound = wasBound || !session.agent;
     const causesReplay = reopensSession(method) ? canBeBound : method === Acp.fork && wasBound && !session.state.turn;
     // The window opens before the session is bound, or its queue would start at once.
-    const isReopening = causesReplay && kindOf(message) === "request";
-    if (isReopening) session.replay.open(message.id);
+    const opensWindow = causesReplay && kindOf(message) === "request";
+    if (opensWindow) session.replay.open(message.id);
     this.#bindFor(agent, session, method, actor);
-    this.#transmit(agent, session, { ...frame, isBinding: isReopening && !wasBound });
+    this.#transmit(agent, session, { ...frame, isBinding: opensWindow && !wasBound });
   }
 
   #transmit(agent: Agent, session: Session | undefined, frame: OutgoingFrame): void {

@@ -81,7 +81,7 @@ export class Responses {
     if (makesSession(method)) this.#closeUnconfirmed(agent);
     if (method === Acp.setProvider && !failed) this.#providerSet(agent, asObject(request.params));
     const error = failed ? agentError(message.error) : refused;
-    request.onAnswer?.(error ? { error } : { result: message.result ?? null });
+    request.onAnswer?.({ ...(error ? { error } : { result: message.result ?? null }), log: session ?? agent });
   }
 
   /** The session that a successful `session/new` or fork names, bound to the agent, or why it cannot be. */

@@ -1,8 +1,12 @@
 import type { Journal } from "../../journal/journal.js";
 import { unknownSession } from "../../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { Labels } from "../../protocol/generated/types.js";
+import { restartInput } from "../../runstate/restart.js";
 import { newSession, type SessionState } from "../../runstate/state.js";
+import { loggedLabelsOf } from "../../store/ancestry.js";
 import { Entries } from "../../store/entries.js";
-import { findSession, topLevelOf } from "../../store/sessions.js";
+import { findSession } from "../../store/sessions.js";
 import type { Agent } from "../agents/agent.js";
 import { type Caller, checkCustody } from "../agents/owners.js";
 import type { LogStart } from "../commit/log-writer.js";
@@ -22,12 +26,12 @@ export class SessionRegistry {
       dependencies.onSealed(session, before);
       this.forgetIfAtRest(session);
     };
-    const stateOf = (sessionId: string): SessionState | undefined =>
-      (this.peek(sessionId) ?? findSession(dependencies.journal, sessionId))?.state;
-    this.#forSessions = { ...dependencies, onSealed, labelsOf: (state) => topLevelOf(state, stateOf).labels };
+    const labelsOf = (state: SessionState): Labels =>
+      loggedLabelsOf(dependencies.journal, state, (sessionId) => this.peek(sessionId)?.state);
+    this.#forSessions = { ...dependencies, onSealed, labelsOf };
   }
 
-  /** Without touching the disk. */
+  /** The session, only if it is in memory. */
   peek(sessionId: string): Session | undefined {
     return this.#open.get(sessionId);
   }
@@ -53,6 +57,8 @@ export class SessionRegistry {
     const stored = findSession(this.dependencies.journal, sessionId);
     if (!stored) return undefined;
     const session = this.#keep({ log: stored.log, head: stored.head, isNew: false }, stored.state);
+    // A session on an agent of ours would be in memory, so this one's agent has gone with an earlier runtime.
+    if (stored.state.agentId !== null) session.apply(restartInput(stored.head.lastActivityAt), RUNTIME_ACTOR);
     this.dependencies.committer.afterCommit(() => this.forgetIfAtRest(session));
     return session;
   }

@@ -1,6 +1,7 @@
 // Runs a session's pure step: gives it its context, journals the frames that it adds, and carries out its effects.
 import type { Transaction } from "../../journal/transaction.js";
-import { messageOf } from "../../protocol/errors.js";
+import { Acp } from "../../protocol/acp.js";
+import { messageOf, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { JsonObject, Labels, ResultOf } from "../../protocol/generated/types.js";
 import type { Log } from "../../protocol/log.js";
@@ -9,6 +10,7 @@ import { nextDeadline } from "../../runstate/budget.js";
 import type { ChangeDetails } from "../../runstate/changes.js";
 import { type ContentSource, composePrompt } from "../../runstate/compose.js";
 import type { AddedFrame, Context, DeliveryMove, Effect, Input, Payload } from "../../runstate/input.js";
+import { afterRestart } from "../../runstate/restart.js";
 import { differOnlyInTurn, type SessionState } from "../../runstate/state.js";
 import { step } from "../../runstate/step.js";
 import { Entries } from "../../store/entries.js";
@@ -28,7 +30,7 @@ export interface SessionDependencies extends LogDependencies {
   phase: Readonly<Phase>;
   /** The labels that a change of this session is logged under. */
   labelsOf(state: SessionState): Labels;
-  /** A commit of the session is on disk. `before` is the state of the one before it. */
+  /** `committed` has changed. `before` is the state that it had. */
   onSealed(session: Session, before: SessionState): void;
 }
 
@@ -45,6 +47,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   recovery: Promise<ResultOf<"recover">> | undefined;
   /** When its agent last sent it a frame. */
   heardAt = 0;
+  #hasUnboundAgain = false;
   readonly #changes = new ChangeRecorder({
     clock: this.dependencies.clock,
     labelsOf: this.dependencies.labelsOf,
@@ -133,7 +136,18 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   override discard(cause: unknown): void {
     super.discard(cause);
     ({ state: this.state, lastActivityAt: this.lastActivityAt } = this.committed);
-    this.#stopAgent(cause);
+    if (this.agent) this.#stopAgent(cause);
+    else if (this.state.agentId !== null && !this.#hasUnboundAgain) {
+      // What was dropped had taken the session off its agent, and nothing else would end its turn.
+      this.#hasUnboundAgain = true;
+      const departure = { cause: "exit", description: this.#problemOf(cause) } as const;
+      this.apply({ type: "unbind", departure, error: refusal("internal", departure.description) }, RUNTIME_ACTOR);
+    } else {
+      // It cannot be written at all. Hosts are shown what the next attempt to load it will make of it.
+      const before = this.state;
+      this.state = this.committed.state = afterRestart(before, this.lastActivityAt);
+      this.dependencies.onSealed(this, before);
+    }
   }
 
   protected facets(): string[] {
@@ -157,7 +171,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
     }
     if (state !== before || input.type === "tick") this.#deadline.set(nextDeadline(state, this.context()));
     for (const effect of effects) this.#carryOut(effect);
-    const prompt = messages.find((_, index) => frames[index]?.contents?.passives);
+    const prompt = messages.find(({ method }) => method === Acp.prompt);
     if (prompt) this.#step({ type: "promptComposed", params: prompt.params }, actor);
   }
 
@@ -203,7 +217,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
         this.dependencies.clock.soon(() => agent?.stop({ cause: effect.cause }));
         break;
       case "cancelSubagentQuestions":
-        for (const child of this.subagents) child.apply({ type: "cancelQuestions", actor: effect.actor }, effect.actor);
+        for (const child of this.subagents) child.apply({ type: "cancelQuestions" }, effect.actor);
         break;
       case "deliveryMoved":
         this.#storeDelivery(effect);
@@ -226,7 +240,10 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   /** An agent must not work on in a session that the runtime has lost track of. Its exit ends the turn and the calls. */
   #stopAgent(cause: unknown): void {
     const { agent } = this;
-    const problem = `the runtime failed in session ${this.id}: ${messageOf(cause)}`;
-    this.dependencies.clock.soon(() => agent?.stop({ cause: "fault", problem }));
+    this.dependencies.clock.soon(() => agent?.stop({ cause: "fault", problem: this.#problemOf(cause) }));
+  }
+
+  #problemOf(cause: unknown): string {
+    return `the runtime failed in session ${this.id}: ${messageOf(cause)}`;
   }
 }

@@ -16,7 +16,7 @@ import type { Session } from "../sessions/session.js";
 
 interface Dependencies {
   journal: JournalReader;
-  committer: Pick<Committer, "flush" | "outageRefusal">;
+  committer: Pick<Committer, "flush" | "outageRefusal" | "tie" | "committed">;
   sessions: Pick<SessionRegistry, "findOn">;
   outbound: Pick<Outbound, "request">;
 }
@@ -24,19 +24,19 @@ interface Dependencies {
 export class Handoff {
   constructor(private readonly dependencies: Dependencies) {}
 
-  async openSuccessor(agent: Agent, old: Session, openParams: JsonObject): Promise<Session> {
+  async openSuccessor(agent: Agent, old: Session, openParams: JsonObject, onBehalfOf: string): Promise<Session> {
     const { outbound, sessions } = this.dependencies;
     // A host may have chosen the old session's id through its metadata.
     const { sessionId: _, ...meta } = asObject(openParams._meta);
     const params = { ...openParams, cwd: old.state.cwd, ...(openParams._meta !== undefined && { _meta: meta }) };
-    const result = await outbound.request(agent, { method: Acp.newSession, params, actor: RUNTIME_ACTOR });
+    const result = await outbound.request(agent, { method: Acp.newSession, params, actor: RUNTIME_ACTOR, onBehalfOf });
     const successor = sessions.findOn(agent, sessionIdOf(result));
     if (successor?.state.reusableDraft) return successor;
     throw agent.exitError ?? refusal("cannot_resume", "the agent gave the new session the id of a stored one");
   }
 
-  /** Both sessions change in one commit, so a crash leaves the queue in exactly one of them. Returns the note. */
-  handOff(old: Session, successor: Session, why: string, actor: string): string {
+  /** Both sessions change in one commit, so a crash leaves the queue in exactly one of them. Gives the note. */
+  handOff(old: Session, successor: Session, why: string, actor: string): Promise<string> {
     const { journal, committer } = this.dependencies;
     committer.flush();
     const outage = committer.outageRefusal();
@@ -48,14 +48,15 @@ export class Handoff {
     const told = hasHandoffContext ? "is told the transcript with its first prompt" : "has nothing to be told";
     const note = `${why}; the new session ${successor.id} continues ${old.id} and ${told}`;
 
+    committer.tie(old, successor);
     // Deliveries that have ended move too, so that the successor still knows a retry of one for a duplicate.
     for (const delivery of Entries.delivery.all(journal, old.log)) {
       successor.put(Entries.delivery, delivery, delivery.deliveryId);
     }
     if (hasHandoffContext) successor.put(Entries.handoffContext, context);
-    successor.apply({ type: "recovered", mode: "handoff", note }, actor);
-    successor.apply({ type: "takeOver", from: old.state, hasHandoffContext }, actor);
-    old.apply({ type: "handOver", to: successor.id, note }, actor);
-    return note;
+    successor.applyOrThrow({ type: "recovered", mode: "handoff", note }, actor);
+    successor.applyOrThrow({ type: "takeOver", from: old.state, hasHandoffContext }, actor);
+    old.applyOrThrow({ type: "handOver", to: successor.id, note }, actor);
+    return committer.committed(note, successor);
   }
 }

@@ -52,7 +52,7 @@ export class Ownership implements CommitListener {
     agent.owner = owner;
     watchIdle(clock, agent);
     for (const session of sessions.allOn(agent)) {
-      // Attaching waits for no commit, so in an outage these would pile up without limit. One says as much as many.
+      // Attaching waits for no commit, so owner changes could pile up in an outage. One for each session is enough.
       if (committer.outage === undefined || !this.#loggedInOutage.has(session)) {
         session.recordChange({ kind: "sessionUpdated", by, fields: ["owner"] });
       }

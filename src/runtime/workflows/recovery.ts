@@ -33,6 +33,12 @@ export interface RecoveryOptions extends Omit<ParamsOf<"recover">, "sessionId"> 
   shared?: boolean | undefined;
 }
 
+/** The agent that a recovery has started, and for whom. */
+interface Target {
+  agent: Agent;
+  caller: Caller;
+}
+
 interface Dependencies {
   clock: Clock;
   committer: Pick<Committer, "afterCommit" | "outageRefusal">;
@@ -96,7 +102,7 @@ export class Recovery {
     try {
       const handshake = options.handshake ?? origin.handshakeParams ?? undefined;
       await handshakes.after(agent, RUNTIME_ACTOR, async () => {}, handshake);
-      for (const params of plan.providers) await this.#ask(agent, Acp.setProvider, params);
+      for (const params of plan.providers) await this.#ask({ agent, caller: options.caller }, Acp.setProvider, params);
       return await this.#reopenOrHandOff(agent, session, plan, options);
     } catch (error) {
       // A death before the session was on the agent has not been counted yet.
@@ -109,14 +115,19 @@ export class Recovery {
     }
   }
 
-  #ask(agent: Agent, method: string, params: unknown): Promise<unknown> {
-    return this.dependencies.outbound.request(agent, { method, params, actor: RUNTIME_ACTOR });
+  #ask({ agent, caller }: Target, method: string, params: unknown): Promise<unknown> {
+    return this.dependencies.outbound.request(agent, {
+      method,
+      params,
+      actor: RUNTIME_ACTOR,
+      onBehalfOf: caller.actor,
+    });
   }
 
   /** Gives the agent's own refusal, if it refuses. */
-  async #attempt(agent: Agent, method: string, params: unknown): Promise<RuntimeError | undefined> {
+  async #attempt(target: Target, method: string, params: unknown): Promise<RuntimeError | undefined> {
     try {
-      await this.#ask(agent, method, params);
+      await this.#ask(target, method, params);
       return undefined;
     } catch (error) {
       if (error instanceof RuntimeError && error.source === "agent") return error;
@@ -125,10 +136,10 @@ export class Recovery {
   }
 
   /** Sets the mode and options of `from` on a session, and returns a remark on any that the agent refused. */
-  async #restoreChoices(agent: Agent, from: Session, sessionId: string): Promise<string> {
+  async #restoreChoices(target: Target, from: Session, sessionId: string): Promise<string> {
     const refused: unknown[] = [];
     for (const { method, params } of (from.get(Entries.catalog) ?? EMPTY_CATALOG).choices) {
-      if (await this.#attempt(agent, method, { sessionId, ...params })) refused.push(params.configId ?? "mode");
+      if (await this.#attempt(target, method, { sessionId, ...params })) refused.push(params.configId ?? "mode");
     }
     return refused.length > 0 ? `; it refused to restore: ${refused.join(", ")}` : "";
   }
@@ -136,15 +147,16 @@ export class Recovery {
   async #reopenOrHandOff(agent: Agent, session: Session, plan: Relaunch, options: RecoveryOptions): Promise<Recovered> {
     const { openParams, isSameEngine } = plan;
     const { engine } = agent.launch;
+    const target = { agent, caller: options.caller };
     const { cwd, reusableDraft } = session.state;
     let obstacle = `${engine} can neither resume nor load a session`;
     if (options.handoff && (reusableDraft || !isSameEngine)) {
       obstacle = reusableDraft ? "the session was never prompted" : `the session was begun on ${session.state.engine}`;
     } else if (canReopen(agent.abilities)) {
       const { method, params } = reopenRequest(agent.abilities as AgentAbilities, false);
-      const refused = await this.#attempt(agent, method, { ...openParams, cwd, sessionId: session.id, ...params });
+      const refused = await this.#attempt(target, method, { ...openParams, cwd, sessionId: session.id, ...params });
       if (!refused) {
-        const remark = await this.#restoreChoices(agent, session, session.id);
+        const remark = await this.#restoreChoices(target, session, session.id);
         const note = `${engine} reopened the session with ${method}${remark}`;
         session.apply({ type: "recovered", mode: "native", note }, options.caller.actor);
         return { mode: "native", agentId: agent.id, sessionId: session.id, note };
@@ -156,12 +168,12 @@ export class Recovery {
       throw refusal("cannot_resume", `${obstacle}; recover with handoff: true goes on in a new session`);
     }
     const { handoff } = this.dependencies;
-    const successor = await handoff.openSuccessor(agent, session, openParams);
-    const remark = isSameEngine ? await this.#restoreChoices(agent, session, successor.id) : "";
+    const successor = await handoff.openSuccessor(agent, session, openParams, options.caller.actor);
+    const remark = isSameEngine ? await this.#restoreChoices(target, session, successor.id) : "";
     if (agent.exitError) throw agent.exitError;
     // A host has put it on an agent meanwhile, where its queue may be in use.
     if (session.agent) throw sessionElsewhere(session);
-    const note = handoff.handOff(session, successor, obstacle + remark, options.caller.actor);
+    const note = await handoff.handOff(session, successor, obstacle + remark, options.caller.actor);
     return { mode: "handoff", agentId: agent.id, sessionId: successor.id, note };
   }
 }

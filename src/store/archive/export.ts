@@ -40,7 +40,14 @@ function sessionRecord(journal: JournalReader, session: StoredSession): SessionR
         hadMcpServers: origin.hadMcpSecrets || asArray(origin.openParams.mcpServers).length > 0,
       }
     : null;
-  return { type: "session", ...rangeOf(session), session: stateOfCopy(session), offers, agent };
+  return {
+    type: "session",
+    ...rangeOf(session),
+    session: stateOfCopy(session),
+    offers,
+    agent,
+    ...(session.state.endedOnBudget && { endedOnBudget: true }),
+  };
 }
 
 function* records(journal: JournalReader, session: StoredSession): Generator<ExportRecord> {

@@ -56,6 +56,8 @@ export interface SequenceRange {
 export interface SessionRecord extends SequenceRange {
   type: "session";
   session: PortableState;
+  /** Its last turn was cancelled for a budget. Earlier releases neither write nor read this. */
+  endedOnBudget?: true;
   offers: Omit<Catalog, "choices">;
   /** `hadLaunch` and `hadMcpServers` say that recovering the session takes settings that the export leaves out. */
   agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;

@@ -9,10 +9,12 @@ import { type Frame, RUNTIME_ACTOR } from "../../protocol/frame.js";
 import { MIB } from "../../protocol/limits.js";
 import { changesBetween } from "../../runstate/changes.js";
 import { newSession } from "../../runstate/state.js";
+import { loggedLabelsOf } from "../ancestry.js";
 import { appendChanges, changesOf } from "../changes/write.js";
+import { removeLogs } from "../deletion.js";
 import { Entries } from "../entries.js";
 import { readFrames } from "../reading.js";
-import { Facet, facetsOf, findSession, linkLogs, removeLogs, sessionAt, storedTopLevelOf } from "../sessions.js";
+import { Facet, facetsOf, findSession, linkLogs, sessionAt } from "../sessions.js";
 import { type AgentRecord, type FrameRecord, portableState, type SessionRecord } from "./format.js";
 import { type ExportFile, readExport } from "./read.js";
 
@@ -83,12 +85,19 @@ export function dropStagedLogs(journal: Journal): void {
   for (const { log } of [...journal.index(Facet.staged)]) journal.commit((transaction) => transaction.drop(log));
 }
 
-function publishSession(transaction: Transaction, log: LogKey, { session, offers, agent }: SessionRecord): void {
+function publishSession(transaction: Transaction, log: LogKey, record: SessionRecord): void {
+  const { session, offers, agent } = record;
   const { journal } = transaction;
   const { sessionId, engine, cwd } = session;
   const blank = newSession(sessionId, session.createdAt);
   const settledTotals = { cost: session.totals.cost, activeMs: session.totals.activeMs };
-  const state = { ...blank, ...portableState(session), settledTotals, listed: true };
+  const state = {
+    ...blank,
+    ...portableState(session),
+    settledTotals,
+    endedOnBudget: record.endedOnBudget === true,
+    listed: true,
+  };
   const formerLog = journal.logNamed(sessionId);
   const former = formerLog === undefined ? undefined : sessionAt(journal, formerLog);
   let origin = formerLog === undefined ? undefined : Entries.origin.get(journal, formerLog);
@@ -115,7 +124,7 @@ function publishSession(transaction: Transaction, log: LogKey, { session, offers
   Entries.state.put(transaction, log, state);
   transaction.name(log, sessionId);
   transaction.index(log, facetsOf(state));
-  const subject = { at: Date.now(), sessionId, labels: storedTopLevelOf(journal, state).labels };
+  const subject = { at: Date.now(), sessionId, labels: loggedLabelsOf(journal, state) };
   appendChanges(transaction, changesOf(subject, changesBetween(former?.state ?? blank, state, RUNTIME_ACTOR)));
 }
 

@@ -11,7 +11,9 @@ const MAX_PAGE_CHANGES = 1000;
 /** Each change repeats its session's labels, which may come to 80 kB. */
 const MAX_PAGE_CHARACTERS = 4 * MIB;
 
-export type ChangeQuery = Pick<ParamsOf<"changes">, "after" | "limit" | "kinds">;
+const WAY_OUT = "list the sessions again, and go on from their changeCursor";
+
+export type ChangeQuery = Pick<ParamsOf<"changes">, "after" | "limit" | "kinds" | "journalId">;
 
 /** `undefined` for a change that is damaged or missing. */
 export const readChange = (journal: JournalReader, cursor: number): Change | undefined =>
@@ -23,13 +25,18 @@ export const readChange = (journal: JournalReader, cursor: number): Change | und
     return { cursor, ...shown, ...text } as Change;
   });
 
+export function checkJournalId({ journalId }: JournalReader, expected: string | undefined, wayOut: string): void {
+  if (expected === undefined || expected === journalId) return;
+  throw refusal("journal_mismatch", `this is journal ${journalId}, not ${expected}; ${wayOut}`);
+}
+
 function checkCursor(after: number, { first, last }: ChangeBounds): void {
   if (after > last) {
-    const message = `the cursor ${after} is ahead of the change log, which ends at ${last}; list the sessions again`;
+    const message = `the cursor ${after} is ahead of the change log, which ends at ${last}; ${WAY_OUT}`;
     throw refusal("cursor_ahead", message, { changeCursor: last });
   }
   if (after < first - 1) {
-    const message = `changes before ${first} are no longer kept; list the sessions again, and go on from their changeCursor`;
+    const message = `changes before ${first} are no longer kept; ${WAY_OUT}`;
     throw refusal("cursor_expired", message, { oldestCursor: first });
   }
 }
@@ -58,6 +65,7 @@ function readPage(journal: JournalReader, cursors: number[]): Change[] {
 
 /** Only a reader that has caught up gets an empty page. */
 export function changePage(journal: JournalReader, query: ChangeQuery): ResultOf<"changes"> {
+  checkJournalId(journal, query.journalId, WAY_OUT);
   const bounds = journal.changes.bounds();
   const { after = bounds.first - 1, kinds } = query;
   checkCursor(after, bounds);

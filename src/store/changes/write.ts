@@ -1,4 +1,5 @@
 // Appends to the change log, and lets its oldest changes go.
+import type { ChangeBounds } from "../../journal/change-tables.js";
 import { unlessDamaged } from "../../journal/errors.js";
 import type { Transaction } from "../../journal/transaction.js";
 import type { Change, JsonObject, Labels } from "../../protocol/generated/types.js";
@@ -53,15 +54,31 @@ function expire(transaction: Transaction, first: number, newest: Change, most: n
 }
 
 /** Gives each change the next cursor. That is read in the transaction, so a commit that fails leaves no hole. */
-export function appendChanges(transaction: Transaction, changes: readonly NewChange[]): Change[] {
-  if (changes.length === 0) return [];
-  const { first, last } = transaction.journal.changes.bounds();
-  const appended = changes.map((change, index): Change => {
-    const cursor = last + 1 + index;
-    put(transaction, cursor, change);
+export class ChangeAppender {
+  readonly #bounds: ChangeBounds;
+  readonly #appended: Change[] = [];
+
+  constructor(private readonly transaction: Transaction) {
+    this.#bounds = transaction.journal.changes.bounds();
+  }
+
+  append(change: NewChange): void {
+    const cursor = this.#bounds.last + 1 + this.#appended.length;
+    put(this.transaction, cursor, change);
     const { formerLabels: _, ...shown } = change;
-    return { cursor, ...shown };
-  });
-  expire(transaction, first, appended.at(-1) as Change, changes.length + MAX_NET_EXPIRY);
-  return appended;
+    this.#appended.push({ cursor, ...shown });
+  }
+
+  /** Lets old changes expire, and returns the new ones. */
+  finish(): Change[] {
+    const newest = this.#appended.at(-1);
+    if (newest) expire(this.transaction, this.#bounds.first, newest, this.#appended.length + MAX_NET_EXPIRY);
+    return this.#appended;
+  }
+}
+
+export function appendChanges(transaction: Transaction, changes: readonly NewChange[]): Change[] {
+  const appender = new ChangeAppender(transaction);
+  for (const change of changes) appender.append(change);
+  return appender.finish();
 }
