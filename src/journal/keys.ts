@@ -37,6 +37,9 @@ function logPrefix(table: number, log: LogKey, moreBytes: number): Buffer {
   return key;
 }
 
+const TABLES: ReadonlySet<number | undefined> = new Set(Object.values(Table));
+export const isJournalKey = (key: Buffer): boolean => TABLES.has(key[0]);
+
 export const META_KEY: Buffer = Buffer.of(Table.meta);
 
 export const nameKey = (name: string): Buffer => Buffer.concat([Buffer.of(Table.name), digest(name)]);

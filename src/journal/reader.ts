@@ -19,6 +19,7 @@ import {
   headKey,
   type IndexPosition,
   indexKey,
+  isJournalKey,
   type LogKey,
   logOf,
   MAX_NUMBER,
@@ -178,7 +179,7 @@ export class JournalReader {
     const stats = (): string => JSON.stringify(this.database.getStats(), ["lastTxnId", "entryCount"]);
     const before = stats();
     this.refresh();
-    const [stated, found] = [recordCount(this.database), this.database.getKeysCount()];
+    const [stated, found] = [recordCount(this.database), this.#countKeys()];
     // Beside a live writer the two may be of different commits.
     if (stated !== found && stats() === before)
       throw damaged(`it should hold ${stated} records, and ${found} were found`);
@@ -203,6 +204,16 @@ export class JournalReader {
 
   protected tails(): Tails {
     return this.#tails.load(this.database);
+  }
+
+  /** A look-up in an overwritten page may just find nothing, which passes for erased text. The keys give it away. */
+  #countKeys(): number {
+    let [count, previous] = [0, Buffer.alloc(0)];
+    for (const key of this.database.getKeys()) {
+      if (!isJournalKey(key) || key.compare(previous) <= 0) throw damaged("a page of its records is overwritten");
+      [count, previous] = [count + 1, Buffer.from(key)];
+    }
+    return count;
   }
 
   #tailOf(log: LogKey): Tail | undefined {

@@ -158,7 +158,7 @@ describe("verify", () => {
     const pageBytes = sound.readUInt32LE(48);
     // A compact file ends with its root, and the leaves before that.
     for (const fromEnd of [1, 2]) {
-      for (const filler of [0xff, 0x41]) {
+      for (const filler of [0xff, 0x41, 0]) {
         const start = sound.length - fromEnd * pageBytes;
         writeFileSync(dataFile(box), Buffer.from(sound).fill(filler, start + 24, start + pageBytes));
         const { code, stdout, stderr } = await box.cli(["verify"]);
