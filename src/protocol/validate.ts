@@ -5,7 +5,7 @@ import * as validators from "./generated/validators.js";
 import { isObject } from "./json.js";
 
 /** Params that are objects of ours, and so follow the rule that `null` means absent. The rest belong to ACP. */
-const NESTED_PARAMS = new Set(["launch", "unattended", "budget", "permissions", "deny", "ask", "allow"]);
+const NESTED_PARAMS = new Set(["launch", "unattended", "pinAccount", "budget", "permissions", "deny", "ask", "allow"]);
 
 /** Words a validator's first error as the field and what is wrong with it. */
 export function describeViolation(validator: Validator): string {

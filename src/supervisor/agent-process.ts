@@ -60,6 +60,8 @@ export class SupervisedProcess implements AgentProcess {
     this.#ending.abort();
   }
 
+  beginWork(): void {}
+
   async lookAtPorts(): Promise<void> {
     if (this.#running) await this.monitor.survey([this.#running.tree]);
   }

@@ -29,7 +29,8 @@ function environmentOf(engine: KnownEngine, baseEnv: Environment, launch: Partia
   // A host's whole environment stands in for the runtime's, and so must not undo what the engine sets.
   const [base, added] = launch.inheritEnv === false ? [launch.env, {}] : [baseEnv, launch.env];
   const inherited = [...Object.entries(base ?? {}), ...Object.entries(engine.env ?? {})];
-  const entries = [...inherited.filter(([name]) => !removed.has(variableKey(name))), ...Object.entries(added ?? {})];
+  const kept = inherited.filter(([name]) => !removed.has(variableKey(name)));
+  const entries = [...kept, ...Object.entries(launch.storedEnv ?? {}), ...Object.entries(added ?? {})];
   return Object.fromEntries(new Map(entries.map((entry) => [variableKey(entry[0]), entry])).values());
 }
 
@@ -58,9 +59,16 @@ function isDirectory(path: string): boolean {
   }
 }
 
+function engineOf({ engine, program = [], pinAccount, inheritEnv }: Launch, engines: Engines): KnownEngine | undefined {
+  const [command, ...args] = program;
+  const known = engines.get(engine);
+  if (command === undefined) return known;
+  // An engine's variables are not stored with its program, so a wake takes them from the runtime's engine of that name.
+  return { command, args, ...(pinAccount && inheritEnv !== false && known?.env && { env: known.env }) };
+}
+
 export function commandFor(launch: Launch, engines: Engines, baseEnv: Environment): Command {
-  const [command, ...leading] = launch.program ?? [];
-  const engine = command === undefined ? engines.get(launch.engine) : { command, args: leading };
+  const engine = engineOf(launch, engines);
   if (!engine) {
     const known = [...engines.keys()].join(", ");
     throw refusal("unknown_engine", `unknown engine ${launch.engine}; the known engines are ${known}`);

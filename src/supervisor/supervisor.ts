@@ -53,6 +53,10 @@ export class Supervisor implements Launcher {
     return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);
   }
 
+  environmentFor(launch: Launch): Environment {
+    return commandFor(launch, this.options.engines, this.options.baseEnv).env;
+  }
+
   engines(): { engine: string; available: boolean }[] {
     return Array.from(this.options.engines, ([name, engine]) => ({
       engine: name,

@@ -10,6 +10,11 @@ export interface ProcessEvents {
   onStderr(chunk: Buffer): void;
   /** It lives but cannot be talked to: a pipe is closed, or it does not read. The listener should stop it. */
   onFault(problem: string): void;
+  /**
+   * It has exited unasked, and what it wrote before that has been passed on. Whatever its children write from now on is
+   * an answer to being ended. Comes before `onExit`.
+   */
+  onDeath(): void;
   /** Once, after its last output and after every descendant is gone. Never after a failed spawn. */
   onExit(status: ExitStatus): void;
 }
@@ -30,6 +35,8 @@ export interface AgentProcess {
   measure(): Promise<{ cpu: number; memMb: number }>;
   /** The tree's listening TCP ports at the last look, ascending. */
   readonly ports: readonly number[];
+  /** Its first turn begins. What listens already belongs to the agent itself, and is left out of `ports`. */
+  beginWork(): void;
   /** Brings `ports` up to date now. */
   lookAtPorts(): Promise<void>;
 }
@@ -38,6 +45,8 @@ export interface AgentProcess {
 export interface Launcher {
   /** Throws a `RuntimeError` at once for an unknown engine, a missing command or a missing directory. */
   launch(launch: Launch, events: ProcessEvents & { onPorts(): void }): AgentProcess;
+  /** The environment that `launch` would give the agent. Throws as that does. */
+  environmentFor(launch: Launch): Readonly<Record<string, string>>;
   engines(): { engine: string; available: boolean }[];
   /** Call after every process has exited. */
   close(): Promise<void>;

@@ -46,6 +46,8 @@ export class SimulatedAgent {
     this.isStopping = true;
   }
 
+  beginWork() {}
+
   async lookAtPorts() {}
 
   async measure() {

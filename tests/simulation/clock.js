@@ -11,6 +11,10 @@ export class SimulatedClock {
     return this.time;
   }
 
+  monotonic() {
+    return this.time;
+  }
+
   after(delayMs, action) {
     const timer = { at: this.time + Math.max(0, delayMs), action };
     this.#timers.add(timer);

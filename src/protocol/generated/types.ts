@@ -126,6 +126,16 @@ export interface Unattended {
   idleTimeoutSeconds?: number;
 }
 
+/**
+ * Lets a session wake without its `env`, if the variables that choose an account are the same in the runtime's environment.
+ */
+export interface AccountPin {
+  /**
+   * Names to compare besides the built-in patterns.
+   */
+  variables?: string[];
+}
+
 export interface Launch {
   engine: string;
   cwd?: string;
@@ -151,6 +161,13 @@ export interface Launch {
    * With `false`, `env` stands in for the runtime's environment, under the engine's variables.
    */
   inheritEnv?: boolean;
+  /**
+   * Laid under `env`. It is stored, so a wake needs no `launch` for it. Put no secret here.
+   */
+  storedEnv?: {
+    [k: string]: string;
+  };
+  pinAccount?: AccountPin;
   provider?: string;
   providerRevision?: number;
   /**
@@ -193,6 +210,13 @@ export interface LaunchOverrides {
    * With `false`, `env` stands in for the runtime's environment, under the engine's variables.
    */
   inheritEnv?: boolean;
+  /**
+   * Laid under `env`. It is stored, so a wake needs no `launch` for it. Put no secret here.
+   */
+  storedEnv?: {
+    [k: string]: string;
+  };
+  pinAccount?: AccountPin;
   provider?: string;
   providerRevision?: number;
   /**
@@ -708,7 +732,7 @@ export type Attention = "request" | "interrupted" | "held" | "failed" | "unread"
 /**
  * Why the runtime holds a session's queued deliveries back.
  */
-export type HoldCause = "budget" | "no_agent";
+export type HoldCause = "budget" | "usage_limit" | "sign_in" | "no_agent";
 
 export type ChangeKind =
   | "sessionCreated"
@@ -1155,7 +1179,7 @@ export interface Methods {
    */
   cancel: {
     params: {
-      agentId: string;
+      agentId?: string;
       sessionId: string;
       /**
        * Stop the agent if the turn has not ended by then.

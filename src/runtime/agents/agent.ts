@@ -73,6 +73,7 @@ export class Agent extends LogWriter implements ObservedAgent {
   readonly #formerSessionIds = new Set<string>();
   readonly #holds = new Set<unknown>();
   #requestCount = 0;
+  #hasBegunWork = false;
 
   constructor(dependencies: LogDependencies, { id, log, launch, owner }: Identity) {
     super(dependencies, { log, isNew: true });
@@ -101,6 +102,11 @@ export class Agent extends LogWriter implements ObservedAgent {
     if (!this.#holds.delete(reason) || this.isHeld) return;
     this.releasedAt = this.dependencies.clock.now();
     this.process.resume();
+  }
+
+  beginWork(): void {
+    if (!this.#hasBegunWork) this.process.beginWork();
+    this.#hasBegunWork = true;
   }
 
   writeLine(line: string): void {

@@ -64,6 +64,7 @@ export function transmit(agent: Agent, frame: OutgoingFrame): RecordedFrame {
   (session ?? agent).transmit({ peer: agent, line, bypassesAs });
   if (kind === "request") {
     const method = message.method as string;
+    if (method === Acp.prompt) agent.beginWork();
     const params = method === Acp.prompt || method === Acp.steer ? undefined : message.params;
     const { sequence } = recorded.frame;
     const [isRaw, sessionId] = [frame.line !== undefined, session?.id];

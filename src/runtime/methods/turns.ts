@@ -61,7 +61,8 @@ export function turnMethods(dependencies: Dependencies) {
       });
     },
     cancel({ agentId, sessionId, shared, killAfterMs, reason, queue }, caller) {
-      const agent = agents.require(agentId);
+      const agent = agentId === undefined ? sessions.require(sessionId).agent : agents.require(agentId);
+      if (!agent) return null;
       if (!shared) owned(caller, agent);
       const { actor } = caller;
       return inOrder(agent, () => {

@@ -80,6 +80,7 @@ export class Lifecycle {
       onStdout: (chunk) => guarded(() => pipes.onStdout(chunk)),
       onStderr: (chunk) => guarded(() => pipes.onStderr(chunk)),
       onFault: (problem) => agent.stop({ cause: "fault", problem }),
+      onDeath() {},
       onExit: (status) => {
         guarded(() => pipes.end());
         this.#onExit(agent, status, pipes.stderrTail);
