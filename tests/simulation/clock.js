@@ -2,6 +2,8 @@
 export class SimulatedClock {
   #timers = new Set();
   #soon = [];
+  /** Like `performance.now()`, it begins anew in each process and is no whole number. */
+  #elapsed = 0.25;
 
   constructor(time) {
     this.time = time;
@@ -12,11 +14,11 @@ export class SimulatedClock {
   }
 
   monotonic() {
-    return this.time;
+    return this.#elapsed;
   }
 
   after(delayMs, action) {
-    const timer = { at: this.time + Math.max(0, delayMs), action };
+    const timer = { at: this.#elapsed + Math.max(0, delayMs), action };
     this.#timers.add(timer);
     return () => this.#timers.delete(timer);
   }
@@ -32,8 +34,9 @@ export class SimulatedClock {
 
   advance(ms) {
     this.time += ms;
+    this.#elapsed += ms;
     for (const timer of [...this.#timers].sort((a, b) => a.at - b.at)) {
-      if (timer.at <= this.time && this.#timers.delete(timer)) timer.action();
+      if (timer.at <= this.#elapsed && this.#timers.delete(timer)) timer.action();
     }
   }
 }

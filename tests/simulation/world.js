@@ -66,6 +66,7 @@ export class World {
     this.isDiskFull = false;
     const launcher = {
       launch: ({ engine }, events) => this.agents[this.agents.push(new SimulatedAgent(this, engine, events)) - 1],
+      environmentFor: ({ env }) => ({ ...env }),
       close: async () => {},
     };
     const error = ({ err }) => err && this.faults.push(err);
