@@ -1,12 +1,14 @@
 import { Acp } from "./acp.js";
 import type { JsonObject } from "./generated/types.js";
 import { isObject } from "./json.js";
+import { type Hide, hideInArguments, hideInText, hideInUrl, isSecretName } from "./redact-arguments.js";
 
 export const REDACTED = "[redacted]";
 
 const SECRET_METHODS = new Set<unknown>([Acp.setProvider, "auth/login", "authenticate"]);
 /** Fields of those params that only name things. Masking `openai` in every log line would help nobody. */
 const NAMING_FIELDS = new Set(["providerId", "methodId", "apiType", "sessionId", "name"]);
+const MAX_PARTS = 64;
 
 export interface Redaction {
   message: JsonObject;
@@ -15,7 +17,7 @@ export interface Redaction {
 }
 
 function collectStrings(value: unknown, found: string[]): void {
-  if (typeof value === "string") found.push(value);
+  if (typeof value === "string" || typeof value === "number") found.push(String(value));
   else if (typeof value === "object" && value !== null) {
     for (const [name, field] of Object.entries(value)) if (!NAMING_FIELDS.has(name)) collectStrings(field, found);
   }
@@ -38,38 +40,70 @@ function hideValues(pairs: unknown, secrets: string[]): unknown {
   return pairs === null ? null : hide(pairs, secrets);
 }
 
-/** Works on the text, since a URL that does not parse can still hold a password. */
-function hideInUrl(url: string, secrets: string[]): string {
-  const keep = (secret: string, separators: RegExp): void => {
-    secrets.push(secret, ...secret.split(separators).slice(1));
+/** A login or a query may turn up in a log whole, or as one of its values. */
+const hideText =
+  (secrets: string[]): Hide =>
+  (secret) => {
+    secrets.push(secret);
+    for (const part of secret.split(/:|(?:^|&)[^=&]*=/, MAX_PARTS).slice(1)) secrets.push(part);
+    return REDACTED;
   };
-  return url
-    .replace(/^([^/?#]*\/\/)([^/?#]*)@/, (_, scheme: string, credentials: string) => {
-      keep(credentials, /:/);
-      return `${scheme}${REDACTED}@`;
-    })
-    .replace(/\?(.+)/s, (_, query: string) => {
-      keep(query, /(?:^|&)[^=&]*=/);
-      return `?${REDACTED}`;
-    });
+
+/** The object with each field as `change` gives it. It is copied only if one differs, so looking costs no memory. */
+function changed(object: JsonObject, secrets: string[], change: typeof hideInServerField): JsonObject {
+  let result = object;
+  for (const name in object) {
+    const field = change(name, object[name], secrets);
+    if (field === object[name]) continue;
+    if (result === object) result = { ...object };
+    result[name] = field;
+  }
+  return result;
 }
 
-function hideInServer(server: unknown, secrets: string[]): unknown {
-  if (!isObject(server)) return server;
-  const { env, headers, url } = server;
-  return {
-    ...server,
-    ...(env !== undefined && { env: hideValues(env, secrets) }),
-    ...(headers !== undefined && { headers: hideValues(headers, secrets) }),
-    ...(typeof url === "string" && { url: hideInUrl(url, secrets) }),
-  };
+function hideInServerField(name: string, value: unknown, secrets: string[]): unknown {
+  if (name === "env" || name === "headers") return hideValues(value, secrets);
+  if (name === "args" && Array.isArray(value)) return hideInArguments(value, hideText(secrets));
+  if (name === "_meta") return hideInMeta(value, secrets);
+  if (typeof value !== "string") return isObject(value) ? changed(value, secrets, hideInServerField) : value;
+  if (/ur[il]$/i.test(name)) return hideInUrl(value, hideText(secrets));
+  if (name === "command" || name === "args") return hideInText(value, hideText(secrets));
+  return isSecretName(name) ? hide(value, secrets) : value;
 }
+
+const hideInServer = (server: unknown, secrets: string[]): unknown =>
+  isObject(server) ? changed(server, secrets, hideInServerField) : server;
 
 function hideInServers(servers: unknown, secrets: string[]): unknown {
   if (Array.isArray(servers)) return servers.map((server) => hideInServer(server, secrets));
   if (!isObject(servers)) return servers;
   return Object.fromEntries(Object.entries(servers).map(([name, server]) => [name, hideInServer(server, secrets)]));
 }
+
+function hideInMetaField(name: string, value: unknown, secrets: string[]): unknown {
+  if (name === "mcpServers") return hideInServers(value, secrets);
+  if (name !== "env" && name !== "headers") return hideInMeta(value, secrets);
+  // A bare word, as in `env: "staging"`, sets no variable.
+  return typeof value === "object" || /[=:]/.test(String(value)) ? hideValues(value, secrets) : value;
+}
+
+/** Hosts pass an agent's own options under `_meta`, at any depth. */
+function hideInMeta(value: unknown, secrets: string[]): unknown {
+  if (isObject(value)) return changed(value, secrets, hideInMetaField);
+  return Array.isArray(value) ? value.map((item) => hideInMeta(item, secrets)) : value;
+}
+
+function hideInBodyField(name: string, value: unknown, secrets: string[]): unknown {
+  if (typeof value !== "object") return value;
+  if (name === "mcpServers") return hideInServers(value, secrets);
+  if (name === "_meta") return hideInMeta(value, secrets);
+  if (name === "prompt" && Array.isArray(value)) return value.map((block) => hideInPart(block, secrets));
+  return hideInPart(value, secrets);
+}
+
+/** A part of params or of a result: an update, the capabilities, a prompt's block. */
+const hideInPart = (part: unknown, secrets: string[]): unknown =>
+  isObject(part) && part._meta !== undefined ? { ...part, _meta: hideInMeta(part._meta, secrets) } : part;
 
 export function hasMcpSecrets(mcpServers: unknown): boolean {
   const secrets: string[] = [];
@@ -86,8 +120,7 @@ export function redact(message: JsonObject): Redaction | undefined {
     return { message: { ...message, params: hide(body, secrets) }, secrets };
   }
   if (!isObject(body)) return undefined;
-  let hidden: JsonObject | undefined;
-  if (body.mcpServers !== undefined) hidden = { ...body, mcpServers: hideInServers(body.mcpServers, secrets) };
-  else if (message.method === Acp.createTerminal && body.env) hidden = { ...body, env: hideValues(body.env, secrets) };
+  let hidden = changed(body, secrets, hideInBodyField);
+  if (message.method === Acp.createTerminal && body.env) hidden = { ...hidden, env: hideValues(body.env, secrets) };
   return secrets.length === 0 ? undefined : { message: { ...message, [key]: hidden }, secrets };
 }

@@ -15,11 +15,22 @@ async function allStored(box, sessionId) {
 test("secrets reach the agent whole, and no event, log or file", async () => {
   const box = createSandbox();
   const host = await box.runtime({ args: ["--log-level", "debug"] });
-  const names = ["variable", "header", "login", "mcp-variable", "mcp-header", "password", "query", "raw"];
+  const names = [
+    "variable",
+    "header",
+    "login",
+    "mcp-variable",
+    "mcp-header",
+    "password",
+    "query",
+    "raw",
+    "argument",
+    "option",
+  ];
   const secrets = names.map((name) => `made-up-${name}-4711`);
-  const [variable, header, login, mcpVariable, mcpHeader, password, query, raw] = secrets;
+  const [variable, header, login, mcpVariable, mcpHeader, password, query, raw, argument, option] = secrets;
   const mcpServers = [
-    { name: "local", command: "tool", args: [], env: [{ name: "ANY", value: mcpVariable }] },
+    { name: "local", command: "tool", args: ["--token", argument], env: [{ name: "ANY", value: mcpVariable }] },
     {
       type: "http",
       name: "remote",
@@ -27,7 +38,8 @@ test("secrets reach the agent whole, and no event, log or file", async () => {
       headers: [{ name: "X", value: mcpHeader }],
     },
   ];
-  const session = await host.startSession("v1", { launch: { env: { MY_API_KEY: variable } }, mcpServers });
+  const meta = { acme: { options: { env: { ANY: option } } } };
+  const session = await host.startSession("v1", { launch: { env: { MY_API_KEY: variable } }, mcpServers, meta });
   const { agentId, sessionId } = session;
   await host.call("acpRequest", {
     agentId,
