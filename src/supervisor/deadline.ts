@@ -1,15 +1,23 @@
+import { READ_EVERY_MS, Stopwatch } from "../protocol/stopwatch.js";
+
 /**
- * A timer that first lets waiting I/O be handled, and gives the way to cancel it. After the event loop has been held
+ * A timer that first lets waiting I/O be handled, and counts no suspend. After the event loop has been held
  * up, timers fire before the output or the exit that came in time, and would blame the agent for the runtime's delay.
+ * Gives the way to cancel it, which tells how long it ran.
  */
-export function setDeadline(delayMs: number, onMissed: () => void): () => void {
+export function setDeadline(delayMs: number, onMissed: () => void): () => number {
   let immediate: NodeJS.Immediate | undefined;
-  const timer = setTimeout(() => {
-    immediate = setImmediate(onMissed);
-  }, delayMs);
+  const stopwatch = new Stopwatch();
+  const check = (): void => {
+    const leftMs = delayMs - stopwatch.read();
+    if (leftMs > 0) timer = setTimeout(check, Math.min(leftMs, READ_EVERY_MS));
+    else immediate = setImmediate(onMissed);
+  };
+  let timer = setTimeout(check, Math.min(delayMs, READ_EVERY_MS));
   return () => {
     clearTimeout(timer);
     clearImmediate(immediate);
+    return stopwatch.read();
   };
 }
 

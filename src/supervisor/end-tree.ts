@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { READ_EVERY_MS, Stopwatch } from "../protocol/stopwatch.js";
 import type { OperatingSystem } from "./system/types.js";
 import { Census, type Lease, ProcessTree } from "./tree.js";
 
@@ -8,7 +9,9 @@ const STDIN_GRACE_MS = 1000;
 const TERM_GRACE_MS = 1500;
 export const KILL_AFTER_MS = STDIN_GRACE_MS + TERM_GRACE_MS;
 /** Only a process stuck in the kernel outlasts SIGKILL, and it must not hold up everything else. */
-const GIVE_UP_AFTER_MS = 10_000;
+const KILL_GRACE_MS = 7500;
+/** For when the system lists nothing. */
+const GIVE_UP_AFTER_MS = 30_000;
 const POLL_MS = 10;
 
 /**
@@ -20,21 +23,25 @@ export async function endTree(
   look: () => Promise<boolean>,
   system: Pick<OperatingSystem, "signal">,
 ): Promise<number[]> {
-  const startedAt = performance.now();
+  const stopwatch = new Stopwatch();
+  // A look can take seconds where it runs a tool, and that is no suspend.
+  const reading = setInterval(() => stopwatch.read(), READ_EVERY_MS);
   const asked = new Set<number>();
   const forbidden = new Set<number>();
   let askedAt: number | undefined;
-  for (; performance.now() - startedAt < GIVE_UP_AFTER_MS; await delay(POLL_MS)) {
+  let giveUpAt = GIVE_UP_AFTER_MS;
+  for (; stopwatch.read() < giveUpAt; await delay(POLL_MS)) {
     if (!(await look())) continue;
     const living = tree.living.filter(({ pid }) => !forbidden.has(pid));
     if (living.length === 0) break;
     const pids = new Set(living.map(({ pid }) => pid));
-    const now = performance.now();
-    if (pids.has(tree.lease.rootPid) && now - startedAt < STDIN_GRACE_MS) continue;
+    const now = stopwatch.read();
+    if (pids.has(tree.lease.rootPid) && now < STDIN_GRACE_MS) continue;
 
     const isFirstRound = askedAt === undefined;
     askedAt ??= now;
     const signal = now - askedAt < TERM_GRACE_MS ? "SIGTERM" : "SIGKILL";
+    if (signal === "SIGTERM") giveUpAt = now + TERM_GRACE_MS + KILL_GRACE_MS;
     for (const { pid, parentPid } of living) {
       // What a process starts after SIGTERM is its way of cleaning up, and is left to it while it lives.
       const isDue = signal === "SIGKILL" || (!asked.has(pid) && (isFirstRound || !pids.has(parentPid)));
@@ -43,6 +50,7 @@ export async function endTree(
       if (!system.signal(pid, signal)) forbidden.add(pid);
     }
   }
+  clearInterval(reading);
   return tree.pids;
 }
 

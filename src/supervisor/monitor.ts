@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.js";
 import type { Log } from "../protocol/log.js";
 import type { LeaseFile } from "./leases.js";
-import type { OperatingSystem } from "./system/types.js";
+import type { OperatingSystem, PortsByPid } from "./system/types.js";
 import { Census, type ProcessTree } from "./tree.js";
 import type { Watchdog } from "./watchdog/watchdog.js";
 
@@ -12,8 +12,8 @@ const SURVEY_EVERY_MS = 2000;
 const TREES_IN_A_LOOK = 25;
 const LOOK_BACKOFF = 1.25;
 
-/** Called every `SURVEY_EVERY_MS`, with the tree just read again. Its ports are ascending, if they could be found. */
-export type OnSurvey = (ports: number[] | undefined) => void;
+/** Called every `SURVEY_EVERY_MS`, with the tree just read again. Has no ports if they could not be found. */
+export type OnSurvey = (portsByPid: PortsByPid | undefined) => void;
 
 export class Monitor {
   readonly #trees = new Map<ProcessTree, OnSurvey>();
@@ -125,10 +125,7 @@ export class Monitor {
     const portsByPid = await this.system
       .listeningPorts(trees.flatMap((tree) => tree.pids))
       .catch((error) => this.#complain("cannot list listening ports", error));
-    for (const tree of trees) {
-      const ports = portsByPid && new Set(tree.pids.flatMap((pid) => portsByPid.get(pid) ?? []));
-      this.#trees.get(tree)?.(ports && [...ports].sort((a, b) => a - b));
-    }
+    for (const tree of trees) this.#trees.get(tree)?.(portsByPid);
   }
 
   /** Logs each problem only once, since it would otherwise repeat with every look. */

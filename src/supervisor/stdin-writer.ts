@@ -20,6 +20,7 @@ export class StdinWriter {
   #isWriting = false;
   #isClosed = false;
   #isExcused = false;
+  #isHeld = false;
   #stalledMs = 0;
   #stopClock: (() => void) | undefined;
 
@@ -58,6 +59,15 @@ export class StdinWriter {
     this.#setClock();
   }
 
+  /** Writes nothing more until `isReady` resolves. */
+  holdUntil(isReady: Promise<unknown>): void {
+    this.#isHeld = true;
+    void isReady.then(() => {
+      this.#isHeld = false;
+      this.#pump();
+    });
+  }
+
   /** Closes stdin after what is waiting. */
   end(): void {
     this.#isClosed = true;
@@ -77,7 +87,7 @@ export class StdinWriter {
   }
 
   #pump(): void {
-    if (!this.#pipe?.writable || this.#isWriting) return;
+    if (!this.#pipe?.writable || this.#isWriting || this.#isHeld) return;
     let count = 0;
     let batchBytes = 0;
     for (const slice of this.#slices) {
@@ -104,13 +114,11 @@ export class StdinWriter {
     this.#stopClock?.();
     this.#stopClock = undefined;
     if (!this.#isWriting || this.#isExcused || this.#isClosed) return;
-    const startedAt = performance.now();
     const cancel = setDeadline(Math.max(0, MAX_STALL_MS - this.#stalledMs), () =>
       this.#giveUp(`it has not read its stdin for ${MAX_STALL_MS / 1000} s`),
     );
     this.#stopClock = () => {
-      cancel();
-      this.#stalledMs += performance.now() - startedAt;
+      this.#stalledMs += cancel();
     };
   }
 }

@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
 import type { Launch } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
-import { SupervisedProcess } from "./agent-process.js";
+import { type Spawned, SupervisedProcess } from "./agent-process.js";
 import { commandFor, type Environment, locateEngine } from "./command.js";
 import type { Engines } from "./engines.js";
 import { LeaseFile } from "./leases.js";
 import { Monitor } from "./monitor.js";
-import { type Child, spawnAgent } from "./spawn.js";
+import { spawnAgent } from "./spawn.js";
 import { operatingSystem } from "./system/index.js";
 import type { AgentProcess, Launcher, ProcessEvents } from "./types.js";
 import { Watchdog } from "./watchdog/watchdog.js";
@@ -43,12 +43,11 @@ export class Supervisor implements Launcher {
     const { engines, baseEnv, privateFiles, log } = this.options;
     const command = commandFor(launch, engines, baseEnv);
     // A session must not be reopened while its former agent lives.
-    const spawn = (onSpawn: (child: Child) => void): Promise<number> =>
+    const spawn = (onSpawn: (spawned: Spawned) => void): Promise<number> =>
       this.#swept.then(() =>
-        spawnAgent(command, privateFiles, (child) => {
-          this.#watchdog.holdPipesOf(child);
-          onSpawn(child);
-        }),
+        spawnAgent(command, privateFiles, (child) =>
+          onSpawn({ child, releasePipes: this.#watchdog.holdPipesOf(child) }),
+        ),
       );
     return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);
   }

@@ -24,13 +24,14 @@ export function createSupervisor({ box = createSandbox(), engines, ...options } 
   box.defer(() => supervisor.close());
 
   function launch(engine, script, rest) {
-    const seen = { stdout: "", stderr: "", faults: [], exits: [], portChanges: 0 };
+    const seen = { stdout: "", stderr: "", faults: [], deaths: [], exits: [], portChanges: 0 };
     const agent = supervisor.launch(
       { engine, args: script === undefined ? [] : [script], cwd: box.cwd, ...rest },
       {
         onStdout: (chunk) => (seen.stdout += chunk),
         onStderr: (chunk) => (seen.stderr += chunk),
         onFault: (problem) => seen.faults.push(problem),
+        onDeath: () => seen.deaths.push(seen.stdout),
         onExit: (status) => seen.exits.push({ ...status, stdout: seen.stdout, stderr: seen.stderr }),
         onPorts: () => seen.portChanges++,
       },

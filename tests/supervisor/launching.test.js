@@ -86,7 +86,9 @@ describe.runIf(IS_LINUX)("launching", () => {
       process.stdin.on('data', () => server.close()).on('end', process.exit);
       setInterval(() => require('crypto').createHash('md5').update(ballast.subarray(0, 5e6)), 50)`;
     const env = { NODE: process.execPath, SCRIPT: script };
-    const agent = createSupervisor().launch("sh", '"$NODE" -e "$SCRIPT"; exit', { env });
+    const agent = createSupervisor().launch("sh", 'read line; "$NODE" -e "$SCRIPT"; exit', { env });
+    agent.beginWork();
+    agent.write("listen\n");
     const ports = await agent.numbers(1);
     await waitFor(() => agent.seen.portChanges === 1);
     expect(agent.ports).toEqual(ports);

@@ -1,6 +1,6 @@
 // The kernel takes milliseconds to print its TCP table however empty it is, and following every descriptor of every
 // agent takes as long. Idle agents must cost next to nothing, so each is done only after a sign of change.
-import { readdirSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ifVisible } from "./common.js";
@@ -27,14 +27,14 @@ interface OpenFiles {
   links: Map<string, string>;
 }
 
-const isSocket = (link: string): boolean => link.startsWith("socket:");
+/** Descriptors 0 to 2 are sockets too, but they lead to the runtime and never listen. */
+const mayListen = (descriptor: string, link: string): boolean => link.startsWith("socket:") && Number(descriptor) > 2;
 
 function readOpenFiles({ pid, cpuMs }: ProcessInfo, before: OpenFiles | undefined): OpenFiles {
   const links = new Map<string, string>();
   for (const descriptor of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
     const former = before?.cpuMs === cpuMs ? before.links.get(descriptor) : undefined;
-    // Descriptors 0 to 2 are sockets too, but they lead to the runtime and never listen.
-    const isSettled = former !== undefined && (!isSocket(former) || Number(descriptor) <= 2);
+    const isSettled = former !== undefined && !mayListen(descriptor, former);
     links.set(descriptor, isSettled ? former : (ifVisible(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? ""));
   }
   return { cpuMs, links };
@@ -61,15 +61,14 @@ export class LinuxPorts {
     this.#files = files;
     const socketsByPid = Array.from(files, ([pid, { links }]) => ({
       pid,
-      sockets: [...links.values()].filter(isSocket),
+      sockets: [...links].flatMap(([descriptor, link]) => (mayListen(descriptor, link) ? link : [])),
     }));
+    if (socketsByPid.every(({ sockets }) => sockets.length === 0)) return new Map();
     const signs = JSON.stringify([socketsByPid, processes.map(({ cpuMs }) => Math.floor(cpuMs / TELLING_CPU_MS))]);
     if (signs !== this.#signs) {
+      const tables = [await readFile("/proc/net/tcp", "utf8")];
       // There is no tcp6 where IPv6 is off.
-      const tables = [
-        await readFile("/proc/net/tcp", "utf8"),
-        await readFile("/proc/net/tcp6", "utf8").catch(() => ""),
-      ];
+      if (existsSync("/proc/net/tcp6")) tables.push(await readFile("/proc/net/tcp6", "utf8"));
       this.#listeners = parseListeners(tables.join("\n"));
       this.#signs = signs;
     }

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { ifVisible, sendSignal } from "./common.js";
 import { LinuxPorts } from "./linux-ports.js";
-import type { OperatingSystem, ProcessInfo, ProcessTable } from "./types.js";
+import type { OperatingSystem, PortsByPid, ProcessInfo, ProcessTable } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
@@ -97,7 +97,7 @@ export class Linux implements OperatingSystem {
     return stat ? parseStat(stat, this.#pageBytes) : undefined;
   }
 
-  listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>> {
+  listeningPorts(pids: readonly number[]): Promise<PortsByPid> {
     return this.#ports.of(pids.flatMap((pid) => this.#known.get(pid) ?? []));
   }
 }

@@ -16,6 +16,8 @@ export interface ProcessInfo extends ProcessIdentity {
 /** The living processes by pid. A zombie is not among them. */
 export type ProcessTable = ReadonlyMap<number, ProcessInfo>;
 
+export type PortsByPid = ReadonlyMap<number, readonly number[]>;
+
 export type StopSignal = "SIGTERM" | "SIGKILL";
 
 /** All that differs between platforms. */
@@ -28,7 +30,7 @@ export interface OperatingSystem {
    * Lists every process, but need read only new ones and the pids in `fresh`. May return the same table if unchanged.
    */
   processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
-  listeningPorts(pids: readonly number[]): Promise<ReadonlyMap<number, readonly number[]>>;
+  listeningPorts(pids: readonly number[]): Promise<PortsByPid>;
   /** False if the process is not ours to signal. */
   signal(pid: number, signal: StopSignal): boolean;
 }

@@ -33,19 +33,20 @@ export class Watchdog {
     else if (!this.#restart) this.#start();
   }
 
-  holdPipesOf(agent: ChildProcess): void {
+  /** Gives the way to have them closed. */
+  holdPipesOf(agent: ChildProcess): () => void {
     this.#agents.add(agent);
     lendPipes(this.#child, agent);
-    agent.on("exit", () => {
-      this.#agents.delete(agent);
-      recallPipes(this.#child, agent);
-    });
+    return () => {
+      if (this.#agents.delete(agent)) recallPipes(this.#child, agent);
+    };
   }
 
   #dismiss(): void {
     clearTimeout(this.#restart);
     this.#restart = undefined;
-    this.#child?.kill("SIGKILL");
+    // One whose spawn has just failed has no pid, and Node would signal our own group.
+    if (this.#child?.pid) this.#child.kill("SIGKILL");
     this.#child = undefined;
   }
 
