@@ -4,6 +4,7 @@ import { Acp, isToolCallUpdate, settledRequest, updateOf } from "../protocol/acp
 import { type Frame, toSessionFrame } from "../protocol/frame.js";
 import type { JsonObject, ParamsOf, ResultOf, SessionFrame } from "../protocol/generated/types.js";
 import { MAX_PAGE_BYTES, MAX_PAGE_FRAMES } from "../protocol/limits.js";
+import { maxResultCharacters } from "./read-limit.js";
 import type { StoredSession } from "./sessions.js";
 
 /** From the base on, with each request that is no longer open made harmless, so that catching up never acts twice. */
@@ -22,9 +23,10 @@ export function historyPage(
 ): SessionFrame[] {
   const from = afterSequence === undefined ? undefined : afterSequence + 1;
   const page: SessionFrame[] = [];
+  const maxBytes = maxResultCharacters(MAX_PAGE_BYTES);
   let bytes = 0;
   for (const frame of full ? journal.frames(session.log, from) : defaultView(journal, session, from)) {
-    if (page.length >= Math.min(limit, MAX_PAGE_FRAMES) || bytes > MAX_PAGE_BYTES) break;
+    if (page.length >= Math.min(limit, MAX_PAGE_FRAMES) || bytes > maxBytes) break;
     page.push(toSessionFrame(frame));
     bytes += Buffer.byteLength(frame.line);
   }

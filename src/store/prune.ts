@@ -1,7 +1,9 @@
 // Which sessions an age or a size lets go of. The `prune` command and `serve --retain` both ask here.
+import { unlessDamaged } from "../journal/errors.js";
 import type { LogKey } from "../journal/keys.js";
-import type { JournalReader } from "../journal/reader.js";
+import type { Head, JournalReader } from "../journal/reader.js";
 import { Entries } from "./entries.js";
+import { agentLogsOf, familyOf, type Member } from "./family.js";
 import { Facet, type StoredSession, sessionAt } from "./sessions.js";
 
 export interface Retention {
@@ -20,9 +22,12 @@ export interface PruneOptions extends Retention {
   pause?(): Promise<unknown>;
 }
 
+/** With the bytes that go with it. */
+type PrunedSession = StoredSession & { bytes: number };
+
 export interface PrunePlan {
-  /** Oldest first, each with the bytes that go with it. */
-  sessions: (StoredSession & { bytes: number })[];
+  /** Oldest first: each session that a limit takes, followed by its subagents. */
+  families: [PrunedSession, ...PrunedSession[]][];
   /** Logs of agents that served no session that is left. */
   agentLogs: LogKey[];
   /** Sessions that the limits would have taken. */
@@ -33,19 +38,20 @@ export interface PrunePlan {
 
 const LOGS_BETWEEN_PAUSES = 100;
 
-export const isLive = ({ state }: StoredSession): boolean => state.agentId !== null;
+export const isLive = ({ state }: Member): boolean => state.agentId !== null;
 
-/** Somebody has yet to see its last turn, to settle its interruption, or to have their deliveries run. */
-export function isUnread(journal: JournalReader, { log, state }: StoredSession): boolean {
+/** Somebody has yet to see its last turn, to settle its interruption, or to have their deliveries run; or may have. */
+export function isUnread(journal: JournalReader, { log, state }: Member): boolean {
   if (state.state !== "idle" || state.queue.length > 0) return true;
-  return Entries.viewerMark.all(journal, log).some((mark) => mark.turnsEnded < state.turnsEnded);
+  const marks = unlessDamaged(() => Entries.viewerMark.all(journal, log));
+  return marks?.some((mark) => mark.turnsEnded < state.turnsEnded) ?? true;
 }
 
 interface Candidate {
   log: LogKey;
-  lastActivityAt: number;
-  bytes: number;
-  links: LogKey[];
+  head: Head;
+  /** For an agent's log: how many stored sessions it served. Where that cannot be read, more than can be deleted. */
+  sessionCount: number;
 }
 
 async function candidates(
@@ -55,17 +61,31 @@ async function candidates(
 ): Promise<Map<LogKey, Candidate>> {
   const found = new Map<LogKey, Candidate>();
   for (const { log } of facets.flatMap((facet) => [...journal.index(facet)])) {
-    const head = journal.head(log);
-    if (head)
-      found.set(log, {
-        log,
-        lastActivityAt: head.lastActivityAt,
-        bytes: head.storedBytes,
-        links: Entries.link.all(journal, log),
-      });
+    const head = unlessDamaged(() => journal.head(log));
+    const links = head?.facets.includes(Facet.agentLogs) ? unlessDamaged(() => Entries.link.all(journal, log)) : [];
+    if (head) found.set(log, { log, head, sessionCount: links?.length ?? Infinity });
     if (found.size % LOGS_BETWEEN_PAUSES === 0) await pause?.();
   }
   return found;
+}
+
+/**
+ * The session with those of its subagents that are still among `sessions`, or `undefined` if any of them must stay.
+ * So must one whose state is damaged, since nobody can tell whether it was read.
+ */
+function prunable(
+  journal: JournalReader,
+  { log, head }: Candidate,
+  sessions: ReadonlyMap<LogKey, Candidate>,
+  isSpared: PruneOptions["isSpared"],
+): StoredSession[] | undefined {
+  const session = unlessDamaged(() => sessionAt(journal, log));
+  if (session?.head.lastActivityAt !== head.lastActivityAt || isSpared(session)) return undefined;
+  const family = familyOf(journal, session).flatMap((member) => {
+    const candidate = sessions.get(member.log);
+    return candidate ? { ...member, head: candidate.head } : [];
+  });
+  return family.some(isSpared) ? undefined : family;
 }
 
 /** Removes nothing. After a pause the plan may be out of date, so a runtime asks `isSpared` again as it removes. */
@@ -75,34 +95,39 @@ export async function planPrune(journal: JournalReader, options: PruneOptions): 
   const agents = await candidates(journal, [Facet.agentLogs], pause);
   const everything = [...sessions.values(), ...agents.values()];
   const plan: PrunePlan = {
-    sessions: [],
+    families: [],
     agentLogs: [],
     spared: 0,
     logCount: everything.length,
-    bytesLeft: everything.reduce((sum, { bytes }) => sum + bytes, 0),
+    bytesLeft: everything.reduce((sum, { head }) => sum + head.storedBytes, 0),
   };
-  const roots = everything.filter(
-    ({ log, links }) => sessions.has(log) || (links.length === 0 && !liveAgentLogs?.has(log)),
-  );
-  roots.sort((first, second) => first.lastActivityAt - second.lastActivityAt);
+  const isUnused = ({ log, sessionCount }: Candidate): boolean => sessionCount === 0 && !liveAgentLogs?.has(log);
+  const roots = everything.filter(isUnused);
+  roots.sort((first, second) => first.head.lastActivityAt - second.head.lastActivityAt);
 
-  for (const [index, { log, lastActivityAt, bytes: ownBytes, links }] of roots.entries()) {
-    if (now - lastActivityAt <= maxAgeMs && plan.bytesLeft <= maxBytes) break;
-    if (index % LOGS_BETWEEN_PAUSES === 0) await pause?.();
-    const session = sessionAt(journal, log);
-    let bytes = ownBytes;
-    if (agents.has(log)) plan.agentLogs.push(log);
-    else if (session && (session.head.lastActivityAt !== lastActivityAt || isSpared(session))) {
-      plan.spared++;
-      continue;
-    } else if (session) {
-      for (const agent of links.flatMap((link) => agents.get(link) ?? [])) {
-        agent.links = agent.links.filter((link) => link !== log);
-        if (agent.links.length === 0 && !liveAgentLogs?.has(agent.log)) bytes += agent.bytes;
-      }
-      plan.sessions.push({ ...session, bytes });
+  function take(session: StoredSession): PrunedSession {
+    sessions.delete(session.log);
+    let bytes = session.head.storedBytes;
+    for (const agent of agentLogsOf(journal, session.log).flatMap((link) => agents.get(link) ?? [])) {
+      agent.sessionCount--;
+      if (isUnused(agent)) bytes += agent.head.storedBytes;
     }
     plan.bytesLeft -= bytes;
+    return { ...session, bytes };
+  }
+
+  for (const root of roots) {
+    if (now - root.head.lastActivityAt <= maxAgeMs && plan.bytesLeft <= maxBytes) break;
+    if (agents.has(root.log)) {
+      plan.agentLogs.push(root.log);
+      plan.bytesLeft -= root.head.storedBytes;
+    } else if (sessions.has(root.log)) {
+      // Finding a session's subagents reads its frames.
+      await pause?.();
+      const [session, ...subagents] = prunable(journal, root, sessions, isSpared)?.map(take) ?? [];
+      if (session) plan.families.push([session, ...subagents]);
+      else plan.spared++;
+    }
   }
   return plan;
 }

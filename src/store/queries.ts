@@ -10,6 +10,8 @@ import { isActiveSession, toRunState } from "../runstate/run-state.js";
 import { changePage, checkJournalId } from "./changes/read.js";
 import { Entries } from "./entries.js";
 import { defaultView, historyPage, lifecycle } from "./history.js";
+import { queuedDeliveries } from "./queue.js";
+import { maxResultCharacters, tooLarge } from "./read-limit.js";
 import { transcriptAsViewed } from "./reading.js";
 import { type ListOptions, listSessions, sessionDetail } from "./rows.js";
 import { ACTIVE_FACETS, findSession, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
@@ -32,12 +34,12 @@ export interface FrameCursor {
 }
 
 function whole<Item extends { line: string }>(items: Iterable<Item>): Item[] {
+  const maxCharacters = maxResultCharacters(MAX_UNPAGED_MIB * MIB);
   let characters = 0;
   return Array.from(items, (item) => {
     characters += item.line.length;
-    if (characters <= MAX_UNPAGED_MIB * MIB) return item;
-    const message = `the result is larger than ${MAX_UNPAGED_MIB} MiB; page through sessionEvents, or follow`;
-    throw refusal("unsupported", message);
+    if (characters <= maxCharacters) return item;
+    throw tooLarge(maxCharacters, "page through sessionEvents, or follow");
   });
 }
 
@@ -87,17 +89,14 @@ export class Queries {
   transcript({ sessionId, before, limit }: ParamsOf<"transcript">): ResultOf<"transcript"> {
     const session = this.#listed(sessionId);
     const { view, isOffline } = this.viewpoint;
-    if (isOffline) return transcriptAsViewed(this.journal, view, session, { before, limit });
-    return readTranscript(this.journal, session.log, { before, limit });
+    const options = { before, limit, maxCharacters: maxResultCharacters() };
+    if (isOffline) return transcriptAsViewed(this.journal, view, session, options);
+    return readTranscript(this.journal, session.log, options);
   }
 
   queue({ sessionId }: ParamsOf<"queue">): ResultOf<"queue"> {
-    const { log, state } = this.#viewed(this.#listed(sessionId));
-    const items = state.queue.flatMap(({ id: deliveryId, mode }) => {
-      if (mode === "call") return [];
-      const prompt = Entries.delivery.get(this.journal, log, deliveryId)?.payload?.prompt;
-      return prompt ? [{ deliveryId, mode, prompt }] : [];
-    });
+    const session = this.#viewed(this.#listed(sessionId));
+    const [{ state }, items] = [session, queuedDeliveries(this.journal, session)];
     return { paused: state.paused, heldBecause: heldBecause(state), capacity: MAX_QUEUED_DELIVERIES, items };
   }
 

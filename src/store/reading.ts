@@ -11,7 +11,7 @@ import { TranscriptFold } from "../transcript/index.js";
 import { type ChangeQuery, changePage } from "./changes/read.js";
 import { sessionRow } from "./rows.js";
 import { Facet, type SessionView, type StoredSession, sessionsWith, viewAfterRestart } from "./sessions.js";
-import { readTranscript, type TranscriptPage } from "./transcript.js";
+import { readTranscript, type TranscriptOptions, type TranscriptPage } from "./transcript.js";
 
 const TAIL_POLL_MS = 50;
 
@@ -50,7 +50,7 @@ export function transcriptAsViewed(
   journal: JournalReader,
   view: SessionView,
   session: StoredSession,
-  range: { before?: number; limit?: number } = {},
+  range: TranscriptOptions = {},
 ): TranscriptPage {
   const page = readTranscript(journal, session.log, range);
   journal.refresh();

@@ -5,10 +5,10 @@ import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
 import type { Frame } from "../protocol/frame.js";
 import type { TranscriptItem } from "../protocol/generated/types.js";
-import { asObject, tryParse } from "../protocol/json.js";
-import { type Edit, editOf, type FoldedFrame } from "../transcript/edits.js";
-import { TranscriptFold } from "../transcript/index.js";
+import { type Edit, editOf } from "../transcript/edits.js";
 import { MAX_COMPARED_FRAMES, REACH_FRAMES } from "../transcript/limits.js";
+import { maxHeldCharacters } from "./read-limit.js";
+import { folded, WindowFold } from "./window-fold.js";
 
 const FIRST_WINDOW_FRAMES = REACH_FRAMES / 5;
 /** Twice the reach, because a frame in reach of the page may itself answer a prompt that lies one reach earlier. */
@@ -20,24 +20,13 @@ export interface TranscriptPage {
   lastSequence: number;
 }
 
-class WindowFold extends TranscriptFold {
-  constructor(isMidway: boolean) {
-    super();
-    this.isMidway = isMidway;
-  }
-
-  get unannouncedCalls(): TranscriptItem[] {
-    return this.toolCalls.unannounced.map((slot) => slot.item);
-  }
-
-  /** The last frame that could continue one of these items, other than by naming a tool call. */
-  reachOf(indexes: number[]): number {
-    return indexes.reduce((last, index) => Math.max(last, this.slots.all[index]?.touchedAt ?? 0), 0) + REACH_FRAMES;
-  }
-}
-
-function folded({ sequence, recordedAt, direction, line, replay, aside, actor }: Frame): FoldedFrame {
-  return { sequence, recordedAt, direction, message: asObject(tryParse(line)), replay, aside, actor };
+export interface TranscriptOptions {
+  before?: number | undefined;
+  limit?: number | undefined;
+  /** A larger page is refused. */
+  maxCharacters?: number;
+  /** A larger page has the middle of its long texts left out instead. */
+  mayAbridge?: boolean;
 }
 
 const editIn = (frame: Frame): Edit | undefined => editOf(folded(frame));
@@ -52,20 +41,23 @@ class Pager {
     private readonly journal: JournalReader,
     private readonly log: LogKey,
     private readonly head: Head,
+    private readonly options: TranscriptOptions,
   ) {}
 
   read(before: number, limit: number): TranscriptItem[] {
     const { firstSequence } = this.head;
+    const { maxCharacters = maxHeldCharacters(), mayAbridge = false } = this.options;
     for (let frameCount = limit === Infinity ? limit : FIRST_WINDOW_FRAMES, growth = 1; ; frameCount *= growth) {
       growth = MAX_WINDOW_GROWTH;
       const from = Math.max(firstSequence, before - frameCount - LEAD_IN_FRAMES);
       const isMidway = from > firstSequence;
       const start = isMidway ? from + LEAD_IN_FRAMES : from;
-      const fold = new WindowFold(isMidway);
+      const fold = new WindowFold(isMidway, maxCharacters);
+      const isSpare = (index: number): boolean => mayAbridge || fold.isBeforeLast(index, limit);
       let firstReplayed: number | undefined;
       for (const frame of this.journal.frames(this.log, from, before)) {
         if (frame.replay) firstReplayed ??= frame.sequence;
-        fold.push(folded(frame));
+        fold.read(frame, isSpare);
       }
       if (isMidway && firstReplayed !== undefined && this.#isCompared(firstReplayed)) continue;
       const doubtful = isMidway ? fold.unannouncedCalls.filter((call) => call.sequence >= start) : [];
@@ -125,24 +117,24 @@ class Pager {
   #finish(fold: WindowFold, page: number[], from: number): void {
     const calls = page.flatMap((index) => (fold.items[index]?.kind === "toolCall" ? fold.items[index].id : []));
     const mention = new RegExp(`terminal|${mentionOf(calls)}`);
+    const kept = new Set(this.options.mayAbridge ? [] : page);
+    const isSpare = (index: number): boolean => !kept.has(index);
     let reach = fold.reachOf(page);
     for (const frame of this.journal.frames(this.log, from)) {
       if (frame.sequence === reach + 1) reach = fold.reachOf(page);
       const isInReach = frame.sequence <= reach;
       if (!isInReach && calls.length === 0) return;
-      if (isInReach || frame.kind !== "notification" || mention.test(frame.line)) fold.push(folded(frame));
+      if (isInReach || frame.kind !== "notification" || mention.test(frame.line)) fold.read(frame, isSpare);
     }
   }
 }
 
 /** The last `limit` items that began before the sequence `before`, as they stand now. By default, all of them. */
-export function readTranscript(
-  journal: JournalReader,
-  log: LogKey,
-  { before = Infinity, limit = Infinity }: { before?: number; limit?: number } = {},
-): TranscriptPage {
+export function readTranscript(journal: JournalReader, log: LogKey, options: TranscriptOptions = {}): TranscriptPage {
+  const { before = Infinity, limit = Infinity } = options;
   const head = journal.head(log);
   if (!head) return { items: [], lastSequence: -1 };
-  const items = limit < 1 ? [] : new Pager(journal, log, head).read(Math.min(before, head.nextSequence), limit);
+  const items =
+    limit < 1 ? [] : new Pager(journal, log, head, options).read(Math.min(before, head.nextSequence), limit);
   return { items, lastSequence: head.nextSequence - 1 };
 }

@@ -10,7 +10,7 @@ const INTRODUCTION =
   "You are taking over a conversation from another session. Its transcript follows, for context only: " +
   "do not act on it again, and check the working directory before you rely on it.";
 
-function shorten(text: string): string {
+export function shorten(text: string): string {
   const half = MAX_ITEM_CHARACTERS / 2;
   return text.length <= MAX_ITEM_CHARACTERS ? text : `${text.slice(0, half)} […] ${text.slice(-half)}`.toWellFormed();
 }

@@ -2,7 +2,7 @@ import type { JournalReader } from "../../journal/reader.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import { dropStagedLogs } from "../../store/archive/import.js";
 import { appendChanges } from "../../store/changes/write.js";
-import { deletionChanges, removeSession } from "../../store/deletion.js";
+import { deletionChanges, dropAgentLog, removeFamily } from "../../store/deletion.js";
 import { isLive, isUnread, type PrunePlan, planPrune } from "../../store/prune.js";
 import { sessionViewer } from "../../store/reading.js";
 import type { JsonOptions } from "../declare/shared.js";
@@ -14,7 +14,7 @@ import { type Column, table } from "../output/table.js";
 import { dataDirectory } from "../settings.js";
 import { UsageError } from "../usage-error.js";
 
-const SESSIONS_PER_COMMIT = 50;
+const FAMILIES_PER_COMMIT = 50;
 
 interface Options extends JsonOptions {
   olderThan?: number;
@@ -50,17 +50,17 @@ async function carryOut(directory: string, options: Options): Promise<PrunePlan>
     using progress = new Progress("Deleting");
     dropStagedLogs(journal);
     const plan = await makePlan(journal);
-    for (let done = 0; done < plan.sessions.length; done += SESSIONS_PER_COMMIT) {
-      progress.update(done, plan.sessions.length);
+    for (let done = 0; done < plan.families.length; done += FAMILIES_PER_COMMIT) {
+      progress.update(done, plan.families.length);
       journal.commit((transaction) => {
-        for (const session of plan.sessions.slice(done, done + SESSIONS_PER_COMMIT)) {
-          removeSession(transaction, session);
-          appendChanges(transaction, deletionChanges(journal, session.state, Date.now(), RUNTIME_ACTOR));
+        for (const family of plan.families.slice(done, done + FAMILIES_PER_COMMIT)) {
+          appendChanges(transaction, deletionChanges(journal, family, Date.now(), RUNTIME_ACTOR));
+          removeFamily(transaction, family);
         }
       });
     }
     journal.commit((transaction) => {
-      for (const log of plan.agentLogs) transaction.drop(log);
+      for (const log of plan.agentLogs) dropAgentLog(transaction, log);
     });
     return plan;
   });
@@ -73,7 +73,8 @@ export async function prune(options: Options): Promise<void> {
   const directory = dataDirectory(options.data);
   const { dryRun = false } = options;
   const plan = await (dryRun ? withReader(options, planner(directory, options)) : carryOut(directory, options));
-  const sessions = plan.sessions
+  const sessions = plan.families
+    .flat()
     .filter(({ state }) => state.listed)
     .map(({ state: { sessionId, title }, head: { lastActivityAt }, bytes }) => ({
       sessionId,
@@ -88,6 +89,6 @@ export async function prune(options: Options): Promise<void> {
     `${dryRun ? "would delete" : "deleted"} ${counted(sessions.length, "session")}, leaving ${byteSize(plan.bytesLeft)} of frames${next}`,
   );
   if (plan.spared === 0) return;
-  const why = options.includeUnread ? "live" : "live or unread (see --include-unread)";
+  const why = options.includeUnread ? "live or damaged" : "live, damaged or unread (see --include-unread)";
   tell(`kept ${counted(plan.spared, "session")} past the limit: ${why}`);
 }

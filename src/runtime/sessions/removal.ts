@@ -2,9 +2,8 @@ import type { LogKey } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
 import { refusal } from "../../protocol/errors.js";
 import type { SessionState } from "../../runstate/state.js";
-import { deletionChanges, removeSession } from "../../store/deletion.js";
-import { Entries } from "../../store/entries.js";
-import { findSession } from "../../store/sessions.js";
+import { deletionChanges, dropAgentLog, removeFamily } from "../../store/deletion.js";
+import { familyOf, findMember, type Member } from "../../store/family.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
@@ -25,32 +24,43 @@ interface Dependencies {
 export class Removal {
   constructor(private readonly dependencies: Dependencies) {}
 
-  deleteSession(sessionId: string, actor: string): void {
+  /** Deletes the session and its subagents in one commit, unless one of them `isSpared`. Says whether it did. */
+  deleteSession(sessionId: string, actor: string, isSpared: (member: Member) => boolean = () => false): boolean {
     const { journal, clock, committer, agents, sessions, onRemoved } = this.dependencies;
     committer.flush();
-    const stored = findSession(journal, sessionId);
+    this.#checkAtRest(sessionId);
+    const session = findMember(journal, sessionId);
+    const family = session ? familyOf(journal, session) : [];
+    if (!session || family.some(isSpared)) return false;
+    for (const { state } of family) this.#checkAtRest(state.sessionId);
+    const removal: Writer = {
+      write: (transaction) => removeFamily(transaction, family, agents.logs()),
+      seal() {
+        for (const { state } of family) {
+          const open = sessions.peek(state.sessionId);
+          if (open) sessions.forgetIfAtRest(open);
+          onRemoved(state);
+        }
+      },
+    };
+    committer.commitAlone(removal, deletionChanges(journal, family, clock.now(), actor));
+    return true;
+  }
+
+  /** Does nothing while the agent runs, or a session that it served is stored. */
+  deleteAgentLog(log: LogKey): void {
+    const { committer, agents } = this.dependencies;
+    committer.flush();
+    if (!agents.logs().has(log)) committer.commitAlone({ write: (transaction) => dropAgentLog(transaction, log) });
+  }
+
+  #checkAtRest(sessionId: string): void {
+    const { committer, sessions } = this.dependencies;
     const open = sessions.peek(sessionId);
     if (open?.agent || open?.recovery) {
       throw refusal("session_live", `session ${sessionId} is on a live agent; stop it with stopSession first`);
     }
     const outage = committer.outageRefusal();
     if (outage && open && committer.has(open)) throw outage;
-    if (!stored) return;
-    const removal: Writer = {
-      write: (transaction) => removeSession(transaction, stored, agents.logs()),
-      seal() {
-        if (open) sessions.forgetIfAtRest(open);
-        onRemoved(stored.state);
-      },
-    };
-    committer.commitAlone(removal, deletionChanges(journal, stored.state, clock.now(), actor));
-  }
-
-  /** Does nothing while the agent runs, or a session that it served is stored. */
-  deleteAgentLog(log: LogKey): void {
-    const { journal, committer, agents } = this.dependencies;
-    committer.flush();
-    if (agents.logs().has(log) || Entries.link.all(journal, log).length > 0) return;
-    committer.commitAlone({ write: (transaction) => transaction.drop(log) });
   }
 }

@@ -2,8 +2,8 @@
 import type { JournalReader } from "../../journal/reader.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { Log } from "../../protocol/log.js";
+import type { Member } from "../../store/family.js";
 import { isLive, isUnread, planPrune, type Retention } from "../../store/prune.js";
-import { findSession, type StoredSession } from "../../store/sessions.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
@@ -35,7 +35,7 @@ async function sweep(dependencies: Dependencies, retention: Retention): Promise<
     await new Promise<void>((resolve) => clock.soon(resolve));
     if (phase.isShuttingDown) throw new Error("the runtime is stopping");
   };
-  const isSpared = (session: StoredSession): boolean =>
+  const isSpared = (session: Member): boolean =>
     isLive(session) || isUnread(journal, session) || Boolean(sessions.peek(session.state.sessionId)?.recovery);
   const plan = await planPrune(journal, {
     ...retention,
@@ -44,13 +44,12 @@ async function sweep(dependencies: Dependencies, retention: Retention): Promise<
     liveAgentLogs: agents.logs(),
     pause,
   });
-  for (const { state, head } of plan.sessions) {
+  for (const [{ log: sessionLog, state, head }] of plan.families) {
     await pause();
     committer.flush();
-    const present = findSession(journal, state.sessionId);
-    if (present?.head.nextSequence !== head.nextSequence || isSpared(present)) continue;
-    removal.deleteSession(state.sessionId, RUNTIME_ACTOR);
-    log.info({ sessionId: state.sessionId }, "pruned a session");
+    if (journal.head(sessionLog)?.nextSequence !== head.nextSequence) continue;
+    const isDeleted = removal.deleteSession(state.sessionId, RUNTIME_ACTOR, isSpared);
+    if (isDeleted) log.info({ sessionId: state.sessionId }, "pruned a session");
   }
   for (const agentLog of plan.agentLogs) {
     await pause();
