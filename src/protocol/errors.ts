@@ -1,5 +1,6 @@
 import type { ErrorObject, ErrorReason, JsonObject } from "./generated/types.js";
-import { asNumber, asObject, asString } from "./json.js";
+import { asNumber, asObject, asString, isObject } from "./json.js";
+import { firstCharacters } from "./text.js";
 
 export const ErrorCode = {
   refused: -32000,
@@ -67,12 +68,27 @@ export function agentError(error: unknown): RuntimeError {
   });
 }
 
+const CAUSE_KEYS = ["details", "detail", "message", "error", "cause"];
+const MAX_CAUSE_DEPTH = 4;
+const MAX_DATA_CHARACTERS = 500;
+
+function causeIn(data: unknown, depth = 0): string | undefined {
+  if (!isObject(data) || depth === MAX_CAUSE_DEPTH) return asString(data);
+  return CAUSE_KEYS.map((key) => causeIn(data[key], depth + 1)).find(Boolean);
+}
+
 /** An agent's error for a person to read. Many say only "Internal error", and have the cause in their `data`. */
 export function describeAgentError(error: unknown): string {
   const { message, data } = agentError(error);
-  const { details, message: inner, error: nested } = asObject(data);
-  const cause = [data, details, inner, nested, asObject(nested).message].map(asString).find(Boolean);
-  return cause === undefined || message.includes(cause) ? message : `${message}: ${cause}`;
+  const saysNothing = /^(?:internal error|invalid params|invalid request)$/i.test(message);
+  const hasData = saysNothing && Object.keys(data ?? {}).length > 0;
+  const cause = causeIn(data) || (hasData ? firstCharacters(JSON.stringify(data), MAX_DATA_CHARACTERS) : "");
+  return message.includes(cause) ? message : `${message}: ${cause}`;
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** Any failure for a person to read. */
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // By its field, since each bundle has its own copy of the class.
+  return asObject(error).source === "agent" ? describeAgentError(error) : error.message;
+}

@@ -1,6 +1,7 @@
 // A page of the transcript, without folding all that came before it. The fold continues an item only within
 // REACH_FRAMES, so starting well ahead of a page is as good as starting at the beginning, with two exceptions
-// that are looked up: a replay, and an update for a tool call that may have begun much earlier.
+// that are looked up: a replay, and an update for a tool call that may have begun much earlier. Where only
+// an older frame can tell whether an id is used again, the window grows.
 import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
 import type { Frame } from "../protocol/frame.js";
@@ -60,9 +61,13 @@ class Pager {
         fold.read(frame, isSpare);
       }
       if (isMidway && firstReplayed !== undefined && this.#isCompared(firstReplayed)) continue;
-      const doubtful = isMidway ? fold.unannouncedCalls.filter((call) => call.sequence >= start) : [];
-      const begunEarlier = this.#begunBefore(from, doubtful);
-      if (!begunEarlier) continue;
+      if (isMidway && fold.hasGuessed) continue;
+      const doubtful = isMidway ? fold.unannouncedCalls.filter(({ item }) => item.sequence >= start) : [];
+      const begunEarlier = this.#begunBefore(
+        from,
+        doubtful.map(({ item }) => item),
+      );
+      if (!begunEarlier || doubtful.some(({ item, isAmbiguous }) => isAmbiguous && begunEarlier.has(item))) continue;
       const indexes = fold.items.flatMap((item, index) =>
         item.sequence < start || begunEarlier.has(item) ? [] : index,
       );
@@ -116,7 +121,7 @@ class Pager {
   /** Applies what the frames after a page have to add to it. */
   #finish(fold: WindowFold, page: number[], from: number): void {
     const calls = page.flatMap((index) => (fold.items[index]?.kind === "toolCall" ? fold.items[index].id : []));
-    const mention = new RegExp(`terminal|${mentionOf(calls)}`);
+    const mention = new RegExp(`terminal|state_update|${mentionOf(calls)}`);
     const kept = new Set(this.options.mayAbridge ? [] : page);
     const isSpare = (index: number): boolean => !kept.has(index);
     let reach = fold.reachOf(page);

@@ -6,6 +6,7 @@ import type { FoldedFrame } from "../transcript/edits.js";
 import { shorten } from "../transcript/handoff-context.js";
 import { TranscriptFold } from "../transcript/index.js";
 import { REACH_FRAMES } from "../transcript/limits.js";
+import type { CallSlot } from "../transcript/tool-calls.js";
 import { tooLarge } from "./read-limit.js";
 
 /** How often the items are measured while frames of the limit's size come in. */
@@ -31,8 +32,12 @@ export class WindowFold extends TranscriptFold {
     this.isMidway = isMidway;
   }
 
-  get unannouncedCalls(): TranscriptItem[] {
-    return this.toolCalls.unannounced.map((slot) => slot.item);
+  get unannouncedCalls(): readonly CallSlot[] {
+    return this.toolCalls.unannounced;
+  }
+
+  get hasGuessed(): boolean {
+    return this.toolCalls.hasGuessed;
   }
 
   /** The last frame that could continue one of these items, other than by naming a tool call. */

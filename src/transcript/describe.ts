@@ -1,10 +1,21 @@
 // Transcript items in words. Nothing here is safe for a terminal yet: the caller fits it to where it goes.
+import { describeAgentError } from "../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../protocol/frame.js";
-import type { Decision, JsonObject, ToolCallItem, TurnEndItem } from "../protocol/generated/types.js";
+import type { Decision, JsonObject, MessageItem, ToolCallItem, TurnEndItem } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { blocksOf, contentText } from "./content.js";
+import { rawOutputText } from "./raw-output.js";
 
-export const ROLE_NAMES = { user: "User", agent: "Agent", thought: "Thought" } as const;
+const ROLE_NAMES = { user: "User", agent: "Agent", thought: "Thought" } as const;
+
+/** Who says it, or what it stands for. */
+export function messageHeading({ role, remark }: MessageItem): string {
+  if (!remark) return ROLE_NAMES[role];
+  const { type, severity = "info", status = "", error, senderSessionId: from, recipientSessionId: to } = remark;
+  if (type === "notice") return `Notice (${severity})`;
+  if (type === "compaction") return `Compaction (${status.replace("_", " ")}${error ? `: ${error}` : ""})`;
+  return `Message${from ? ` from ${from}` : ""}${to ? ` to ${to}` : ""}${from || to ? "" : " between sessions"}`;
+}
 
 export const toolTitle = ({ toolCall }: ToolCallItem): string =>
   asString(toolCall.title) || asString(toolCall.name) || toolCall.toolCallId;
@@ -37,13 +48,13 @@ function diffText({ path, oldText, newText, changes, patch }: JsonObject): strin
   return asString(asObject(patch).text) ?? listed.join("\n");
 }
 
-/** What a tool call produced: its content, diffs and terminal output. */
+/** What a tool call produced: its content, diffs and terminal output, or else its raw output. */
 export function toolOutput({ toolCall, terminalOutput }: ToolCallItem): string {
   const pieces = asArray(toolCall.content).map((piece) => {
     const { type, content } = asObject(piece);
     return type === "diff" ? diffText(asObject(piece)) : contentText(blocksOf(content));
   });
-  return [...pieces, terminalOutput].filter(Boolean).join("\n") || (asString(toolCall.rawOutput) ?? "");
+  return [...pieces, terminalOutput].filter(Boolean).join("\n") || rawOutputText(toolCall.rawOutput);
 }
 
 /** The command that a call ran, where its title does not already say it. */
@@ -54,7 +65,7 @@ export function toolCommand(item: ToolCallItem): string | undefined {
 }
 
 export function describeTurnEnd({ stopReason, error }: TurnEndItem): string {
-  const cause = asString(asObject(error).message) ?? asString(error);
+  const cause = error === undefined ? undefined : describeAgentError(error);
   return `turn ended: ${stopReason}${cause ? ` (${cause})` : ""}`;
 }
 

@@ -1,7 +1,7 @@
 // What one frame asks of the transcript, read without regard to any other frame.
 import { Acp, permissionSubject, reopensSession, updateOf } from "../protocol/acp.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
-import type { ContentBlock, Direction, JsonObject, MessageItem } from "../protocol/generated/types.js";
+import type { ContentBlock, Direction, JsonObject, MessageItem, Remark } from "../protocol/generated/types.js";
 import { asArray, asNumber, asObject, asString, isObject } from "../protocol/json.js";
 import { blocksOf } from "./content.js";
 
@@ -44,7 +44,15 @@ export interface TerminalEdit {
   output: { base64: string } | { text: string };
 }
 
+export interface RemarkEdit extends Pick<MessageEdit, "id" | "isChunk" | "blocks"> {
+  type: "remark";
+  about: Remark["type"];
+  /** `null` clears a field. */
+  fields: Record<string, string | null>;
+}
+
 export type Edit =
+  | RemarkEdit
   | MessageEdit
   | ToolEdit
   | TerminalEdit
@@ -54,6 +62,7 @@ export type Edit =
   | { type: "terminalAsked"; requestId: unknown; id: string }
   | { type: "answer"; requestId: unknown; result: unknown }
   | { type: "closed"; sequence: number | undefined; cause: string }
+  | { type: "running" }
   | { type: "turnEnd"; stopReason: string; error: unknown }
   | { type: "reopen" };
 
@@ -65,6 +74,12 @@ const MESSAGE_UPDATES = new Map<unknown, Pick<MessageEdit, "role" | "isChunk">>(
   ["agent_message", { role: "agent", isChunk: false }],
   ["agent_thought", { role: "thought", isChunk: false }],
 ]);
+
+const REMARK_FIELDS = {
+  notice: ["severity"],
+  compaction: ["status", "error"],
+  sessionMessage: ["senderSessionId", "recipientSessionId"],
+};
 
 function toolEdit(update: JsonObject, rest: Partial<ToolEdit>): ToolEdit | undefined {
   const { sessionUpdate: _, toolCallId: id, ...fields } = update;
@@ -79,6 +94,19 @@ function terminalEdit(id: unknown, base64: unknown, replaces: boolean): Terminal
 function planEdit({ planId, entries, content }: JsonObject): Edit {
   const listed = typeof content === "string" ? [{ content }] : asArray(entries).filter(isObject);
   return { type: "plan", id: asString(planId), entries: listed };
+}
+
+function remarkEdit(about: Remark["type"], id: unknown, update: JsonObject, content: unknown): RemarkEdit | undefined {
+  if (about !== "notice" && typeof id !== "string") return undefined;
+  const given = REMARK_FIELDS[about].filter((name) => update[name] === null || typeof update[name] === "string");
+  return {
+    type: "remark",
+    about,
+    id: asString(id),
+    fields: Object.fromEntries(given.map((name) => [name, update[name] as string | null])),
+    isChunk: String(update.sessionUpdate).endsWith("_chunk"),
+    blocks: content === undefined ? undefined : blocksOf(content),
+  };
 }
 
 function updateEdit(update: JsonObject): Edit | undefined {
@@ -104,6 +132,19 @@ function updateEdit(update: JsonObject): Edit | undefined {
       return planEdit(asObject(update.plan));
     case "plan_removed":
       return { type: "plan", id: asString(update.planId), entries: undefined };
+    case "notice": {
+      const text = [update.title, update.description].map(asString).filter(Boolean).join("\n\n");
+      return text === "" ? undefined : remarkEdit("notice", undefined, update, { type: "text", text });
+    }
+    case "compaction_update":
+      return remarkEdit("compaction", update.compactionId, update, update.summary);
+    case "compaction_summary_chunk":
+      return remarkEdit("compaction", update.compactionId, update, update.content);
+    case "session_message":
+    case "session_message_chunk":
+      return remarkEdit("sessionMessage", update.messageId, update, update.content);
+    case "state_update":
+      return update.state === "running" ? { type: "running" } : undefined;
     default:
       return undefined;
   }

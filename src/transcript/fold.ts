@@ -1,13 +1,16 @@
 import type { JsonObject, PlanItem, TranscriptItem } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import { Decisions } from "./decisions.js";
-import { type Edit, editOf, type FoldedFrame } from "./edits.js";
+import { type Edit, editOf, type FoldedFrame, type MessageEdit } from "./edits.js";
 import { MAX_COMPARED_FRAMES } from "./limits.js";
 import { Messages } from "./messages.js";
+import { Remarks } from "./remarks.js";
 import { Replay } from "./replay.js";
-import { isInReach, ownId, type Place, type Slot, Slots } from "./slots.js";
+import { type Floors, isInReach, ownId, type Place, type Slot, Slots } from "./slots.js";
 import { Terminals } from "./terminals.js";
 import { ToolCalls } from "./tool-calls.js";
+
+const HISTORY = new Set<Edit["type"]>(["message", "tool", "terminal", "plan", "remark", "running"]);
 
 /**
  * Folds a session's frames into its transcript, the same on both ACP versions. A frame begins one item at most, so
@@ -19,10 +22,11 @@ export class TranscriptFold {
   protected readonly toolCalls = new ToolCalls(this.slots, this.#terminals);
   readonly #messages = new Messages(this.slots);
   readonly #decisions = new Decisions(this.slots);
+  readonly #remarks = new Remarks(this.slots);
   readonly #plans = new Map<string | undefined, Slot<PlanItem>>();
   readonly #terminalsAsked = new Map<unknown, { id: string; touchedAt: number }>();
-  /** The sequences of the latest prompt, reopening and turn's end. Agents may reuse ids from before each of them. */
-  readonly #floors = { prompt: -1, reopen: -1, turnEnd: -1 };
+  readonly #floors: Floors = { start: -1, reopen: -1, turn: -1 };
+  #turnEndedAt = -1;
   /** A fold that lacks the session's beginning cannot tell what is new in a replay, and so skips replays. */
   protected isMidway: boolean;
   #firstSequence: number | undefined;
@@ -42,6 +46,7 @@ export class TranscriptFold {
 
   push(frame: FoldedFrame): void {
     this.#firstSequence ??= frame.sequence;
+    this.#floors.start = this.#firstSequence - 1;
     if (this.#isResuming) this.#resume(frame.sequence);
     const edit = editOf(frame);
     if (edit && frame.replay) this.#applyReplayed(frame, edit, frame.sequence - this.#firstSequence);
@@ -49,8 +54,15 @@ export class TranscriptFold {
   }
 
   #adopt(item: TranscriptItem): void {
+    if (item.kind === "message" && item.remark) {
+      if (item.remark.type !== "notice") this.#messages.interrupt();
+      this.#remarks.adopt(this.slots.add(item), item.remark);
+      return;
+    }
+    // What a user says while a call of this turn is open is taken for a steer.
+    const isPrompt = item.kind === "message" && item.role === "user" && !this.toolCalls.hasOpenSince(this.#turnEndedAt);
+    this.#beginTurn(isPrompt ? item.sequence - 1 : this.#turnEndedAt);
     if (item.kind === "message") {
-      if (item.role === "user") this.#floors.prompt = item.sequence - 1;
       this.#messages.adopt(this.slots.add(item));
       return;
     }
@@ -60,19 +72,22 @@ export class TranscriptFold {
     else if (item.kind === "turnEnd") this.#endTurn(this.slots.add(item).item.sequence);
     else {
       const slot = this.slots.add(item);
-      this.toolCalls.adopt(slot);
+      this.toolCalls.adopt(slot, this.#floors);
       this.#decisions.adopt(slot);
     }
   }
 
-  /** Items do not record their last change, so every item since the latest prompt counts as changed at `sequence`. */
+  /** Items do not record their last change, so those of the latest turn count as changed at `sequence`, or at its end. */
   #resume(sequence: number): void {
     this.#isResuming = false;
-    for (const slot of this.slots.all) if (slot.touchedAt > this.#floors.prompt) slot.touchedAt = sequence;
+    for (const slot of this.slots.all) {
+      if (slot.touchedAt > this.#floors.turn)
+        slot.touchedAt = slot.touchedAt > this.#turnEndedAt ? sequence : this.#turnEndedAt;
+    }
   }
 
   #applyReplayed(frame: FoldedFrame, edit: Edit, framesBefore: number): void {
-    if (edit.type !== "message" && edit.type !== "tool" && edit.type !== "plan" && edit.type !== "terminal") {
+    if (!HISTORY.has(edit.type)) {
       this.#apply(frame, edit);
       return;
     }
@@ -80,35 +95,51 @@ export class TranscriptFold {
     this.#replay ??= new Replay(frame.sequence, this.slots.all);
     const replay = this.#replay;
     if (edit.type === "message") {
-      if (replay.admitsMessage(edit)) this.#messages.apply(frame, edit, -1, replay.scope);
-    } else if (edit.type === "terminal") this.#terminals.apply(frame.sequence, edit, replay.startedAt);
-    else if (edit.type === "plan") {
-      if (replay.admitsPlan()) this.#apply(frame, edit);
-    } else if (replay.admitsToolCall(this.toolCalls.startOf(edit.id))) this.#apply(frame, edit);
+      if (!replay.admitsMessage(edit)) return;
+      if (edit.role === "user") this.#beginTurn(frame.sequence);
+      this.#messages.apply(frame, edit, -1, replay.scope);
+    } else if (edit.type === "terminal") this.#terminals.apply(frame.sequence, edit, this.#floors, replay.startedAt);
+    else if (edit.type === "tool") {
+      if (replay.admitsToolCall(this.toolCalls.startOf(edit.id))) this.#apply(frame, edit);
+    } else if (edit.type !== "running" && replay.isInNewTurn()) this.#apply(frame, edit);
+  }
+
+  /** A message from an earlier turn can be cleared, but new words under its id are another message. */
+  #floorOf({ role, isChunk, blocks }: MessageEdit): number {
+    const { reopen, turn } = this.#floors;
+    if (!isChunk && !blocks?.length) return reopen;
+    // The prompt that began the turn is part of it.
+    return role === "user" ? Math.max(reopen, turn - 1) : turn;
   }
 
   #apply(frame: FoldedFrame, edit: Edit): void {
     const { sequence, recordedAt } = frame;
     const floors = this.#floors;
-    const turnFloor = Math.max(floors.prompt, floors.reopen);
     switch (edit.type) {
       case "message":
-        this.#messages.apply(frame, edit, edit.isChunk && edit.role !== "user" ? turnFloor : floors.reopen);
+        this.#messages.apply(frame, edit, this.#floorOf(edit));
+        break;
+      case "remark":
+        if (edit.about !== "notice") this.#messages.interrupt();
+        this.#remarks.apply(frame, edit, floors);
         break;
       case "tool": {
         if (edit.announces || edit.permission || edit.fields.title) this.#messages.interrupt();
-        const slot = this.toolCalls.apply(frame, edit, edit.announces ? turnFloor : floors.reopen);
+        const slot = this.toolCalls.apply(frame, edit, floors);
         if (edit.permission) this.#decisions.ask(slot, sequence, edit.permission);
         break;
       }
       case "terminal":
-        this.#terminals.apply(sequence, edit);
+        this.#terminals.apply(sequence, edit, floors);
         break;
       case "plan":
-        this.#plan(frame, edit.id, edit.entries, turnFloor);
+        this.#plan(frame, edit.id, edit.entries, floors.turn);
+        break;
+      case "running":
+        this.#beginTurn(this.#turnEndedAt);
         break;
       case "prompt":
-        if (!edit.isSteer) floors.prompt = sequence;
+        if (!edit.isSteer) this.#beginTurn(sequence);
         this.#messages.interrupt();
         this.#messages.prompt(frame, edit.requestId, edit.blocks);
         break;
@@ -127,22 +158,26 @@ export class TranscriptFold {
         break;
       case "turnEnd": {
         const { stopReason, error } = edit;
-        this.toolCalls.endTurn(stopReason, floors.turnEnd);
+        this.toolCalls.endTurn(stopReason, this.#turnEndedAt);
         const details = { stopReason, ...(error !== undefined && error !== null && { error }) };
         this.slots.add({ kind: "turnEnd", id: ownId(sequence), sequence, recordedAt, ...details });
         this.#endTurn(sequence);
         break;
       }
       case "reopen":
-        floors.reopen = sequence;
+        floors.reopen = floors.turn = sequence;
         this.#replay = undefined;
         this.#messages.forgetPrompts();
         break;
     }
   }
 
+  #beginTurn(sequence: number): void {
+    this.#floors.turn = Math.max(this.#floors.turn, sequence);
+  }
+
   #endTurn(sequence: number): void {
-    this.#floors.turnEnd = sequence;
+    this.#turnEndedAt = sequence;
     this.#messages.interrupt();
     this.#messages.endTurn();
   }
@@ -168,6 +203,6 @@ export class TranscriptFold {
     const asked = this.#terminalsAsked.get(requestId);
     this.#terminalsAsked.delete(requestId);
     if (!asked || text === undefined || !isInReach(asked, sequence)) return;
-    this.#terminals.apply(sequence, { type: "terminal", id: asked.id, replaces: true, output: { text } });
+    this.#terminals.apply(sequence, { type: "terminal", id: asked.id, replaces: true, output: { text } }, this.#floors);
   }
 }

@@ -1,6 +1,7 @@
 // What a handoff tells the next agent: how the conversation began, and as much of its end as fits.
 import type { ContentBlock, TranscriptItem } from "../protocol/generated/types.js";
 import { asString } from "../protocol/json.js";
+import { messageHeading } from "./describe.js";
 
 export const HANDOFF_ITEMS = 2000;
 const MAX_CONTEXT_CHARACTERS = 48_000;
@@ -22,9 +23,9 @@ function describe(item: TranscriptItem): string[] {
   }
   if (item.kind === "plan") return [`Plan:\n${item.entries.map((e) => `- ${e.content} (${e.status})`).join("\n")}`];
   if (item.kind === "turnEnd") return item.stopReason === "end_turn" ? [] : [`(The turn ended: ${item.stopReason}.)`];
-  if (item.role === "thought") return [];
+  if (item.remark ? item.remark.type === "notice" : item.role === "thought") return [];
   const text = item.content.map((block) => block.text ?? `[${asString(block.uri) ?? block.type}]`).join("\n");
-  return [`${item.role === "user" ? "User" : "Agent"}: ${text}`];
+  return [`${messageHeading(item)}: ${text}`];
 }
 
 export function handoffContextOf(items: TranscriptItem[]): ContentBlock[] {

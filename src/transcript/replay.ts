@@ -41,7 +41,8 @@ export class Replay {
   ) {
     this.#isFirst = slots.length === 0;
     for (const { item, isPrompt } of slots) {
-      if (item.kind === "message") this.#known[isPrompt ? "prompt" : item.role].text += comparableText(item.content);
+      if (item.kind === "message" && !item.remark)
+        this.#known[isPrompt ? "prompt" : item.role].text += comparableText(item.content);
     }
   }
 
@@ -68,7 +69,8 @@ export class Replay {
     return startOfCall === undefined ? this.#turn !== "original" : startOfCall >= this.startedAt;
   }
 
-  admitsPlan(): boolean {
+  /** Plans and remarks have no words to be known by. */
+  isInNewTurn(): boolean {
     return this.#isFirst || this.#turn === "new";
   }
 

@@ -10,6 +10,15 @@ export interface Slot<Item extends TranscriptItem> {
   touchedAt: number;
 }
 
+/** Agents may use an id again after each of these sequences. */
+export interface Floors {
+  /** Before the fold's first frame. */
+  start: number;
+  reopen: number;
+  /** Where the latest turn began, or the latest reopening if that is later. */
+  turn: number;
+}
+
 /** The id of an item that the agent gave none. */
 export const ownId = (sequence: number): string => `#${sequence}`;
 

@@ -1,55 +1,55 @@
 import { isFinalToolStatus } from "../protocol/acp.js";
 import type { JsonObject, ToolCallItem } from "../protocol/generated/types.js";
 import { asArray, asObject, asString, isObject } from "../protocol/json.js";
+import { hasFinished, isUnderWay, looksLikeStart, mayBeStart, outlivesTurn, runsInBackground } from "./call-reuse.js";
 import type { ToolEdit } from "./edits.js";
-import { isInReach, type Place, type Slot, type Slots } from "./slots.js";
+import { REACH_FRAMES } from "./limits.js";
+import { type Floors, isInReach, type Place, type Slot, type Slots } from "./slots.js";
 import type { Terminals } from "./terminals.js";
 
 type ToolCall = ToolCallItem["toolCall"];
-export type CallSlot = Slot<ToolCallItem> & { isVersion1?: boolean };
+export interface CallSlot extends Slot<ToolCallItem> {
+  isVersion1?: boolean;
+  /** It may have begun before the fold's first frame. */
+  mayBeOlder?: boolean;
+  wasToldStatus?: boolean;
+  /** Its first frame could have begun a call, or have continued one. */
+  isAmbiguous?: boolean;
+}
 
-/** On version 1 a `null` in these means "unchanged". */
-const NEVER_CLEARED_ON_VERSION_1 = new Set(["title", "name", "kind", "status"]);
 /** Version 1 has no updates for terminals; Claude and Codex put their output under these keys of `_meta`. */
 const META_OUTPUT_KEYS = ["terminal_output", "terminal_output_delta"];
 
-/** Whether the edit reads like a call's first. Version 2 does not say, and agents reuse ids after a restart. */
-function looksLikeStart({ announces, fields: { title, kind, status } }: ToolEdit): boolean {
-  if (announces) return true;
-  if (typeof title !== "string" || isFinalToolStatus(status)) return false;
-  return typeof kind === "string" || typeof status === "string";
-}
-
-function patched(stored: JsonObject, fields: JsonObject, keepsOnNull?: Set<string>): JsonObject {
-  const given = Object.entries(fields).filter(([name, value]) => value !== null || !keepsOnNull?.has(name));
+/** On version 1 a `null` means "unchanged"; on version 2 it clears. */
+function patched(stored: JsonObject, fields: JsonObject, keepsOnNull = false): JsonObject {
+  const given = Object.entries(fields).filter(([, value]) => value !== null || !keepsOnNull);
   const merged = Object.entries({ ...stored, ...Object.fromEntries(given) });
   return Object.fromEntries(merged.filter(([, value]) => value !== null && value !== undefined));
 }
 
 function patchedCall({ item: { toolCall }, isVersion1 }: CallSlot, { fields, appended }: ToolEdit): ToolCall {
-  const next = patched(toolCall, fields, isVersion1 ? NEVER_CLEARED_ON_VERSION_1 : undefined);
+  const next = patched(toolCall, fields, isVersion1);
   if (isObject(fields._meta)) next._meta = patched(asObject(toolCall._meta), fields._meta);
   if (isObject(appended)) next.content = [...asArray(next.content), appended];
   return next as ToolCall;
 }
-
-const runsInBackground = (toolCall: ToolCall): boolean =>
-  Boolean(asObject(asObject(toolCall._meta).alwith).runInBackground);
 
 export class ToolCalls {
   readonly #byId = new Map<string, CallSlot>();
   readonly #open = new Set<CallSlot>();
   /** Calls whose first frame here read like a later one. A fold that began midway may have missed their start. */
   readonly unannounced: CallSlot[] = [];
+  /** Whether telling two calls apart has rested on what a fold that began midway may have missed. */
+  hasGuessed = false;
 
   constructor(
     private readonly slots: Slots,
     private readonly terminals: Terminals,
   ) {}
 
-  adopt(slot: CallSlot): void {
+  adopt(slot: CallSlot, floors: Floors): void {
     this.#byId.set(slot.item.id, slot);
-    this.#track(slot, asArray(slot.item.toolCall.content), slot.item.sequence);
+    this.#track(slot, asArray(slot.item.toolCall.content), slot.item.sequence, floors);
   }
 
   /** The sequence at which the latest call with that id began. */
@@ -57,21 +57,29 @@ export class ToolCalls {
     return this.#byId.get(id)?.item.sequence;
   }
 
-  apply({ sequence, recordedAt }: Place, edit: ToolEdit, floor: number): CallSlot {
+  hasOpenSince(sequence: number): boolean {
+    return [...this.#open].some((slot) => slot.item.sequence > sequence);
+  }
+
+  apply({ sequence, recordedAt }: Place, edit: ToolEdit, floors: Floors): CallSlot {
     const { id } = edit;
     const isStart = looksLikeStart(edit);
     let slot = this.#byId.get(id);
-    if (!slot || (isStart && !isInReach(slot, sequence, floor))) {
+    if (!slot || this.#beginsAgain(slot, edit, sequence, floors)) {
+      const isFirst = !slot;
       slot = this.slots.add<ToolCallItem>({ kind: "toolCall", id, sequence, recordedAt, toolCall: { toolCallId: id } });
+      slot.mayBeOlder = isFirst && (!isStart || sequence - floors.start <= REACH_FRAMES);
+      slot.isAmbiguous = mayBeStart(edit);
       this.#byId.set(id, slot);
-      if (!isStart) this.unannounced.push(slot);
+      if (isFirst && !isStart) this.unannounced.push(slot);
     }
+    if (edit.fields.status !== undefined) slot.wasToldStatus = edit.fields.status !== null;
     slot.touchedAt = sequence;
     slot.isVersion1 ||= edit.announces;
     this.slots.replace(slot, { ...slot.item, toolCall: patchedCall(slot, edit) });
     const named = { type: "terminal", terminalId: edit.terminalId };
-    this.#track(slot, [...asArray(edit.fields.content), edit.appended, named], sequence);
-    this.#takeMetaOutput(slot, asObject(edit.fields._meta), sequence);
+    this.#track(slot, [...asArray(edit.fields.content), edit.appended, named], sequence, floors);
+    this.#takeMetaOutput(slot, asObject(edit.fields._meta));
     return slot;
   }
 
@@ -79,34 +87,45 @@ export class ToolCalls {
   endTurn(stopReason: string, turnFloor: number): void {
     for (const slot of this.#open) {
       const { toolCall, sequence } = slot.item;
-      const isUnderWay =
-        runsInBackground(toolCall) || toolCall.status === "in_progress" || toolCall.status === "paused";
       const isOfTurn = sequence > turnFloor;
       const isCutShort =
         stopReason === "interrupted"
-          ? isOfTurn || isUnderWay
+          ? isOfTurn || isUnderWay(toolCall)
           : stopReason === "cancelled" && isOfTurn && !runsInBackground(toolCall);
       if (isCutShort) this.slots.replace(slot, { ...slot.item, toolCall: { ...toolCall, status: stopReason } });
-      if (isCutShort || !isUnderWay) this.#open.delete(slot);
+      if (isCutShort || !isUnderWay(toolCall)) this.#open.delete(slot);
     }
   }
 
-  #track(slot: CallSlot, content: unknown[], sequence: number): void {
+  #beginsAgain(slot: CallSlot, edit: ToolEdit, sequence: number, floors: Floors): boolean {
+    const { toolCall } = slot.item;
+    const isStart = looksLikeStart(edit);
+    if (isStart && !isInReach(slot, sequence, edit.announces ? floors.turn : floors.reopen)) return true;
+    if (slot.touchedAt > floors.turn) {
+      if (!isStart || isFinalToolStatus(edit.fields.status)) return false;
+      if (slot.mayBeOlder && !slot.wasToldStatus) this.hasGuessed = true;
+      return hasFinished(toolCall);
+    }
+    if (!mayBeStart(edit)) return false;
+    if (slot.touchedAt <= floors.reopen) return true;
+    if (slot.mayBeOlder && !(slot.wasToldStatus && hasFinished(toolCall))) this.hasGuessed = true;
+    return !outlivesTurn(toolCall, edit.fields);
+  }
+
+  #track(slot: CallSlot, content: unknown[], sequence: number, floors: Floors): void {
     const { status } = slot.item.toolCall;
     if (isFinalToolStatus(status) || status === "interrupted") this.#open.delete(slot);
     else this.#open.add(slot);
     for (const { type, terminalId } of content.map(asObject)) {
-      if (type === "terminal" && typeof terminalId === "string") this.terminals.link(slot, terminalId, sequence);
+      if (type === "terminal" && typeof terminalId === "string")
+        this.terminals.link(slot, terminalId, sequence, floors);
     }
   }
 
-  #takeMetaOutput(slot: CallSlot, meta: JsonObject, sequence: number): void {
+  #takeMetaOutput(slot: CallSlot, meta: JsonObject): void {
     for (const key of META_OUTPUT_KEYS) {
       const { terminal_id: terminalId, data: text } = asObject(meta[key]);
-      if (typeof text !== "string") continue;
-      const id = asString(terminalId) ?? slot.item.id;
-      this.terminals.link(slot, id, sequence);
-      this.terminals.apply(sequence, { type: "terminal", id, replaces: false, output: { text } });
+      if (typeof text === "string") this.terminals.writeTo(slot, asString(terminalId) ?? slot.item.id, text);
     }
   }
 }

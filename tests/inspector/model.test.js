@@ -46,6 +46,9 @@ test("a tool call has one interval until its turn ends, and a new one if its id 
     tool({ title: "second" }),
     tool({ status: "completed" }),
     tool({ title: "renamed" }),
+    end,
+    prompt,
+    tool({ title: "third", status: "failed" }),
   ].forEach((message, sequence) => {
     const stored = {
       sequence,
@@ -55,10 +58,11 @@ test("a tool call has one interval until its turn ends, and a new one if its id 
     };
     intervals.add(wireFrame(stored, message), message);
   });
-  expect(intervals.turns.map(({ outcome }) => outcome)).toEqual(["interrupted", undefined]);
+  expect(intervals.turns.map(({ outcome }) => outcome)).toEqual(["interrupted", "interrupted", undefined]);
   expect(intervals.tools).toMatchObject([
     { title: "first", startedAt: 1, endedAt: 2, outcome: "unfinished" },
     { title: "renamed", startedAt: 4, endedAt: 5, outcome: "completed" },
+    { title: "third", startedAt: 9, endedAt: 9, outcome: "failed" },
   ]);
 });
 

@@ -42,6 +42,20 @@ inBrowser("the inspector's views", () => {
     expect(requested.filter((path) => !/^\/(source|inspector\.\w+)?$/.test(path))).toEqual([]);
   });
 
+  test("remarks, raw output, an error's cause and a call's id used again are shown", async () => {
+    const { host, session, open } = await scene();
+    const failed = (title, stderr) => tool("t", { title, status: "failed", rawOutput: { stderr } });
+    await host.prompt(session, failed("First", "no zebra"));
+    const page = await open();
+    await page.getByText("no zebra").waitFor();
+    const notice = { update: { sessionUpdate: "notice", severity: "warning", title: "Nearly out of quota" } };
+    const fail = { message: "Internal error", data: { details: "the key has lapsed" } };
+    await host.prompt(session, failed("Second", "no yak"), notice, { fail }).catch(() => {});
+    await page.getByText("Internal error: the key has lapsed").waitFor();
+    expect(await page.locator(".tool-body").allTextContents()).toEqual(["no zebra", "no yak"]);
+    expect(await page.locator(".thought").textContent()).toBe("Notice (warning)Nearly out of quota");
+  });
+
   test("the list puts attention first, with cost, tasks and ports, and works by keyboard", async () => {
     const { box, host, session, inspector } = await scene();
     const page = await openPage(inspector.link);

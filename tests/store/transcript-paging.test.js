@@ -67,12 +67,16 @@ const told = fc.oneof(
   from((call, terminalId) => tool(call, { content: [{ type: "terminal", terminalId }] }), id, word),
   from((terminalId, value) => update("terminal_output_chunk", { terminalId, data: btoa(value) }), word, word),
   from((planId, content) => update("plan_update", { plan: { planId, entries: [{ content }] } }), maybeId, word),
+  from((title) => update("notice", { title }), word),
+  from((compactionId, status) => update("compaction_update", { compactionId, status }), id, status),
+  from((messageId, value) => update("session_message_chunk", { messageId, content: text(value) }), id, word),
   from((planId) => update("plan_removed", { planId }), id),
 );
 const step = fc.oneof(
   { weight: 8, arbitrary: told },
   { weight: 2, arbitrary: from((count) => Array(count).fill(update("usage_update")), fc.nat(14)) },
   from(prompt, requestId, word),
+  fc.constant(update("state_update", { state: "running" })),
   from(
     (id, value) => outbound({ id, method: "_session/steering", params: { prompt: [text(value)] } }),
     requestId,

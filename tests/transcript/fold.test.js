@@ -60,7 +60,7 @@ describe("messages", () => {
     expect(story(frames)).toEqual(["agent: a!", "end_turn", "user: more", "agent: b"]);
   });
 
-  test("a whole message replaces, leaves or clears the content, in a later turn too", () => {
+  test("a whole message replaces, leaves or clears the content, and clears it in a later turn too", () => {
     const whole = (fields) => update("agent_message", { messageId: "m", ...fields });
     expect(story(says("a", "m"), whole({ content: [text("b"), text("c")] }), says("d", "m"))).toEqual(["agent: bcd"]);
     expect(story(says("a", "m"), whole({}))).toEqual(["agent: a"]);
@@ -96,9 +96,12 @@ describe("tool calls", () => {
     });
   });
 
-  test("on version 1 a null title means unchanged", () => {
-    const [item] = fold(update("tool_call", { toolCallId: "t", title: "Run" }), tool("t", { title: null }));
-    expect(item.toolCall.title).toBe("Run");
+  test("on version 1 a null means unchanged", () => {
+    const [item] = fold(
+      update("tool_call", { toolCallId: "t", title: "Run", rawInput: "ls" }),
+      tool("t", { title: null, rawInput: null }),
+    );
+    expect(item.toolCall).toMatchObject({ title: "Run", rawInput: "ls" });
   });
 
   test("an id used again by the next process is another call", () => {
@@ -158,6 +161,100 @@ describe("tool calls", () => {
     expect(fold(asked, note("requestClosed", { sequence: 0, cause: "withdrawn" }))).toMatchObject([
       { toolCall: { title: "ls", kind: "execute" }, decision: { outcome: "withdrawn" } },
     ]);
+  });
+});
+
+describe("an id that is used again", () => {
+  const BREAKS = {
+    "in a later turn": [turnEnded(), prompt(2, "next")],
+    "in a turn that the agent begins": [turnEnded(), update("state_update", { state: "running" })],
+    "by a later process": [turnEnded("interrupted"), load(2)],
+  };
+  const first = { rawInput: { command: "ls" }, locations: [{ path: "/a" }] };
+  const done = tool("t", { status: "completed", rawOutput: "one" });
+  const terminal = (data) => [start("t", showing("x")), output("x", data), done];
+  const meta = (data) => [start("t"), tool("t", { _meta: { terminal_output: { data } } }), done];
+  const whole = (kind, words) => update(kind, { messageId: "m", content: [text(words)] });
+  const compaction = (words) =>
+    update("compaction_update", { compactionId: "c", status: "completed", summary: [text(words)] });
+  const plan = (content) => update("plan_update", { plan: { planId: "p", entries: [{ content }] } });
+  const PAIRS = {
+    "a version 1 call": [
+      [update("tool_call", { toolCallId: "t", ...first }), done],
+      update("tool_call", { toolCallId: "t" }),
+    ],
+    "a version 2 call": [[start("t", first), done], start("t")],
+    "a call that was left open": [start("t", first), tool("t", { title: "Other", status: "in_progress" })],
+    "a call told in one update": [[start("t", first), done], tool("t", { title: "Other", status: "failed" })],
+    "a call with only a title": [[start("t", first), done], tool("t", { title: "Other" })],
+    "a call that begins by asking": [[start("t", first), done], asks(0, { toolCall: { toolCallId: "t" } })],
+    "a terminal": [terminal("one"), terminal("two")],
+    "a terminal that speaks before its call": [terminal("one"), [output("x", "two"), start("u", showing("x"))]],
+    "output in _meta": [meta("one"), meta("two")],
+    "an agent's message": [whole("agent_message", "one"), whole("agent_message", "two")],
+    "a user's message": [whole("user_message", "one"), whole("user_message", "two")],
+    "a plan": [plan("one"), plan("two")],
+    "a compaction": [compaction("one"), compaction("two")],
+    "a message between sessions": [whole("session_message", "one"), whole("session_message", "two")],
+  };
+  const placeless = (items) => items.map(({ sequence, recordedAt, openRequest, ...item }) => item);
+
+  for (const [when, between] of Object.entries(BREAKS)) {
+    test.each(Object.keys(PAIRS))(`${when} inherits and erases nothing: %s`, (name) => {
+      const [earlier, later] = PAIRS[name];
+      const before = fold(earlier, between);
+      const items = fold(earlier, between, later);
+      expect(items.slice(0, before.length)).toEqual(before);
+      expect(placeless(items.slice(before.length))).toEqual(placeless(fold(later)));
+    });
+  }
+
+  test("in the same turn begins another call once the first has finished", () => {
+    expect(fold(meta("one"), meta("two")).map((item) => item.terminalOutput)).toEqual(["one", "two"]);
+  });
+
+  test("is not what work in the background does, nor a cancelled call that ends late", () => {
+    const next = [turnEnded(), prompt(2, "next")];
+    const running = start("t", { status: "in_progress", ...showing("x") });
+    const items = fold(running, output("x", "a"), next, output("x", "b"), running, start("t", { status: "completed" }));
+    expect(items).toMatchObject([{ toolCall: { status: "completed" }, terminalOutput: "ab" }, {}, {}]);
+    const late = [start("t"), turnEnded("cancelled"), prompt(2, "next"), start("t", { status: "failed" })];
+    expect(story(late)).toEqual(["t failed", "cancelled", "user: next"]);
+  });
+});
+
+describe("remarks", () => {
+  const remarks = (...frames) => fold(...frames).map(({ remark, content }) => [remark, contentText(content)]);
+
+  test("a notice stands beside the message that it interrupts", () => {
+    const notice = update("notice", { severity: "warning", title: "Slow", description: "Retrying" });
+    expect(remarks(says("a"), notice, says("b"))).toEqual([
+      [undefined, "ab"],
+      [{ type: "notice", severity: "warning" }, "Slow\n\nRetrying"],
+    ]);
+  });
+
+  test("a compaction keeps its place, gathers its summary, and is patched", () => {
+    const chunk = (words) => update("compaction_summary_chunk", { compactionId: "c", content: text(words) });
+    const patch = (fields) => update("compaction_update", { compactionId: "c", ...fields });
+    const begun = [chunk("a"), chunk("b")];
+    expect(remarks(begun)).toEqual([[{ type: "compaction", status: "in_progress" }, "ab"]]);
+    const failed = [...begun, prompt(1, "next"), patch({ status: "failed", error: "too long" })];
+    expect(remarks(failed)[0]).toEqual([{ type: "compaction", status: "failed", error: "too long" }, "ab"]);
+    expect(remarks(failed, patch({ error: null, summary: [] }))[0]).toEqual([
+      { type: "compaction", status: "failed" },
+      "",
+    ]);
+  });
+
+  test("a message between sessions may learn its sender late, and is replayed once", () => {
+    const frames = [
+      update("session_message_chunk", { messageId: "m", content: text("look") }),
+      update("session_message", { messageId: "m", senderSessionId: "helper" }),
+    ];
+    const told = [[{ type: "sessionMessage", senderSessionId: "helper" }, "look"]];
+    expect(remarks(frames)).toEqual(told);
+    expect(remarks(load(1), replayed(...frames), load(2), replayed(...frames))).toEqual(told);
   });
 });
 
@@ -230,6 +327,16 @@ test("a fold made from items goes on as the whole one does, and changes no item 
     replayed(userSays("hi"), says("ab")),
     prompt(3, "again"),
     says("e", "m"),
+    start("t", showing("x")),
+    outbound({ id: 4, method: "_session/steering", params: { prompt: [text("left")] } }),
+    start("t"),
+    output("x", "3"),
+    tool("t", { status: "completed" }),
+    update("compaction_update", { compactionId: "c" }),
+    update("compaction_update", { compactionId: "c", status: "completed" }),
+    says("f"),
+    update("notice", { title: "n" }),
+    says("g"),
   ]);
   for (let cut = 0; cut <= frames.length; cut++) {
     const page = fold(frames.slice(0, cut));

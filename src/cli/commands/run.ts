@@ -2,6 +2,7 @@ import { text as readAll } from "node:stream/consumers";
 import type { Session } from "../../client/index.js";
 import { ignore } from "../../client/link/transport.js";
 import { noteOf } from "../../client/session/tracker.js";
+import { describeAgentError, messageOf } from "../../protocol/errors.js";
 import { isInTurn } from "../../protocol/run-states.js";
 import { oneLine } from "../output/format.js";
 import { Approvals } from "../run/approvals.js";
@@ -52,7 +53,7 @@ class Run {
       sequence > this.#firstSequence || (await this.#session?.get())?.agentId === this.place.agentId;
     return openSession(this.place, target, this.options, {
       onPermission: async (request) => ((await isOurs(request.sequence)) ? approvals.answer(request) : undefined),
-      onError: (error) => this.#screen.note(oneLine(String(error)), "red"),
+      onError: (error) => this.#screen.note(oneLine(messageOf(error)), "red"),
     });
   }
 
@@ -67,17 +68,20 @@ class Run {
     const turn = session.prompt(prompt, { signal: this.#interruptions.cancelled });
     this.#interruptions.hasTurn = true;
     let excess: string | undefined;
+    let failure: unknown;
     for await (const frame of turn.frames()) {
       this.#firstSequence = Math.min(this.#firstSequence, frame.sequence);
       const note = noteOf(frame, "budgetExceeded");
       if (note) excess ??= this.#limits.describe(note);
+      failure = noteOf(frame, "turnEnded")?.error ?? failure;
       await this.#view.show(frame);
     }
     const { stopReason } = await turn;
     if (this.#interruptions.cancelled.aborted) return;
     if (excess) throw new Error(excess);
     if (stopReason === "end_turn") return;
-    const cause = stopReason === "interrupted" ? (await session.get()).interruption : null;
+    const cause =
+      stopReason === "interrupted" ? (await session.get()).interruption : failure && describeAgentError(failure);
     throw new Error(`the turn ended as ${stopReason}${cause ? `: ${cause}` : ""}`);
   }
 

@@ -6,6 +6,7 @@ import { findSession } from "../../store/sessions.js";
 import { readTranscript } from "../../store/transcript.js";
 import { describeTurnEnd, planLine, toolCommand, toolOutput, toolTitle } from "../../transcript/describe.js";
 import { contentText } from "../../transcript/index.js";
+import { rawOutputText } from "../../transcript/raw-output.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { withReader } from "../open.js";
 import { oneLine, relativeTime } from "../output/format.js";
@@ -26,8 +27,11 @@ interface Match {
 }
 
 function textOf(item: TranscriptItem): string {
-  if (item.kind === "message") return contentText(item.content);
-  if (item.kind === "toolCall") return [toolTitle(item), toolCommand(item), toolOutput(item)].join("\n");
+  if (item.kind === "message") return `${item.remark?.error ?? ""}\n${contentText(item.content)}`;
+  if (item.kind === "toolCall") {
+    const outputs = new Set([toolOutput(item), rawOutputText(item.toolCall.rawOutput)]);
+    return [toolTitle(item), toolCommand(item), ...outputs].join("\n");
+  }
   if (item.kind === "plan") return item.entries.map(planLine).join("\n");
   return item.error === undefined ? "" : describeTurnEnd(item);
 }

@@ -18,6 +18,7 @@ interface Options extends JsonOptions {
   attention?: Attention;
   label?: Labels;
   limit?: number;
+  all?: boolean;
 }
 
 function shortDirectory(path: string): string {
@@ -40,6 +41,10 @@ const columns = (shorten: (id: string) => string): Column<SessionRow>[] => [
   { heading: "TITLE", text: (row) => `${row.title} ${row.interruption === null ? "" : `(${row.interruption})`}` },
 ];
 
+/** An editor opens one with each window. */
+const isEmpty = (row: SessionRow): boolean =>
+  row.reusableDraft && row.agentId === null && row.attention === null && row.queued === 0;
+
 export async function sessions(options: Options): Promise<void> {
   let absence = "no sessions";
   const all = await withReader(options, async (journal, directory) => storedRows(journal, directory)).catch((error) => {
@@ -49,6 +54,7 @@ export async function sessions(options: Options): Promise<void> {
   });
   const labels = Object.entries(options.label ?? {});
   const rows = all
+    .filter((row) => options.all || options.json || !isEmpty(row))
     .filter(
       (row) =>
         (options.state ?? row.state) === row.state &&
@@ -58,6 +64,7 @@ export async function sessions(options: Options): Promise<void> {
     .slice(0, options.limit);
   // Scripts rely on the latest session coming first, so only the table is sorted for a person.
   if (options.json) return printJson(rows);
+  if (!options.all && all.some(isEmpty)) absence += "; --all includes those that were never prompted";
   if (rows.length === 0) return tell(absence);
   rows.sort((one, other) => urgencyOf(one) - urgencyOf(other));
   await printLines(table(columns(shortener(all.map((row) => row.sessionId))), rows));

@@ -13,6 +13,7 @@ function declareReaders(program: Command): void {
     )
     .addOption(new Option("--attention <reason>", "only those that need attention for this reason").choices(ATTENTIONS))
     .option("--label <name=value>", "only those with this label; may be repeated", label)
+    .option("--all", "also those that were never prompted and have no agent, as --json does")
     .option("--limit <count>", "only this many, those with the latest activity", integerFrom(1))
     .option(...JSON_FLAG)
     .addHelpText("after", examples("acp-runtime sessions --attention request", "acp-runtime sessions --json --limit 1"))

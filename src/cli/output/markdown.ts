@@ -4,8 +4,8 @@ import { stripEscapes } from "../../protocol/text.js";
 import {
   describeDecision,
   describeTurnEnd,
+  messageHeading,
   planLine,
-  ROLE_NAMES,
   toolCommand,
   toolOutput,
   toolStatus,
@@ -63,7 +63,7 @@ function itemBlocks(item: TranscriptItem): string[] {
   switch (item.kind) {
     case "message":
       return [
-        `**${ROLE_NAMES[item.role]}** (${new Date(item.recordedAt).toISOString()})`,
+        `**${plain(messageHeading(item))}** (${new Date(item.recordedAt).toISOString()})`,
         quoted(contentText(item.content)),
       ];
     case "toolCall":

@@ -3,8 +3,8 @@ import type { ToolCallItem, TranscriptItem } from "../../protocol/generated/type
 import {
   describeDecision,
   describeTurnEnd,
+  messageHeading,
   planLine,
-  ROLE_NAMES,
   toolCommand,
   toolOutput,
   toolStatus,
@@ -37,7 +37,10 @@ function toolCallLines(item: ToolCallItem, isFull: boolean): string[] {
 export function itemLines(item: TranscriptItem, isFull: boolean): string[] {
   switch (item.kind) {
     case "message":
-      return [heading(ROLE_STYLES[item.role], ROLE_NAMES[item.role], item), indented(contentText(item.content), "  ")];
+      return [
+        heading(item.remark ? "yellow" : ROLE_STYLES[item.role], oneLine(messageHeading(item)), item),
+        indented(contentText(item.content), "  "),
+      ];
     case "toolCall":
       return toolCallLines(item, isFull);
     case "plan":

@@ -1,7 +1,7 @@
 // Shows a turn's frames as they come.
 import type { FollowedFrame, ToolCallItem } from "../../protocol/generated/types.js";
-import { planLine, toolOutput, toolStatus, toolTitle } from "../../transcript/describe.js";
-import { editOf, type MessageEdit } from "../../transcript/edits.js";
+import { messageHeading, planLine, toolOutput, toolStatus, toolTitle } from "../../transcript/describe.js";
+import { editOf, type MessageEdit, type RemarkEdit } from "../../transcript/edits.js";
 import { contentText, TranscriptFold } from "../../transcript/index.js";
 import { counted, indented, oneLine } from "../output/format.js";
 import type { Style } from "../output/style.js";
@@ -16,7 +16,7 @@ const OUTCOME_STYLES = new Map<string, Style>([
 ]);
 
 export class TurnView {
-  /** Holds the tool calls only: messages are printed and forgotten. */
+  /** Holds all but the messages, which are printed and forgotten. */
   readonly #fold = new TranscriptFold();
   readonly #shownHeadings = new Map<number, string>();
   #message = { key: "", text: "" };
@@ -34,6 +34,7 @@ export class TurnView {
     if (edit.type === "message") return this.#showMessage(edit);
     this.#fold.push(frame);
     if (edit.type === "tool") this.#showToolCall(this.toolCall(edit.id));
+    else if (edit.type === "remark") this.#showRemark(edit);
     else if (edit.type === "plan" && edit.entries?.length) {
       this.screen.note(indented(edit.entries.map(planLine).join("\n"), "  "), "dim");
     }
@@ -52,6 +53,15 @@ export class TurnView {
     if (id !== undefined) this.#message.text += piece;
     if (role === "agent") await this.screen.say(piece);
     else this.screen.think(piece);
+  }
+
+  #showRemark({ about, id }: RemarkEdit): void {
+    const item = this.#fold.items.findLast((found) => found.kind === "message" && found.id === (id ?? found.id));
+    if (item?.kind !== "message" || about === "sessionMessage") return;
+    const heading = `${messageHeading(item)}${about === "notice" ? `: ${contentText(item.content)}` : ""}`;
+    if (this.#shownHeadings.get(item.sequence) === heading) return;
+    this.#shownHeadings.set(item.sequence, heading);
+    this.screen.note(oneLine(heading), "yellow");
   }
 
   #showToolCall(item: ToolCallItem | undefined): void {

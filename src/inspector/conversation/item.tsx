@@ -1,9 +1,11 @@
-import { Brain, ChevronRight, Circle, CircleCheck, CircleDot } from "lucide-preact";
+import { Brain, ChevronRight, Circle, CircleCheck, CircleDot, Info } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { describeAgentError } from "../../protocol/errors.js";
 import type { MessageItem, PlanItem, TranscriptItem, TurnEndItem } from "../../protocol/generated/types.js";
-import { asObject, asString } from "../../protocol/json.js";
+import { asString } from "../../protocol/json.js";
 import { contentText } from "../../transcript/content.js";
+import { messageHeading } from "../../transcript/describe.js";
 import { label, moment } from "../model/format.js";
 import { Failure } from "../parts/small.js";
 import { Content } from "./content.js";
@@ -15,6 +17,20 @@ const ENDINGS = new Map([
   ["interrupted", "Interrupted"],
   ["error", "Failed"],
 ]);
+
+function Remark({ item }: { item: MessageItem }): VNode {
+  const isSummary = item.remark?.type === "compaction";
+  return (
+    <details class="thought" open={!isSummary}>
+      <summary>
+        <Info />
+        <span class="title">{label(messageHeading(item))}</span>
+        <ChevronRight class="chevron" />
+      </summary>
+      <Content blocks={item.content} look={item.remark?.type === "notice" ? "plain" : "markdown"} />
+    </details>
+  );
+}
 
 function Message({ item: { role, content, recordedAt } }: { item: MessageItem }): VNode {
   if (role !== "thought") {
@@ -59,7 +75,7 @@ function Plan({ item: { entries } }: { item: PlanItem }): VNode | null {
 function TurnEnd({ item: { stopReason, error, recordedAt } }: { item: TurnEndItem }): VNode {
   return (
     <>
-      <Failure error={asString(asObject(error).message) ?? asString(error)} />
+      <Failure error={error === undefined ? undefined : describeAgentError(error)} />
       <p class="turn-end" data-reason={stopReason}>
         <span>
           {ENDINGS.get(stopReason) ?? `Stopped: ${label(stopReason)}`} · {moment(recordedAt)}
@@ -72,7 +88,7 @@ function TurnEnd({ item: { stopReason, error, recordedAt } }: { item: TurnEndIte
 /** A changed item is a new object, so a chunk renders its own message and no other. */
 export function Item({ item }: { item: TranscriptItem }): VNode {
   return useMemo(() => {
-    if (item.kind === "message") return <Message item={item} />;
+    if (item.kind === "message") return item.remark ? <Remark item={item} /> : <Message item={item} />;
     if (item.kind === "toolCall") return <ToolCall item={item} />;
     return item.kind === "plan" ? <Plan item={item} /> : <TurnEnd item={item} />;
   }, [item]);

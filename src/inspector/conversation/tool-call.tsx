@@ -18,6 +18,7 @@ import type { Decision, JsonObject, ToolCallItem } from "../../protocol/generate
 import { asArray, asObject } from "../../protocol/json.js";
 import { blocksOf } from "../../transcript/content.js";
 import { describeDecision, toolCommand, toolStatus, toolTitle } from "../../transcript/describe.js";
+import { rawOutputText } from "../../transcript/raw-output.js";
 import { label, ownerName, spelledOut, terminalText } from "../model/format.js";
 import { Clamped } from "../parts/clamped.js";
 import { Json } from "../parts/json.js";
@@ -54,7 +55,7 @@ function hasOwnInput(item: ToolCallItem): boolean {
 export function ToolBody({ item }: { item: ToolCallItem }): VNode {
   const { terminalOutput, toolCall } = item;
   const [command, pieces] = [toolCommand(item), piecesOf(item)];
-  const rawOutput = pieces.length === 0 && !terminalOutput ? toolCall.rawOutput : undefined;
+  const rawOutput = pieces.length === 0 && !terminalOutput ? rawOutputText(toolCall.rawOutput) : "";
   return (
     <div class="tool-body">
       {command && <Clamped text={command} class="output command" render={spelledOut} />}
@@ -67,11 +68,7 @@ export function ToolBody({ item }: { item: ToolCallItem }): VNode {
         ),
       )}
       {terminalOutput && <Clamped text={terminalOutput} keep="end" class="output terminal" render={terminalText} />}
-      {typeof rawOutput === "string" ? (
-        <Clamped text={rawOutput} />
-      ) : (
-        rawOutput !== undefined && <Json value={rawOutput} />
-      )}
+      {rawOutput && <Clamped text={rawOutput} />}
     </div>
   );
 }

@@ -43,7 +43,9 @@ export class Intervals {
   add(frame: WireFrame, message: JsonObject): void {
     if (frame.replay) return;
     const [update, params] = [updateOf(message), asObject(message.params)];
-    frame.toolTitle = this.#toolsById.get(update.toolCallId ?? permissionSubject(params).toolCallId)?.title;
+    const call = isToolCallUpdate(update) ? update : permissionSubject(params);
+    if (this.#isUsedAgain(call)) this.#toolsById.delete(call.toolCallId);
+    frame.toolTitle = this.#toolsById.get(call.toolCallId ?? update.toolCallId)?.title;
     const isRequest = frame.kind === "request";
     if (isRequest && frame.method === Acp.prompt) this.#beginTurn(frame, previewOf(frame));
     else if (frame.update === "state_update" && update.state === "running")
@@ -67,15 +69,19 @@ export class Intervals {
     if (!last || last.endedAt !== undefined) begin(this.turns, frame, title);
   }
 
+  /** An ended call's id begins another call, unless the update may be late news of the first. */
+  #isUsedAgain({ toolCallId, sessionUpdate, title, status }: JsonObject): boolean {
+    const interval = this.#toolsById.get(toolCallId);
+    if (interval?.endedAt === undefined) return false;
+    const isOfTurn = this.#toolsOfTurn.includes(interval);
+    const isNamed = sessionUpdate === "tool_call" || typeof title === "string";
+    if (!isFinalToolStatus(status)) return status === "pending" || (isNamed && (!isOfTurn || status !== undefined));
+    return isNamed && !isOfTurn && (sessionUpdate === "tool_call" || interval.outcome !== "unfinished");
+  }
+
   #onTool(frame: WireFrame, { toolCallId, title, status }: JsonObject): void {
     let interval = this.#toolsById.get(toolCallId);
-    // Agents give an id again after a restart.
-    const beginsAgain =
-      interval?.endedAt !== undefined &&
-      typeof title === "string" &&
-      !isFinalToolStatus(status) &&
-      this.#toolsOfTurn.at(-1) !== interval;
-    if (!interval || beginsAgain) {
+    if (!interval) {
       interval = begin(this.tools, frame, label(asString(toolCallId) ?? ""));
       this.#toolsById.set(toolCallId, interval);
       this.#toolsOfTurn.push(interval);

@@ -1,5 +1,6 @@
 // A frame as the wire view lists it. Only its text is kept; it is parsed again for the few rows on the screen.
 import { Acp, hasFailed, isQuestion, permissionSubject, updateOf } from "../../protocol/acp.js";
+import { describeAgentError } from "../../protocol/errors.js";
 import { type FrameKind, kindOf, NOTE_PREFIX } from "../../protocol/frame.js";
 import type { JsonObject, SessionFrame } from "../../protocol/generated/types.js";
 import { asObject, asString, tryParse } from "../../protocol/json.js";
@@ -45,7 +46,7 @@ export const topicOf = ({ update, method, kind }: WireFrame): string => update ?
 function gist(message: JsonObject, toolTitle: string | undefined): unknown {
   const { sessionId: _, ...params } = asObject(message.params);
   const { sessionUpdate, ...update } = updateOf(message);
-  if (hasFailed(message)) return asObject(message.error).message ?? message.error;
+  if (hasFailed(message)) return describeAgentError(message.error);
   if (message.method === undefined) return message.result;
   if (message.method === Acp.prompt || message.method === Acp.steer) return contentText(blocksOf(params.prompt));
   if (isQuestion(message.method as string)) {

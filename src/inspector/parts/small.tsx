@@ -2,6 +2,7 @@
 import { Check, Copy, type LucideIcon, Search } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { messageOf } from "../../protocol/errors.js";
 import type { RunState } from "../../protocol/generated/types.js";
 import { age, moment } from "../model/format.js";
 import { LOOKS, lookOf } from "../model/looks.js";
@@ -25,7 +26,7 @@ export const Age = ({ time }: { time: number }): VNode => <time title={moment(ti
 export const Failure = ({ error }: { error: Error | string | undefined }): VNode | null =>
   error === undefined ? null : (
     <p class="failure" role="alert">
-      {typeof error === "string" ? error : error.message}
+      {messageOf(error)}
     </p>
   );
 

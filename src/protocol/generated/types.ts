@@ -644,6 +644,27 @@ export interface Decision {
   actor?: string;
 }
 
+/**
+ * Marks a thought that stands for a notice, a compaction (its content is the summary), or a message between sessions.
+ */
+export interface Remark {
+  type: "notice" | "compaction" | "sessionMessage";
+  /**
+   * Of a notice.
+   */
+  severity?: string;
+  /**
+   * Of a compaction.
+   */
+  status?: string;
+  /**
+   * Why a compaction failed.
+   */
+  error?: string;
+  senderSessionId?: string;
+  recipientSessionId?: string;
+}
+
 export interface MessageItem {
   kind: "message";
   id: string;
@@ -656,6 +677,7 @@ export interface MessageItem {
    */
   recordedAt: number;
   role: "user" | "agent" | "thought";
+  remark?: Remark;
   content: ContentBlock[];
 }
 
