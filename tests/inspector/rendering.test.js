@@ -47,7 +47,7 @@ inBrowser("the inspector's views", () => {
     const failed = (title, stderr) => tool("t", { title, status: "failed", rawOutput: { stderr } });
     await host.prompt(session, failed("First", "no zebra"));
     const page = await open();
-    await page.getByText("no zebra").waitFor();
+    await page.getByText("no zebra", { exact: true }).waitFor();
     const notice = { update: { sessionUpdate: "notice", severity: "warning", title: "Nearly out of quota" } };
     const fail = { message: "Internal error", data: { details: "the key has lapsed" } };
     await host.prompt(session, failed("Second", "no yak"), notice, { fail }).catch(() => {});
