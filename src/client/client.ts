@@ -3,9 +3,12 @@ import type { Change, ChangeKind, Events, MethodName, ParamsOf, ResultOf } from 
 import { readChanges } from "./changes.js";
 import { Following } from "./follow/following.js";
 import type { Connection } from "./link/connection.js";
+import { clientClosed, ignore } from "./link/transport.js";
+import { WaitingPrompts } from "./queue/waiting-prompts.js";
 import { watchRunStates } from "./run-state-watch.js";
 import { SessionOpener } from "./session/open.js";
 import type { Session } from "./session/session.js";
+import { StrayRequests } from "./session/stray-requests.js";
 import type {
   ChangeOptions,
   ClientEvents,
@@ -18,6 +21,9 @@ import type {
   StartSessionOptions,
 } from "./types.js";
 
+/** How long `close` waits for a link that may have gone silent to take its withdrawals. */
+const LAST_WITHDRAWALS_MS = 2000;
+
 /** The params may be left out when none is required. */
 type Arguments<Name extends MethodName> =
   Partial<ParamsOf<Name>> extends ParamsOf<Name> ? [params?: ParamsOf<Name>] : [params: ParamsOf<Name>];
@@ -27,12 +33,20 @@ export class Client implements AsyncDisposable {
   readonly #connection: Connection;
   readonly #following: Following;
   readonly #sessions: SessionOpener;
+  readonly #waiting: WaitingPrompts;
+  readonly #strays: StrayRequests;
 
   /** @internal */
   constructor(connection: Connection) {
     this.#connection = connection;
     this.#following = new Following(connection);
-    this.#sessions = new SessionOpener(connection, this.#following);
+    this.#waiting = new WaitingPrompts({
+      call: connection.persistently(),
+      on: (type, listener) => this.on(type, listener),
+      changes: (options) => this.changes(options),
+    });
+    this.#strays = new StrayRequests(connection);
+    this.#sessions = new SessionOpener(connection, this.#following, this.#waiting, this.#strays);
   }
 
   /** As of the latest link: `connection`, this client's owner id, changes with each. */
@@ -55,7 +69,13 @@ export class Client implements AsyncDisposable {
 
   /** Listens, on this link and later ones. Returns the function that ends it. */
   on<Type extends keyof ClientEvents>(type: Type, listener: (event: ClientEvents[Type]) => void): () => void {
-    return this.#connection.on<keyof ClientEvents>(type, listener as (event: unknown) => void);
+    const off = this.#connection.on<keyof ClientEvents>(type, listener as (event: unknown) => void);
+    if (type !== "acpAgentRequest") return off;
+    this.#strays.userListeners.add(off);
+    return () => {
+      this.#strays.userListeners.delete(off);
+      off();
+    };
   }
 
   /** Resolves when the link is up, and fails if the client closes first. */
@@ -96,11 +116,25 @@ export class Client implements AsyncDisposable {
   }
 
   /** A sidecar stops its agents and exits before this resolves. On a socket, agents run on with no owner. */
-  close(): Promise<void> {
-    return this.#connection.close();
+  async close(): Promise<void> {
+    if (this.#waiting.all.length > 0) await this.#withdrawWaiting();
+    await this.#connection.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** Closing fails the prompts that wait, so they must not run afterwards. */
+  #withdrawWaiting(): Promise<void> {
+    const withdrawals = this.#waiting.all.map((waiter) => {
+      this.#waiting.delete(waiter);
+      waiter.onFailed(clientClosed());
+      return this.#waiting.withdraw(waiter, this.#connection.call).catch(ignore);
+    });
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, LAST_WITHDRAWALS_MS);
+      void Promise.all(withdrawals).then(() => resolve(clearTimeout(timer)));
+    });
   }
 }

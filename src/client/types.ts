@@ -76,7 +76,9 @@ export interface RunStateWatch extends Disposable {
 
 /** An open request of an agent. */
 export interface AgentRequest extends PendingRequest {
+  /** For a request that names no session, that of the session object; empty while `startSession` runs. */
   sessionId: string;
+  /** -1 for a request that names no session. */
   sequence: number;
   /** Aborted once no answer is wanted: someone else gave one, the agent withdrew or died, or the session closed. */
   signal: AbortSignal;

@@ -5,7 +5,7 @@ import type { ClientEvents, LinkOptions, LinkStatus, RuntimeInfo } from "../type
 import { backoffMs } from "./backoff.js";
 import { Emitter } from "./emitter.js";
 import { type Call, Link } from "./link.js";
-import { connectionLost, type Dial, ignore, isConnectionLost } from "./transport.js";
+import { clientClosed, connectionLost, type Dial, ignore, isConnectionLost } from "./transport.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 /** The runtime forgets a dead connection within a minute, so only recent ids can still own anything. */
@@ -86,7 +86,7 @@ export class Connection {
     });
   }
 
-  async close(error: RuntimeError = connectionLost("the client was closed")): Promise<void> {
+  async close(error: RuntimeError = clientClosed()): Promise<void> {
     clearTimeout(this.#retry);
     if (this.status.state !== "closed") this.#setStatus({ state: "closed", error });
     await this.#link?.close(error);

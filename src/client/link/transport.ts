@@ -25,6 +25,8 @@ export type Dial = (handlers: TransportHandlers) => Transport;
 export const connectionLost = (cause: string, data: unknown = null): RuntimeError =>
   new RuntimeError({ code: ErrorCode.connectionLost, message: `connection lost: ${cause}`, data, source: "runtime" });
 
+export const clientClosed = (): RuntimeError => connectionLost("the client was closed");
+
 export const isConnectionLost = (error: unknown): boolean =>
   error instanceof RuntimeError && error.source === "runtime" && error.code === ErrorCode.connectionLost;
 

@@ -1,3 +1,4 @@
+import type { Attachment } from "../../protocol/generated/types.js";
 import type { Call } from "../link/link.js";
 import { hasReason, ignore, isConnectionLost } from "../link/transport.js";
 import type { Tracker } from "./tracker.js";
@@ -14,18 +15,21 @@ export class Ownership {
   ) {
     const { connection, events, actor } = tracker;
     this.#isOurs = !actor.shared || tracker.isUs(owner);
-    const restore = (call: Call): Promise<boolean> => this.takeBack(call);
+    const restore = (call: Call): Promise<unknown> => this.takeBack(call);
     connection.restorers.add(restore);
     events.on("closed", () => connection.restorers.delete(restore));
     events.on("runState", (session) => this.#observe(session.owner));
   }
 
-  /** Does not wait for a link that is down, and finishes once it is back. */
-  async giveUp(parting: Parting, withdrawAll: (call: Call) => Promise<unknown>): Promise<void> {
+  /**
+   * Does not wait for a link that is down, and finishes once it is back. With `isWaking`, an agent is on its way for
+   * this object, which cannot be attached yet.
+   */
+  async giveUp(parting: Parting, isWaking: boolean): Promise<void> {
     const { sessionId, connection, actor } = this.tracker;
     const part = async (call: Call): Promise<void> => {
-      await withdrawAll(call);
-      if (await this.takeBack(call)) await call(parting, { sessionId, owner: actor.owner });
+      const isAttached = await this.takeBack(call);
+      if (isAttached || (isWaking && this.#isOurs)) await call(parting, { sessionId, owner: actor.owner });
     };
     try {
       await part(connection.call);
@@ -39,18 +43,19 @@ export class Ownership {
     if (ownerId !== "") this.#isOurs = this.tracker.isUs(ownerId);
   }
 
-  /** Says whether the session is on an agent that is now ours. */
-  async takeBack(call: Call): Promise<boolean> {
+  /** Gives `null` unless the session is on an agent that is now ours. */
+  async takeBack(call: Call): Promise<Attachment | null> {
     const { sessionId, actor } = this.tracker;
     try {
       const { owner } = await call("getSession", { sessionId });
       this.#observe(owner);
-      return this.#isOurs && (await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner })) !== null;
+      return this.#isOurs ? await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner }) : null;
     } catch (error) {
       if (isConnectionLost(error)) throw error;
-      // The session was taken or deleted, which its next call will say.
-      this.#isOurs = false;
-      return false;
+      // The owner changed between the two calls, perhaps to this very client on a new link.
+      if (hasReason(error, "not_owner")) return this.takeBack(call);
+      // The session was deleted, or cannot be read, which its next call will say.
+      return null;
     }
   }
 }

@@ -1,8 +1,8 @@
 import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
+import type { WaitingPrompts } from "../queue/waiting-prompts.js";
 import type { PromptOptions, Turn } from "../types.js";
 import type { Ownership, Parting } from "./ownership.js";
-import { Queue } from "./queue.js";
 import type { Tracker } from "./tracker.js";
 import { startTurn } from "./turn.js";
 
@@ -16,27 +16,27 @@ const blocksOf = (prompt: string | Prompt): Prompt =>
 export class Session implements AsyncDisposable {
   readonly sessionId: string;
   readonly #tracker: Tracker;
-  readonly #queue: Queue;
+  readonly #waiting: WaitingPrompts;
   readonly #ownership: Ownership;
   readonly #startedAgent: boolean;
 
   /** @internal */
-  constructor(tracker: Tracker, ownership: Ownership, startedAgent: boolean) {
+  constructor(tracker: Tracker, ownership: Ownership, waiting: WaitingPrompts, startedAgent: boolean) {
     this.sessionId = tracker.sessionId;
     this.#tracker = tracker;
-    this.#queue = new Queue(tracker);
+    this.#waiting = waiting;
     this.#ownership = ownership;
     this.#startedAgent = startedAgent;
   }
 
   /** Runs a turn, after the prompts already queued. The turn goes on across reconnects. */
   prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
-    return startTurn(this.#tracker, this.#queue, blocksOf(prompt), options);
+    return startTurn(this.#tracker, this.#waiting, blocksOf(prompt), options);
   }
 
   /** Stores a follow-up, a steer or passive context, without waiting for its turn. */
   deliver(prompt: string | Prompt, options: Rest<"deliver"> = {}): Promise<ResultOf<"deliver">> {
-    return this.#call("deliver", { ...options, prompt: blocksOf(prompt) });
+    return this.#tracker.mayWake(this.#call("deliver", { ...options, prompt: blocksOf(prompt) }));
   }
 
   queue(): Promise<ResultOf<"queue">> {
@@ -53,15 +53,14 @@ export class Session implements AsyncDisposable {
     await this.#call("pause", { paused });
   }
 
-  /** Cancels the running turn, whoever started it. */
+  /** Cancels the running turn, whoever started it, or the prompt that is waking the session. */
   async cancel(options: Rest<"cancel"> = {}): Promise<void> {
-    const agentId = await this.#call("agentForSession", {});
-    if (agentId !== null) await this.#call("cancel", { ...options, agentId });
+    await this.#call("cancel", options);
   }
 
   /** Puts the session on an agent again. A handoff gives a new `sessionId`, to open with `openSession`. */
   recover(options: Omit<ParamsOf<"recover">, "sessionId" | "owner"> = {}): Promise<ResultOf<"recover">> {
-    return this.#call("recover", options);
+    return this.#tracker.mayWake(this.#call("recover", options));
   }
 
   checkpoint(): Promise<ResultOf<"checkpoint">> {
@@ -103,11 +102,10 @@ export class Session implements AsyncDisposable {
 
   async #leave(parting: Parting): Promise<void> {
     if (this.#tracker.signal.aborted) return;
-    // Closing fails the queued prompts, so they are withdrawn and cannot run afterwards.
-    const { waiters } = this.#queue;
+    const isWaking = this.#tracker.wakingCalls > 0;
     const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
-    await this.#ownership.giveUp(parting, (call) => Promise.all(waiters.map((one) => this.#queue.withdraw(one, call))));
+    await this.#ownership.giveUp(parting, isWaking);
   }
 
   async #call<Name extends MethodName>(

@@ -5,13 +5,12 @@ import type { Following } from "../follow/following.js";
 import type { Connection } from "../link/connection.js";
 import { Emitter } from "../link/emitter.js";
 import type { Call } from "../link/link.js";
+import { ignore } from "../link/transport.js";
 import { Progress } from "./progress.js";
 
 interface TrackerEvents {
   frame: FollowedFrame;
   runState: RunState;
-  /** Events may have been missed. */
-  stale: undefined;
   closed: unknown;
 }
 
@@ -33,8 +32,12 @@ export class Tracker {
   readonly progress: Progress;
   /** Makes a call that is safe to repeat, across reconnects, while this is open. */
   readonly persist: Call;
+  /** How many calls of this object are under way that may wake the session. */
+  wakingCalls = 0;
   /** The user's loops over the turn that is running. */
   turnReaders: ReadonlySet<Progress> = new Set();
+  /** As of the latest run state. */
+  agentId: string | null;
   readonly #journalId: string;
   readonly #closer = new AbortController();
   readonly signal = this.#closer.signal;
@@ -43,20 +46,24 @@ export class Tracker {
     readonly connection: Connection,
     private readonly following: Following,
     readonly actor: Actor,
-    { sessionId, lastSequence }: SessionDetail,
+    { sessionId, lastSequence, agentId }: SessionDetail,
   ) {
     this.sessionId = sessionId;
+    this.agentId = agentId;
     this.progress = new Progress(lastSequence);
     this.persist = connection.persistently(this.signal);
     this.#journalId = connection.info.journalId;
-    const stale = (): void => this.events.emit("stale", undefined);
+    const onRunState = (session: RunState): void => {
+      if (session.sessionId !== sessionId) return;
+      this.agentId = session.agentId;
+      this.events.emit("runState", session);
+    };
+    // Events may have been missed.
+    const reread = (): unknown => connection.call("getSession", { sessionId }).then(onRunState, ignore);
     const disposers = [
-      connection.on(
-        "runState",
-        ({ session }) => session.sessionId === sessionId && this.events.emit("runState", session),
-      ),
-      connection.on("lagged", stale),
-      connection.on("link", ({ state }) => state === "connected" && stale()),
+      connection.on("runState", ({ session }) => onRunState(session)),
+      connection.on("lagged", reread),
+      connection.on("link", ({ state }) => state === "connected" && reread()),
       connection.on("journalReplaced", () =>
         this.close(refusal("journal_mismatch", `the journal that held session ${sessionId} was replaced`)),
       ),
@@ -88,6 +95,12 @@ export class Tracker {
     await this.progress.reached(detail.lastSequence);
     this.signal.throwIfAborted();
     return detail;
+  }
+
+  /** For a call that may wake the session. */
+  mayWake<Result>(call: Promise<Result>): Promise<Result> {
+    this.wakingCalls++;
+    return call.finally(() => this.wakingCalls--);
   }
 
   close(reason: unknown): void {

@@ -2,20 +2,24 @@ import { Acp, updateOf } from "../../protocol/acp.js";
 import { agentError } from "../../protocol/errors.js";
 import type { FollowedFrame, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import { ignore } from "../link/transport.js";
+import type { Waiter, WaitingPrompts } from "../queue/waiting-prompts.js";
 import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
 import { allReached, Progress } from "./progress.js";
-import type { Queue, Waiter } from "./queue.js";
 import { noteOf, type Tracker } from "./tracker.js";
 
 /** A prompt sent as a delivery, whose id makes it safe to send again and marks both ends of its turn in the journal. */
 class DeliveredTurn implements Waiter {
   readonly deliveryId = randomId();
+  readonly sessionId: string;
+  readonly owner: string | undefined;
   readonly outcome: Promise<TurnResult>;
   readonly #afterSequence: number;
   readonly #readers = new Set<Progress>();
   /** Aborted when no closing frame will come, to end the loops that wait for one. */
   readonly #cutShort = new AbortController();
+  /** Aborted at its end, after which its delivery is not sent again. */
+  readonly #ended = new AbortController();
   readonly #disposers: (() => void)[] = [];
   #phase: "waiting" | "running" | "ended" = "waiting";
   #resolve!: (result: TurnResult) => void;
@@ -23,10 +27,12 @@ class DeliveredTurn implements Waiter {
 
   constructor(
     private readonly tracker: Tracker,
-    private readonly queue: Queue,
+    private readonly waiting: WaitingPrompts,
     prompt: Prompt,
     private readonly options: PromptOptions,
   ) {
+    this.sessionId = tracker.sessionId;
+    this.owner = tracker.actor.owner;
     this.#afterSequence = tracker.progress.sequence;
     this.outcome = new Promise((resolve, reject) => {
       this.#resolve = resolve;
@@ -64,10 +70,16 @@ class DeliveredTurn implements Waiter {
     }
   }
 
+  catchUp(): Promise<unknown> {
+    return this.tracker.catchUp();
+  }
+
   onWithdrawn(): void {
-    this.#resolve({ stopReason: "cancelled", output: "", lastSequence: null });
-    this.#cutShort.abort();
-    this.#end();
+    this.#endUnbegun("cancelled");
+  }
+
+  onMoved(): void {
+    this.#endUnbegun("handoff");
   }
 
   readonly onFailed = (error: unknown): void => {
@@ -75,9 +87,16 @@ class DeliveredTurn implements Waiter {
     this.#end();
   };
 
+  #endUnbegun(stopReason: string): void {
+    this.#resolve({ stopReason, output: "", lastSequence: null });
+    this.#cutShort.abort();
+    this.#end();
+  }
+
   #deliver(prompt: Prompt): void {
-    const { connection, persist, events, sessionId, actor } = this.tracker;
+    const { connection, events, sessionId, actor } = this.tracker;
     const { signal, meta } = this.options;
+    const persist = connection.persistently(this.#ended.signal);
     const send = (): Promise<ResultOf<"deliver">> =>
       persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
     // A prompt that is given up before there was a link to send it on is never sent.
@@ -85,14 +104,17 @@ class DeliveredTurn implements Waiter {
       connection.status.state === "connected"
         ? send()
         : connection.whenConnected().then(() => (signal?.aborted ? Promise.reject(signal.reason) : send()));
-    this.queue.add(this);
-    stored.then(({ turnState }) => turnState !== "started" && this.queue.onQueued(this), this.onFailed);
+    this.waiting.add(this, this.tracker.mayWake(stored));
     const cancel = (): unknown => this.#cancel(stored).catch(this.onFailed);
     signal?.addEventListener("abort", cancel);
     this.#disposers.push(
       () => signal?.removeEventListener("abort", cancel),
       events.on("frame", (frame) => this.#onFrame(frame)),
-      events.on("closed", this.onFailed),
+      events.on("closed", (error) => {
+        // A prompt that its caller sees fail must not run afterwards.
+        if (this.#phase === "waiting") this.waiting.withdraw(this).catch(ignore);
+        this.onFailed(error);
+      }),
     );
   }
 
@@ -103,7 +125,7 @@ class DeliveredTurn implements Waiter {
   #onFrame(frame: FollowedFrame): void {
     if (this.#isPrompt(frame)) {
       this.#phase = "running";
-      this.queue.delete(this);
+      this.waiting.delete(this);
       this.tracker.turnReaders = this.#readers;
     }
     const note = noteOf(frame, "turnEnded");
@@ -116,14 +138,17 @@ class DeliveredTurn implements Waiter {
     });
   }
 
-  async #cancel(stored: Promise<unknown>): Promise<void> {
+  async #cancel(stored: Promise<ResultOf<"deliver">>): Promise<void> {
     const { connection, persist, sessionId, actor } = this.tracker;
     // The caller wants out, and should not wait for a link. The cancel still goes once there is one.
     const giveUpIfDown = (link: LinkStatus): unknown => link.state !== "connected" && this.#abandon(link.error);
     this.#disposers.push(connection.on("link", giveUpIfDown));
     giveUpIfDown(connection.status);
-    await stored;
-    if (this.#phase === "waiting" && (await this.queue.withdraw(this))) return this.onWithdrawn();
+    // A delivery that wakes its session is answered only after the wake, but can be withdrawn before.
+    const withdraw = async (): Promise<boolean> => this.#phase === "waiting" && this.waiting.withdraw(this, persist);
+    if (await withdraw()) return this.onWithdrawn();
+    const { turnState } = await stored;
+    if (turnState === "queued" && (await withdraw())) return this.onWithdrawn();
     // Without catching up, the cancel could hit the turn after this one.
     const { agentId } = await this.tracker.catchUp();
     if (this.#phase !== "running" || agentId === null) return;
@@ -137,14 +162,15 @@ class DeliveredTurn implements Waiter {
 
   #end(): void {
     this.#phase = "ended";
-    this.queue.delete(this);
+    this.#ended.abort();
+    this.waiting.delete(this);
     if (this.tracker.turnReaders === this.#readers) this.tracker.turnReaders = new Set();
     for (const dispose of this.#disposers.splice(0)) dispose();
   }
 }
 
-export function startTurn(tracker: Tracker, queue: Queue, prompt: Prompt, options: PromptOptions): Turn {
-  const turn = new DeliveredTurn(tracker, queue, prompt, options);
+export function startTurn(tracker: Tracker, waiting: WaitingPrompts, prompt: Prompt, options: PromptOptions): Turn {
+  const turn = new DeliveredTurn(tracker, waiting, prompt, options);
   // A caller who only iterates gets the failure from the loop.
   turn.outcome.catch(ignore);
   return Object.assign(turn.outcome, {
