@@ -3,7 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../client/index.js";
 import { hasReason, ignore, isConnectionLost } from "../client/link/transport.js";
-import { Acp, acpNotification, acpRequest, hasFailed, isQuestion, needsClient } from "../protocol/acp.js";
+import { Acp, acpNotification, acpRequest, hasFailed, isQuestion, sessionIdOf } from "../protocol/acp.js";
 import { agentError, ErrorCode } from "../protocol/errors.js";
 import type { JsonObject, ParamsOf, PendingRequest } from "../protocol/generated/types.js";
 import { asArray, asObject } from "../protocol/json.js";
@@ -22,8 +22,8 @@ export interface AgentRequest extends PendingRequest {
 interface AgentRequestsDependencies {
   client: Pick<Client, "call">;
   editor: Pick<Editor, "send">;
-  agents: Pick<Agents, "owned" | "isOurs" | "claim">;
-  calls: Pick<Calls, "get">;
+  agents: Pick<Agents, "owned" | "isOurs" | "claim" | "write">;
+  calls: Pick<Calls, "get" | "where">;
   feeds: Pick<Feeds, "get">;
 }
 
@@ -63,6 +63,15 @@ export class AgentRequests {
     }
   }
 
+  /** Puts the open questions of a session and its subagents to the editor anew. */
+  askAgain(sessionId: string): void {
+    const isIts = ({ method, sessionId: askedIn = "" }: AgentRequest): boolean =>
+      isQuestion(method) && (this.deps.feeds.get(askedIn)?.rootId ?? askedIn) === sessionId;
+    const questions = [...this.#open.values()].filter(isIts);
+    this.withdraw(isIts);
+    for (const question of questions) this.#put(question);
+  }
+
   /** An answer to a request that was withdrawn is dropped. */
   onResponse(response: JsonObject): void {
     const request = this.#open.get(response.id);
@@ -90,7 +99,7 @@ export class AgentRequests {
     if (whole && feed) {
       feed.isDriving = true;
       this.#put(whole);
-    } else if (whole && needsClient(request.method)) {
+    } else if (whole) {
       const message = `${request.method} cannot be served: no editor has session ${request.sessionId} open`;
       this.#answer(request, { error: { code: ErrorCode.internal, message } });
     }
@@ -101,7 +110,13 @@ export class AgentRequests {
     const { editor, calls } = this.deps;
     // An elicitation may belong to a request, which the editor knows by another id.
     const scope = request.method === Acp.elicit ? calls.get(asObject(request.params).requestId) : undefined;
-    const params = scope ? { ...asObject(request.params), requestId: scope.id } : request.params;
+    let params = scope ? { ...asObject(request.params), requestId: scope.id } : request.params;
+    // The editor cannot show a question of a subagent that was never announced, except in its parent's session.
+    const { sessionId } = request;
+    if (sessionId !== undefined && sessionIdOf(params) !== sessionId) params = { ...asObject(params), sessionId };
+    if (sessionId === undefined && isQuestion(request.method)) {
+      for (const [, call] of calls.where(({ agentId }) => agentId === request.agentId)) call.needsPerson = true;
+    }
     this.#open.set(this.#nextId, request);
     editor.send(acpRequest(this.#nextId++, request.method, params ?? undefined));
   }
@@ -112,9 +127,10 @@ export class AgentRequests {
   ): void {
     const { client, agents } = this.deps;
     const shared = isQuestion(method);
-    if (!shared) void agents.claim(agentId);
-    const respond = (outcome: typeof answer): Promise<null> =>
-      client.call("acpRespond", { agentId, id, sequence, shared, ...outcome });
+    const respond = (outcome: typeof answer): Promise<null> => {
+      const call = (): Promise<null> => client.call("acpRespond", { agentId, id, sequence, shared, ...outcome });
+      return shared ? call() : agents.write(agentId, call);
+    };
     respond(answer).catch((error: unknown) => {
       // An answer that the runtime cannot take, one too large perhaps, must not leave the agent waiting.
       if (hasReason(error, "request_not_open") || isConnectionLost(error)) return;

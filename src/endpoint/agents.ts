@@ -1,19 +1,30 @@
 // The agent processes behind one editor. New sessions go on its home agent; a loaded one stays where it lives.
 import { createHash, randomUUID } from "node:crypto";
 import type { Client } from "../client/index.js";
-import { ignore } from "../client/link/transport.js";
+import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, type AgentAbilities, abilitiesOf } from "../protocol/acp.js";
-import type { Attachment, JsonObject, Launch } from "../protocol/generated/types.js";
+import type { Attachment, JsonObject, Launch, RunState } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
+import { isInTurn } from "../protocol/run-states.js";
+import { presentPlace } from "./directories.js";
+import { isSignInRequired } from "./editor.js";
+import { SignIns } from "./sign-ins.js";
+
+/** Each refusal means that another host got its own write through. */
+const MAX_TAKEOVERS = 100;
+
+const isEmpty = (session: RunState): boolean => session.reusableDraft && session.queued === 0 && !isInTurn(session);
 
 export class Agents {
   /** The ids of the agents that this endpoint owns, as of the latest event. */
   readonly owned = new Set<string>();
   abilities: AgentAbilities = abilitiesOf({});
+  canArchive = false;
   /** The home agent's id, once that agent has answered `initialize`. */
   homeId: string | undefined;
   /** The editor's `initialize` params. Every agent that is started for this editor gets them. */
   handshakeParams: JsonObject = {};
+  readonly signIns = new SignIns((agentId, method, params) => this.request(agentId, method, params));
   readonly #started = new Set<string>();
   #home: Promise<{ agentId: string; handshake: JsonObject }> | undefined;
   #family = "";
@@ -36,11 +47,20 @@ export class Agents {
     const twin = running.find(({ agentId, handshake }) => handshake && agentId.startsWith(this.#family));
     const handshake = twin?.handshake ?? (await this.#startHome()).handshake;
     this.abilities = abilitiesOf(handshake);
+    const { capabilities, agentCapabilities } = handshake;
+    const offers = asObject(capabilities).session ?? asObject(agentCapabilities).sessionCapabilities;
+    this.canArchive = Boolean(asObject(offers).archive);
     return handshake;
   }
 
   async home(): Promise<string> {
     return (await this.#startHome()).agentId;
+  }
+
+  /** Gives the id back once the agent has the editor's sign-ins. */
+  async signedIn(agentId: string): Promise<string> {
+    await this.signIns.repeatOn(agentId);
+    return agentId;
   }
 
   /** For an agent that this endpoint is about to start. */
@@ -63,17 +83,46 @@ export class Agents {
     return attachment;
   }
 
+  /** Makes a call that only the owner may. Another editor can take the agent between the claim and the call. */
+  async write<Result>(agentId: string, call: () => Promise<Result>): Promise<Result> {
+    for (let takeovers = 1; ; takeovers++) {
+      void this.claim(agentId);
+      try {
+        return await call();
+      } catch (error) {
+        if (!hasReason(error, "not_owner") || takeovers === MAX_TAKEOVERS) throw error;
+      }
+    }
+  }
+
+  /** A request of the endpoint's own, whose response the editor does not see. */
+  async request(agentId: string, method: string, params: unknown): Promise<unknown> {
+    try {
+      return await this.write(agentId, () => this.client.call("acpRequest", { agentId, method, params }));
+    } catch (error) {
+      if (isSignInRequired(error)) this.signIns.askedBy = agentId;
+      throw error;
+    }
+  }
+
   onExit(agentId: string): void {
+    this.signIns.forget(agentId);
     this.owned.delete(agentId);
     this.#started.delete(agentId);
     if (agentId === this.homeId) this.homeId = this.#home = undefined;
   }
 
-  /** Releases an agent that has sessions. Nobody would return to an agent without any, so that agent is stopped. */
+  /**
+   * Releases an agent that has sessions, and stops one that nobody would return to. The empty sessions of an agent that
+   * another editor started may still be open there.
+   */
   async letGo(agentId: string): Promise<void> {
     const { client } = this;
+    this.signIns.forget(agentId);
     const release = async (): Promise<null> => {
-      const sessionId = (await client.call("runStates")).find((one) => one.agentId === agentId)?.sessionId;
+      const isKept = (one: RunState): boolean =>
+        one.agentId === agentId && !(isEmpty(one) && this.#started.has(agentId));
+      const sessionId = (await client.call("runStates")).find(isKept)?.sessionId;
       return sessionId ? client.call("releaseSession", { sessionId }) : client.call("stop", { agentId });
     };
     await release().catch(ignore);
@@ -91,12 +140,14 @@ export class Agents {
     const { client, launch } = this;
     const agentId = this.newId();
     try {
-      await client.call("start", { agentId, launch });
+      const cwd = launch.cwd && (presentPlace(launch.cwd, launch.cwd) ?? launch.cwd);
+      await client.call("start", { agentId, launch: { ...launch, cwd } });
       const result = await client.call("acpRequest", {
         agentId,
         method: Acp.initialize,
         params: this.handshakeParams,
       });
+      this.signIns.adopt(agentId);
       this.homeId = agentId;
       return { agentId, handshake: asObject(result) };
     } catch (error) {

@@ -1,4 +1,5 @@
 // Reads each line from the editor, and decides who deals with it.
+import { once } from "node:events";
 import { ignore } from "../client/link/transport.js";
 import { Acp, acpResult, reopensSession, sessionIdOf } from "../protocol/acp.js";
 import { invalidParams } from "../protocol/errors.js";
@@ -9,11 +10,12 @@ import { FRAME_DEPTH_LIMIT, FRAME_SIZE_LIMIT } from "../protocol/limits.js";
 import { isTooDeep, sniffId } from "../protocol/scan.js";
 import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
-import type { EditorRequest } from "./calls.js";
+import { cancelledResponse, type EditorRequest } from "./calls.js";
 import { AcpErrorCode, acpErrorOf, type Editor, failure } from "./editor.js";
 import { cancelRequest, type ForwardDependencies, forwardNotification, forwardRequest } from "./forward.js";
 import { advertise } from "./handshake.js";
 import { type ListingDependencies, listSessions } from "./listing.js";
+import { closesSession } from "./outcomes.js";
 import { type ReopenDependencies, reopen } from "./reopen.js";
 import { SessionQueues } from "./session-queues.js";
 
@@ -27,10 +29,17 @@ type DispatcherDependencies = ForwardDependencies &
 
 type Task = () => Promise<void> | void;
 
+/** A request that is not yet passed on. */
+interface Unsent {
+  request: EditorRequest;
+  queue: string;
+  closer: AbortController;
+}
+
 export class Dispatcher {
   readonly queues = new SessionQueues();
-  /** The queue of each request that is not yet passed on, so that a cancel cannot overtake its request. */
-  readonly #queueOf = new Map<unknown, string>();
+  /** By the editor's id, so that a cancel cannot overtake its request unawares. */
+  readonly #unsent = new Map<unknown, Unsent>();
   #handshake: Promise<JsonObject> | undefined;
   #isGreeted = false;
 
@@ -71,25 +80,59 @@ export class Dispatcher {
 
   #onRequest(request: EditorRequest): void {
     const { id, method, params } = request;
-    const queue = sessionIdOf(params) ?? "";
+    const sessionId = sessionIdOf(params) ?? "";
+    // A load holds its session's queue until it is answered, and a close must not wait for that.
+    const queue = closesSession(method) && this.#isLoading(sessionId) ? method : sessionId;
     if (method === Acp.initialize) this.#greet(params);
-    this.#queueOf.set(id, queue);
-    this.#run(
-      queue,
-      () => this.#serve(request),
-      (error) => this.deps.editor.fail(id, error),
-    );
-    this.queues.run(queue, () => void this.#queueOf.delete(id));
+    if (closesSession(method)) this.#callOff((unsent) => unsent.queue === sessionId);
+    const closer = new AbortController();
+    const { signal } = closer;
+    this.#unsent.set(id, { request, queue, closer });
+    const serve = (): Promise<void> | void => {
+      const served = signal.aborted ? undefined : this.#serve(request, signal);
+      return served && Promise.race([served, once(signal, "abort").then(ignore)]);
+    };
+    this.#run(queue, serve, (error) => this.deps.editor.fail(id, error));
+    this.queues.run(queue, () => void (signal.aborted || this.#unsent.delete(id)));
+  }
+
+  #isLoading(sessionId: string): boolean {
+    return this.deps.calls.where((call) => call.sessionId === sessionId && reopensSession(call.method)).length > 0;
+  }
+
+  #isWaking(sessionId: string): boolean {
+    return this.deps.feeds.get(sessionId)?.wake !== undefined || this.#isLoading(sessionId);
+  }
+
+  /** Answers the matching requests that wait for their session to wake, which would hold up a cancel or a close. */
+  #callOff(matches: (unsent: Unsent) => boolean): void {
+    const { editor, agents } = this.deps;
+    for (const [id, unsent] of this.#unsent) {
+      const { method } = unsent.request;
+      if (!matches(unsent) || !this.#isWaking(unsent.queue) || reopensSession(method) || closesSession(method))
+        continue;
+      this.#unsent.delete(id);
+      unsent.closer.abort();
+      editor.send(cancelledResponse(id, method, agents.abilities.protocolVersion));
+    }
   }
 
   #onNotification(method: string, params: unknown): void {
     const { deps } = this;
     if (!this.#handshake) return;
+    if (method === Acp.cancel) {
+      this.#callOff(({ request, queue }) => queue === sessionIdOf(params) && request.method === Acp.prompt);
+    }
     if (method !== Acp.cancelRequest) {
       this.#run(sessionIdOf(params) ?? "", () => forwardNotification(deps, method, params), ignore);
       return;
     }
-    const queue = this.#queueOf.get(asObject(params).requestId) ?? Acp.cancelRequest;
+    const { requestId } = asObject(params);
+    this.#callOff(({ request }) => request.id === requestId);
+    const named = this.#unsent.get(requestId);
+    // A load holds its queue until it is answered, so its cancel must not wait there.
+    const isSent = deps.calls.where((call) => call.id === requestId).length > 0;
+    const queue = named && !isSent ? named.queue : Acp.cancelRequest;
     this.#run(queue, () => cancelRequest(deps, params), ignore);
   }
 
@@ -114,7 +157,7 @@ export class Dispatcher {
     );
   }
 
-  #serve(request: EditorRequest): Promise<void> | void {
+  #serve(request: EditorRequest, signal: AbortSignal): Promise<void> | void {
     const { deps } = this;
     const { id, method, params } = request;
     const respond = (result: unknown): void => deps.editor.send(acpResult(id, result));
@@ -122,6 +165,6 @@ export class Dispatcher {
       return Promise.reject(failure(AcpErrorCode.invalidRequest, `initialize must come before ${method}`));
     if (method === Acp.initialize) return this.#handshake.then(respond);
     if (method === Acp.list) return listSessions(deps, params).then(respond);
-    return reopensSession(method) ? reopen(deps, request) : forwardRequest(deps, request);
+    return reopensSession(method) ? reopen(deps, request) : forwardRequest(deps, request, signal);
   }
 }

@@ -1,5 +1,6 @@
 // The ACP client at the other end of stdio.
 import type { Writable } from "node:stream";
+import { AUTH_REQUIRED } from "../client/queue/holds.js";
 import { Acp, acpFailure, acpNotification } from "../protocol/acp.js";
 import { ErrorCode, messageOf, RuntimeError } from "../protocol/errors.js";
 import type { AcpError, JsonObject } from "../protocol/generated/types.js";
@@ -26,6 +27,8 @@ export function acpErrorOf(error: unknown): AcpError {
   const isForeign = source === "runtime" && (code === ErrorCode.refused || code === ErrorCode.connectionLost);
   return { code: isForeign ? ErrorCode.internal : code, message, ...(data !== null && { data }) };
 }
+
+export const isSignInRequired = (error: unknown): boolean => acpErrorOf(error).code === AUTH_REQUIRED;
 
 export class Editor {
   #drained: Promise<void> | undefined;

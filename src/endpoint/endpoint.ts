@@ -63,14 +63,15 @@ async function lastAnswers({ calls }: Parts, { queues }: Dispatcher): Promise<vo
   await queues.emptied();
   while (calls.where(({ method }) => method !== Acp.prompt).length > 0)
     await delay(LOOK_EVERY_MS, null, { ref: false });
+  await Promise.all(calls.finishing);
 }
 
 /** Ends every open request and turn with `error`, so that the editor is not left waiting. */
 async function giveUp(parts: Parts, { queues }: Dispatcher, error: unknown): Promise<void> {
   parts.agentRequests.withdraw(() => true);
-  parts.calls.fail(() => true, error);
+  const withdrawn = parts.calls.failAll(error);
   for (const feed of parts.feeds.values()) if (feed.isWorking) showInterruption(parts, feed, messageOf(error));
-  await within(LAST_OUTPUT_MS, queues.emptied());
+  await within(LAST_OUTPUT_MS, Promise.all([withdrawn, queues.emptied()]));
 }
 
 /** Resolves when the editor has left. Rejects if the daemon stops, or a feed cannot be read. */
@@ -96,6 +97,7 @@ export async function serveEditor(client: Client, options: EndpointOptions): Pro
     });
     // An open feed would take its agent over again as soon as the agent is released.
     feeds.clear();
+    parts.calls.stopWatching();
     await Promise.all([...agents.owned].map((agentId) => agents.letGo(agentId)));
   } catch (error) {
     await giveUp(parts, dispatcher, error);

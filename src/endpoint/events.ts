@@ -2,7 +2,6 @@
 
 import type { Client } from "../client/index.js";
 import { Acp, acpNotification, acpRequest, hasFailed, makesSession } from "../protocol/acp.js";
-import { refusal } from "../protocol/errors.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { Events, JsonObject, RunState } from "../protocol/generated/types.js";
 import { asObject, tryParse } from "../protocol/json.js";
@@ -17,8 +16,8 @@ import { isNote } from "./relay.js";
 interface EventDependencies {
   client: Pick<Client, "call" | "on" | "info">;
   editor: Pick<Editor, "send">;
-  agents: Pick<Agents, "abilities" | "owned" | "isOurs" | "claim" | "onExit">;
-  calls: Pick<Calls, "where" | "expects" | "settle" | "fail">;
+  agents: Pick<Agents, "abilities" | "owned" | "isOurs" | "claim" | "onExit" | "signIns">;
+  calls: Pick<Calls, "expects" | "settle">;
   agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
   feeds: Feeds;
   onFault(error: unknown): void;
@@ -64,18 +63,29 @@ function onOutbound(deps: EventDependencies, event: Events["outbound"]): void {
     deps.agentRequests.withdraw((request) => request.agentId === event.agentId && request.id === message.id);
 }
 
+function moveFeed({ agents }: EventDependencies, feed: Feed, agentId: string | null): void {
+  if (feed.agentId === agentId) return;
+  if (feed.agentId !== null) feed.account = agents.signIns.accountOf(feed.agentId) ?? feed.account;
+  Object.assign(feed, { agentId, isOpened: false });
+}
+
 function onRunState(deps: EventDependencies, { sessionId, agentId, owner }: RunState): void {
-  const { client, agents, feeds } = deps;
+  const { client, agents, agentRequests, feeds } = deps;
   const feed = feeds.get(sessionId);
   if (agentId !== null) agents.owned[owner === client.info.connection ? "add" : "delete"](agentId);
   if (!feed) return;
   const hasMoved = agentId !== null && agentId !== feed.agentId;
-  feed.agentId = agentId;
+  moveFeed(deps, feed, agentId);
   if (hasMoved) void dropIfOtherVersion(deps, feed).catch(deps.onFault);
   if (agentId === null || owner !== "") return;
+  // A wake by a delivery has repeated the sign-ins of the agent before.
+  if (hasMoved && feed.account) agents.signIns.adopt(agentId, feed.account);
   // The agent's owner has left. An agent with no owner has its requests for files refused, so take it over.
   void agents.claim(agentId, true).then((attachment) => {
     if (attachment) feed.isDriving = true;
+    for (const open of attachment?.pendingAgentRequests ?? []) {
+      if (open.sessionId === undefined) agentRequests.consider({ ...open, agentId }, true);
+    }
   });
 }
 
@@ -88,17 +98,11 @@ async function dropIfOtherVersion(
   if (handshake && handshake.protocolVersion !== agents.abilities.protocolVersion) feeds.delete(sessionId);
 }
 
-async function onExit(deps: EventDependencies, { agentId, code, signal }: Events["exit"]): Promise<void> {
-  const { agents, agentRequests, calls, feeds } = deps;
+function onExit(deps: EventDependencies, { agentId }: Events["exit"]): void {
+  const { agents, agentRequests, feeds } = deps;
+  for (const feed of feeds.values()) if (feed.agentId === agentId) moveFeed(deps, feed, null);
   agents.onExit(agentId);
-  for (const feed of feeds.values()) if (feed.agentId === agentId) feed.agentId = null;
   agentRequests.withdraw((request) => request.agentId === agentId);
-  // Only queued prompts need failing here. The runtime fails every other call, with the agent's last output.
-  for (const [id, call] of calls.where((one) => one.agentId === agentId)) {
-    if (!String(id).startsWith("delivery:")) continue;
-    await feeds.get(call.sessionId as string)?.catchUp();
-    calls.fail((one) => one === call, refusal("agent_exited", `agent exited with ${signal ?? `code ${code}`}`));
-  }
 }
 
 export function listen(deps: EventDependencies, onAgentLog: (line: string) => void): void {
@@ -114,7 +118,7 @@ export function listen(deps: EventDependencies, onAgentLog: (line: string) => vo
     if (!feedFrame(deps, event, read)) agentRequests.consider(event, true);
   });
   client.on("runState", ({ session }) => onRunState(deps, session));
-  client.on("exit", (event) => void onExit(deps, event));
+  client.on("exit", (event) => onExit(deps, event));
   client.on("stderr", ({ agentId, line }) => agents.isOurs(agentId) && onAgentLog(line));
   client.on("lagged", () => {
     for (const feed of feeds.values()) if (feed.cursor !== undefined) void feed.catchUp();

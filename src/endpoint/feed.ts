@@ -3,6 +3,7 @@
 import type { Client } from "../client/index.js";
 import type { Direction, JsonObject } from "../protocol/generated/types.js";
 import type { Editor } from "./editor.js";
+import type { Account } from "./sign-ins.js";
 
 export interface FeedFrame {
   sequence: number;
@@ -46,6 +47,16 @@ export class Feed {
   skipsReplay = false;
   /** The params of the request that opened the session, kept for when its agent has to be started again. */
   openParams: JsonObject = {};
+  /** False from when the session changes its agent until it is known to be open there. */
+  isOpened = true;
+  /** Set while the session is being brought back for this editor. */
+  wake: Promise<string> | undefined;
+  /** The agent that is being started for that. */
+  wakingAgentId: string | undefined;
+  /** The sign-ins of the agent that the session last left, if that one went by this editor's. */
+  account: Account | undefined;
+  /** Of a subagent: the session that the editor prompts. */
+  rootId: string | undefined;
   #reading: Promise<void> | undefined;
   #holds = 0;
   #hasMissed = false;
@@ -57,6 +68,11 @@ export class Feed {
     public agentId: string | null,
     public cursor?: number,
   ) {}
+
+  /** The agent that can take the session's requests now. */
+  get readyAgentId(): string | null {
+    return this.isOpened && !this.wake ? this.agentId : null;
+  }
 
   onLive(frame: FeedFrame): void {
     this.cursor ??= frame.sequence - 1;

@@ -1,81 +1,161 @@
 // Sends the editor's requests and notifications to the agent that they concern.
 
-import type { Client } from "../client/index.js";
 import { ignore } from "../client/link/transport.js";
-import { Acp, acpResult, endsSession, hasFailed, isAboutSession, makesSession, sessionIdOf } from "../protocol/acp.js";
+import { Acp, acpResult, hasFailed, isAboutSession, sessionIdOf } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
-import { asObject } from "../protocol/json.js";
+import { asObject, isObject } from "../protocol/json.js";
+import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
 import type { Call, Calls, EditorRequest } from "./calls.js";
 import type { Editor } from "./editor.js";
-import type { Feeds } from "./feeds.js";
-import { revive } from "./reopen.js";
+import type { Feed } from "./feed.js";
+import { closesSession, type OutcomeDependencies, onGranted } from "./outcomes.js";
+import { type ReviveDependencies, revive } from "./revive.js";
+import { isLogout, slotOf } from "./sign-ins.js";
 
-export interface ForwardDependencies {
-  client: Pick<Client, "call">;
-  editor: Pick<Editor, "send">;
-  agents: Agents;
-  calls: Pick<Calls, "where" | "send" | "enqueue" | "withdraw">;
-  feeds: Pick<Feeds, "get" | "open" | "delete" | "values">;
+const PAUSED = "This prompt waits, since another program has paused the session's queue.";
+
+export type ForwardDependencies = OutcomeDependencies &
+  ReviveDependencies & {
+    editor: Pick<Editor, "fail">;
+    agents: Agents;
+    calls: Pick<Calls, "where" | "send" | "enqueue" | "withdraw" | "noteFinishing">;
+    agentRequests: Pick<AgentRequests, "askAgain">;
+  };
+
+/** The agent for a request, if that is known without asking or starting anything. */
+function agentAtHand(
+  { agents, feeds }: ForwardDependencies,
+  { method, params }: EditorRequest,
+): string | null | undefined {
+  const sessionId = sessionIdOf(params);
+  const feed = feeds.get(sessionId ?? "");
+  if (feed) return isAboutSession(method) ? feed.agentId : feed.readyAgentId;
+  const { askedBy } = agents.signIns;
+  const isAsking = [...feeds.values()].some(({ agentId }) => agentId === askedBy);
+  if (isAsking && slotOf(method, params) && !isLogout(method)) return askedBy;
+  return sessionId !== undefined && isAboutSession(method) && method !== Acp.fork ? undefined : agents.homeId;
 }
 
-async function findAgent(deps: ForwardDependencies, method: string, sessionId: string | undefined): Promise<string> {
+async function findAgent(deps: ForwardDependencies, { method, params }: EditorRequest): Promise<string> {
   const { client, agents, feeds } = deps;
-  if (sessionId === undefined) return agents.home();
-  const feed = feeds.get(sessionId);
-  if (feed && !isAboutSession(method)) {
-    feed.agentId = await revive(deps, feed);
-    return feed.agentId;
-  }
-  const live = endsSession(method) ? await client.call("agentForSession", { sessionId }) : null;
-  return live ?? agents.home();
+  const sessionId = sessionIdOf(params);
+  const feed = feeds.get(sessionId ?? "");
+  if (feed && !isAboutSession(method)) return revive(deps, feed);
+  const isAboutLive = sessionId !== undefined && isAboutSession(method) && method !== Acp.fork;
+  return (isAboutLive ? await client.call("agentForSession", { sessionId }) : null) ?? agents.home();
 }
 
-function onSuccess(
+/** Whether a delivery carries all of a prompt's params. */
+function fitsDelivery(params: unknown): boolean {
+  const { sessionId: _, prompt, _meta, ...rest } = asObject(params);
+  const isBlock = (block: unknown): boolean => typeof asObject(block).type === "string";
+  return Array.isArray(prompt) && prompt.every(isBlock) && isObject(_meta ?? {}) && Object.keys(rest).length === 0;
+}
+
+function tellPaused({ editor, agents }: ForwardDependencies, sessionId: string): void {
+  const { notices } = asObject(asObject(agents.handshakeParams.clientCapabilities).session);
+  if (notices) editor.update(sessionId, { sessionUpdate: "notice", severity: "info", title: PAUSED });
+  else
+    editor.update(sessionId, {
+      sessionUpdate: "agent_message_chunk",
+      content: { type: "text", text: `\n\n${PAUSED}\n\n` },
+    });
+}
+
+/** Version 1 cannot tell an editor of a turn that others began, so its prompts wait in the runtime's queue. */
+function sendPrompt(
   deps: ForwardDependencies,
   agentId: string,
-  { method, params }: EditorRequest,
-  result: unknown,
+  request: EditorRequest,
+  feed: Feed,
+  respond: Call["onResponse"],
 ): void {
-  const { client, feeds } = deps;
-  const sessionId = sessionIdOf(makesSession(method) ? result : params);
-  if (sessionId === undefined) return;
-  if (makesSession(method)) (feeds.get(sessionId) ?? feeds.open(sessionId, agentId)).openParams = asObject(params);
-  if (endsSession(method)) feeds.delete(sessionId);
-  // The editor's list comes from the journal, so that is where a deleted session has to go from.
-  if (method === Acp.delete) client.call("deleteSession", { sessionId }).catch(ignore);
-  const isInUse = agentId === deps.agents.homeId || [...feeds.values()].some((feed) => feed.agentId === agentId);
-  if (endsSession(method) && !isInUse) void deps.agents.letGo(agentId);
+  const { calls, agentRequests } = deps;
+  const { sessionId } = feed;
+  const own = calls.where((call) => call.sessionId === sessionId && call.method === Acp.prompt);
+  const isBehindOthers = feed.hasForeignTurn || own.some(([, call]) => call.waiter);
+  // What a second prompt does to the editor's own turn is the agent's business.
+  if (!isBehindOthers && (own.length > 0 || !fitsDelivery(request.params))) {
+    calls.send(agentId, request, respond);
+    return;
+  }
+  // Some editors drop the questions that come while they have no prompt open.
+  if (own.length === 0) agentRequests.askAgain(sessionId);
+  let isTold = false;
+  calls.enqueue(agentId, request, respond, () => {
+    if (isTold) return false;
+    isTold = true;
+    if (isBehindOthers) tellPaused(deps, sessionId);
+    return !isBehindOthers;
+  });
 }
 
 function send(deps: ForwardDependencies, agentId: string, request: EditorRequest): void {
   const { editor, agents, calls, feeds } = deps;
-  const respond = (response: JsonObject): void => {
-    if (!hasFailed(response)) onSuccess(deps, agentId, request, response.result);
-    editor.send(response);
+  const { id, method, params } = request;
+  const sessionId = sessionIdOf(params) ?? "";
+  const feed = feeds.get(sessionId);
+  const respond = (response: JsonObject, call: Call): void => {
+    // A prompt opens a feed for its session, which an agent that refuses it may not know at all.
+    if (hasFailed(response) && !feed && method === Acp.prompt) feeds.delete(sessionId);
+    const work = hasFailed(response) ? undefined : onGranted(deps, call, response.result);
+    const answered = work?.then(
+      () => editor.send(response),
+      (error: unknown) => editor.fail(id, error),
+    );
+    if (answered) calls.noteFinishing(answered);
+    else editor.send(response);
   };
-  const sessionId = sessionIdOf(request.params) ?? "";
-  const isBehindOthers = (): boolean =>
-    feeds.get(sessionId)?.hasForeignTurn ||
-    calls.where((call) => call.sessionId === sessionId && call.deliveryId !== undefined).length > 0;
-  if (request.method === Acp.prompt && agents.abilities.protocolVersion < 2 && isBehindOthers()) {
-    calls.enqueue(agentId, request, respond);
-  } else calls.send(agentId, request, respond);
+  if (feed && method === Acp.prompt && agents.abilities.protocolVersion < 2)
+    sendPrompt(deps, agentId, request, feed, respond);
+  else calls.send(agentId, request, respond);
 }
 
-/** Returns a promise only if the request must wait for an agent. Otherwise it is sent at once, and keeps its order. */
-export function forwardRequest(deps: ForwardDependencies, request: EditorRequest): Promise<void> | void {
-  const { editor, agents, feeds } = deps;
-  const { id, method, params } = request;
-  const sessionId = sessionIdOf(params);
-  const feed = feeds.get(sessionId ?? "");
-  if (feed?.agentId === null && method === Acp.close) {
-    feeds.delete(feed.sessionId);
-    return editor.send(acpResult(id, {}));
+const isPromptOf =
+  (sessionId: string | undefined) =>
+  (call: Call): boolean =>
+    call.sessionId === sessionId && call.method === Acp.prompt;
+
+/** Withdraws the session's queued prompts, and stops the agent that is being started for it. */
+async function closeOut(deps: ForwardDependencies, request: EditorRequest, feed: Feed): Promise<void> {
+  const { client, editor, calls, feeds } = deps;
+  const { sessionId, wake, wakingAgentId } = feed;
+  await calls.withdraw(isPromptOf(sessionId));
+  if (wake || feed.agentId === null) {
+    feeds.delete(sessionId);
+    if (wakingAgentId) await client.call("stop", { agentId: wakingAgentId }).catch(ignore);
+    if (request.method === Acp.close) return editor.send(acpResult(request.id, {}));
+    await wake?.catch(ignore);
   }
-  const agentId = feed ? feed.agentId : endsSession(method) ? undefined : agents.homeId;
-  if (agentId) return send(deps, agentId, request);
-  return findAgent(deps, method, sessionId).then((found) => send(deps, found, request));
+  await pass(deps, request);
+}
+
+function pass(deps: ForwardDependencies, request: EditorRequest, signal?: AbortSignal): Promise<void> | void {
+  const { agents } = deps;
+  // A sign-in must get through where the repeat of an earlier one fails.
+  const needsAccount = !slotOf(request.method, request.params) && request.method !== Acp.close;
+  const atHand = agentAtHand(deps, request);
+  if (atHand && !(needsAccount && agents.signIns.isBehind(atHand))) return send(deps, atHand, request);
+  const prepare = async (): Promise<void> => {
+    const agentId = atHand ?? (await findAgent(deps, request));
+    if (needsAccount) await agents.signedIn(agentId);
+    if (!signal?.aborted) send(deps, agentId, request);
+  };
+  return prepare();
+}
+
+/**
+ * Returns a promise only if the request must wait for an agent, during which `signal` calls it off. Otherwise it is
+ * sent at once, and keeps its order.
+ */
+export function forwardRequest(
+  deps: ForwardDependencies,
+  request: EditorRequest,
+  signal: AbortSignal,
+): Promise<void> | void {
+  const feed = deps.feeds.get(sessionIdOf(request.params) ?? "");
+  return feed && closesSession(request.method) ? closeOut(deps, request, feed) : pass(deps, request, signal);
 }
 
 async function notify(
@@ -84,34 +164,34 @@ async function notify(
   method: string,
   params: unknown,
 ): Promise<void> {
-  void agents.claim(agentId);
-  await client.call("acpNotify", { agentId, method, params });
+  await agents.write(agentId, () => client.call("acpNotify", { agentId, method, params }));
 }
 
 export function cancelRequest(deps: ForwardDependencies, params: unknown): Promise<void> | void {
   const isNamed = (call: Call): boolean => call.id === asObject(params).requestId;
-  const pass = (): void => {
+  const passOn = (): void => {
     for (const [requestId, { agentId }] of deps.calls.where(isNamed)) {
       notify(deps, agentId, Acp.cancelRequest, { ...asObject(params), requestId }).catch(ignore);
     }
   };
-  return deps.calls.where(isNamed).some(([, call]) => call.deliveryId)
-    ? deps.calls.withdraw(isNamed).then(pass)
-    : pass();
+  const isQueued = deps.calls.where(isNamed).some(([, call]) => call.waiter);
+  const withdrawn = deps.calls.withdraw(isNamed);
+  return isQueued ? withdrawn.then(passOn) : passOn();
 }
 
 export function forwardNotification(deps: ForwardDependencies, method: string, params: unknown): Promise<void> | void {
   const { client, agents, calls, feeds } = deps;
   const feed = feeds.get(sessionIdOf(params) ?? "");
-  const pass = (agentId: string | null): void => {
+  const passOn = (agentId: string | null): void => {
     if (agentId === null) return;
     // The runtime's own cancel also answers the open questions, whichever editor they were put to.
     if (feed && method === Acp.cancel && !asObject(params)._meta) {
       client.call("cancel", { agentId, sessionId: feed.sessionId, shared: true }).catch(ignore);
     } else notify(deps, agentId, method, params).catch(ignore);
   };
-  if (!feed) return agents.homeId ? pass(agents.homeId) : agents.home().then(pass);
-  const isWaiting = (call: Call): boolean => call.sessionId === feed.sessionId && call.deliveryId !== undefined;
-  if (method !== Acp.cancel || calls.where(isWaiting).length === 0) return pass(feed.agentId);
-  return calls.withdraw(isWaiting).then(() => pass(feed.agentId));
+  if (!feed) return agents.homeId ? passOn(agents.homeId) : agents.home().then(passOn);
+  if (method !== Acp.cancel) return passOn(feed.agentId);
+  const isQueued = calls.where(isPromptOf(feed.sessionId)).some(([, call]) => call.waiter);
+  const withdrawn = calls.withdraw(isPromptOf(feed.sessionId));
+  return isQueued ? withdrawn.then(() => passOn(feed.agentId)) : passOn(feed.agentId);
 }

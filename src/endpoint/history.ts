@@ -1,10 +1,10 @@
 // Replays a session's history from the journal, for an editor that joins the session.
 
 import type { Client } from "../client/index.js";
-import { Acp, updateOf } from "../protocol/acp.js";
+import { Acp, hasFailed, updateOf } from "../protocol/acp.js";
 import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, PendingRequest, RequestId } from "../protocol/generated/types.js";
-import { asArray, asObject } from "../protocol/json.js";
+import { asArray, asObject, isObject } from "../protocol/json.js";
 import type { Agents } from "./agents.js";
 import type { Editor } from "./editor.js";
 import { type FeedFrame, readPage } from "./feed.js";
@@ -24,6 +24,8 @@ export interface Past {
   /** The agent's latest `state_update`. */
   state: JsonObject | undefined;
   subagents: Set<string>;
+  /** What agents that predate config options offer, with the model last chosen. */
+  models?: JsonObject;
 }
 
 /** Pages of frames up to `lastSequence`, from the session's base: the agent's last replay of the whole history. */
@@ -52,6 +54,16 @@ export async function replayHistory(
   // The agent's replay before the first response is the history itself. Any later replay only repeats it.
   let isOpened = false;
   let promptBlocks: string[] = [];
+  let modelRequest: JsonObject | undefined;
+
+  function takeResponse(response: JsonObject): void {
+    isOpened = true;
+    const { models } = asObject(response.result);
+    if (isObject(models)) past.models = models;
+    else if (past.models && modelRequest?.id === response.id && !hasFailed(response)) {
+      past.models = { ...past.models, currentModelId: asObject(modelRequest?.params).modelId };
+    }
+  }
 
   function takeUpdate({ message, replay }: FeedFrame): void {
     const update = updateOf(message);
@@ -69,11 +81,12 @@ export async function replayHistory(
       const { sequence, direction, message } = frame;
       const { id, method, params } = message;
       if (direction === "out") {
+        if (method === "session/set_model") modelRequest = message;
         if (isShown) showPrompt(deps, sessionId, message);
         if (method === Acp.prompt && deps.agents.abilities.protocolVersion < 2) {
           promptBlocks = asArray(asObject(params).prompt).map((block) => JSON.stringify(block));
         }
-      } else if (kindOf(message) === "response") isOpened = true;
+      } else if (kindOf(message) === "response") takeResponse(message);
       else if (kindOf(message) === "request") {
         past.openRequests.push({ id: id as RequestId, method: method as string, params, sessionId, sequence });
       } else if (method === Acp.update) takeUpdate(frame);

@@ -10,7 +10,7 @@ import type { Agents } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
 import type { Feed } from "./feed.js";
 import type { Feeds } from "./feeds.js";
-import { type HistoryDependencies, replayHistory } from "./history.js";
+import { type HistoryDependencies, type Past, replayHistory } from "./history.js";
 
 export interface JoinDependencies extends HistoryDependencies {
   agents: Pick<Agents, "abilities" | "claim">;
@@ -20,17 +20,24 @@ export interface JoinDependencies extends HistoryDependencies {
   onFault(error: unknown): void;
 }
 
-function settingsOf({ agents }: JoinDependencies, { modes, configOptions, commands }: SessionDetail): JsonObject {
+function settingsOf(
+  { agents }: JoinDependencies,
+  { modes, configOptions, commands }: SessionDetail,
+  { models }: Past,
+): JsonObject {
   const options = configOptions.length > 0 && { configOptions };
-  if (agents.abilities.protocolVersion < 2) return { ...(modes?.availableModes ? { modes } : {}), ...options };
+  if (agents.abilities.protocolVersion < 2)
+    return { ...(modes?.availableModes ? { modes } : {}), ...(models && { models }), ...options };
   return { ...options, ...(commands.length > 0 && { availableCommands: commands }) };
 }
 
 interface Joining {
   isShown: boolean;
   isDriving: boolean;
+  /** The session that the editor asked for. */
+  rootId: string;
   /** Called after the replay. For a subagent it only waits for `responded`, the response for the parent session. */
-  respond(): Promise<void>;
+  respond(past: Past): Promise<void>;
   responded: Promise<void>;
 }
 
@@ -55,21 +62,24 @@ function joinFeed(deps: JoinDependencies, detail: SessionDetail, joining: Joinin
   const { editor, agentRequests, agents, calls, feeds } = deps;
   const { sessionId, agentId, lastSequence } = detail;
   const feed = feeds.get(sessionId) ?? feeds.open(sessionId, agentId, lastSequence);
-  const isOwnTurn = calls.where((call) => call.sessionId === sessionId).length > 0;
+  const isOwnTurn = calls.where((call) => call.sessionId === sessionId && !call.waiter).length > 0;
+  const isRoot = sessionId === joining.rootId;
   Object.assign(feed, { agentId, isDriving: joining.isDriving, hasForeignTurn: isInTurn(detail) && !isOwnTurn });
+  Object.assign(feed, { isOpened: true, skipsReplay: true, rootId: joining.rootId });
   return feed.hold(async () => {
     feed.cursor ??= lastSequence;
     // An editor that loads a session again has forgotten what it was asked in it.
     agentRequests.withdraw((request) => request.sessionId === sessionId && isQuestion(request.method));
     const past = await replayHistory(deps, sessionId, feed.cursor, joining.isShown);
     for (const childId of past.subagents) await joinSubagent(deps, sessionId, childId, joining);
-    if (agents.abilities.protocolVersion >= 2 && detail.parentSessionId === null) {
+    if (agents.abilities.protocolVersion >= 2 && isRoot) {
+      if (joining.isShown) editor.update(sessionId, { sessionUpdate: "replay_complete" });
       feed.isWorking = isInTurn(detail);
       const isCurrent = past.state && (past.state.state !== "idle") === feed.isWorking;
       const derived = { sessionUpdate: "state_update", state: feed.isWorking ? detail.state : "idle" };
       editor.update(sessionId, (isCurrent && past.state) || derived);
     }
-    await joining.respond();
+    await joining.respond(past);
     if (agentId !== null) for (const open of past.openRequests) agentRequests.consider({ ...open, agentId }, false);
   });
 }
@@ -79,7 +89,7 @@ export async function join(
   deps: JoinDependencies,
   request: EditorRequest,
   detail: SessionDetail,
-  result: unknown = settingsOf(deps, detail),
+  result?: unknown,
 ): Promise<void> {
   const { client, editor, agents, agentRequests, feeds } = deps;
   const { sessionId, commands, version } = detail;
@@ -92,8 +102,8 @@ export async function join(
     onResponded = resolve;
   });
 
-  async function respond(): Promise<void> {
-    editor.send(acpResult(request.id, result));
+  async function respond(past: Past): Promise<void> {
+    editor.send(acpResult(request.id, result ?? settingsOf(deps, detail, past)));
     if (!isShown && commands.length > 0 && agents.abilities.protocolVersion < 2) {
       editor.update(sessionId, { sessionUpdate: "available_commands_update", availableCommands: commands });
     }
@@ -105,7 +115,13 @@ export async function join(
     onResponded();
   }
 
-  const joined = joinFeed(deps, detail, { isShown, isDriving: attachment !== null, respond, responded });
+  const joined = joinFeed(deps, detail, {
+    rootId: sessionId,
+    isShown,
+    isDriving: attachment !== null,
+    respond,
+    responded,
+  });
   Object.assign(feeds.get(sessionId) as Feed, { openParams: asObject(request.params) });
   await Promise.race([responded, joined]);
 }

@@ -1,4 +1,5 @@
 // What each frame of an open session means for the editor.
+import { AUTH_REQUIRED } from "../client/queue/holds.js";
 import { Acp, reopensSession, sessionIdOf, updateOf } from "../protocol/acp.js";
 import { ErrorCode } from "../protocol/errors.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
@@ -14,13 +15,13 @@ import type { Feeds } from "./feeds.js";
 
 interface RelayDependencies {
   editor: Pick<Editor, "send" | "update">;
-  agents: Pick<Agents, "abilities">;
-  calls: Pick<Calls, "isOurs" | "get" | "settle">;
+  agents: Pick<Agents, "abilities" | "signIns">;
+  calls: Pick<Calls, "isOurs" | "get" | "settle" | "onBegun" | "onTurnEnded">;
   agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
   feeds: Pick<Feeds, "has" | "open">;
 }
 
-type ShowDependencies = Pick<RelayDependencies, "editor" | "agents">;
+type ShowDependencies = Pick<RelayDependencies, "editor"> & { agents: Pick<Agents, "abilities"> };
 
 export const isNote = ({ method }: JsonObject): boolean => String(method).startsWith(NOTE_PREFIX);
 
@@ -55,28 +56,30 @@ function relayOutbound(deps: RelayDependencies, feed: Feed, message: JsonObject)
   feed.hasForeignTurn = !isOurs;
   feed.isWorking = true;
   if (isFromEditor(message.id)) feed.isDriving = isOurs;
-  Object.assign(calls.get(message.id) ?? {}, { deliveryId: undefined });
+  calls.onBegun(message.id, feed.agentId);
 }
 
 function relayNote(deps: RelayDependencies, feed: Feed, { method, params }: JsonObject): void {
-  const { sequence, stopReason } = asObject(params);
+  const { sequence, stopReason, deliveryId, error } = asObject(params);
   if (method === `${NOTE_PREFIX}requestClosed`) {
     deps.agentRequests.withdraw((request) => request.sessionId === feed.sessionId && request.sequence === sequence);
   } else if (method === `${NOTE_PREFIX}turnEnded`) {
     feed.hasForeignTurn = feed.isWorking = false;
+    if (asObject(error).code === AUTH_REQUIRED) deps.agents.signIns.askedBy = feed.agentId ?? undefined;
+    void deps.calls.onTurnEnded(feed.sessionId, deliveryId);
     if (stopReason === "interrupted") showInterruption(deps, feed, "the agent exited or was stopped in the turn");
   }
 }
 
 function relayNotification(deps: RelayDependencies, feed: Feed, { message, replay, agentId }: FeedFrame): void {
-  if (replay && feed.skipsReplay) return;
   const update = updateOf(message);
+  if (feed.skipsReplay && (replay || update.sessionUpdate === "replay_complete")) return;
   if (update.sessionUpdate === "state_update" && !replay) feed.isWorking = update.state !== "idle";
   deps.editor.send(message);
   const childId = announcedSubagent(update);
   if (childId === undefined || deps.feeds.has(childId)) return;
   const child = deps.feeds.open(childId, feed.agentId);
-  child.isDriving = feed.isDriving;
+  Object.assign(child, { isDriving: feed.isDriving, rootId: feed.rootId ?? feed.sessionId });
   // An announcement that is read from the journal comes late, after the subagent's first events were ignored.
   if (agentId === undefined) void child.catchUp();
 }

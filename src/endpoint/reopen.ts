@@ -1,17 +1,21 @@
 // Loading and resuming: a live session is joined, and a stored one is reopened by the agent itself.
 
+import { existsSync } from "node:fs";
 import { hasReason, ignore } from "../client/link/transport.js";
-import { Acp, canReopen, hasFailed, sessionIdOf } from "../protocol/acp.js";
-import { ErrorCode, invalidParams } from "../protocol/errors.js";
-import type { JsonObject, SessionDetail } from "../protocol/generated/types.js";
-import { asObject } from "../protocol/json.js";
+import { Acp, hasFailed, sessionIdOf } from "../protocol/acp.js";
+import { ErrorCode, invalidParams, refusal } from "../protocol/errors.js";
+import type { JsonObject, RunState, SessionDetail } from "../protocol/generated/types.js";
+import { asArray, asObject, asString } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
 import type { Agents } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
+import { realDirectory } from "./directories.js";
 import { AcpErrorCode, failure } from "./editor.js";
-import type { Feed } from "./feed.js";
 import type { Feeds } from "./feeds.js";
 import { type JoinDependencies, join } from "./join.js";
+import { ROOTS, rootsLabelFor, setLabel } from "./labels.js";
+import { despiteRaces, whenOpened } from "./revive.js";
+import { isOtherVersion, otherVersion, vacate } from "./versions.js";
 
 export interface ReopenDependencies extends JoinDependencies {
   agents: Agents;
@@ -22,7 +26,7 @@ export interface ReopenDependencies extends JoinDependencies {
 type AgentAccess = Pick<ReopenDependencies, "client" | "agents">;
 
 async function lookUp({ client, agents }: AgentAccess, sessionId: string): Promise<SessionDetail | undefined> {
-  const detail = await client.call("getSession", { sessionId }).catch((error: unknown) => {
+  const detail = await whenOpened(client, sessionId).catch((error: unknown) => {
     if (!hasReason(error, "unknown_session")) throw error;
     return undefined;
   });
@@ -30,35 +34,15 @@ async function lookUp({ client, agents }: AgentAccess, sessionId: string): Promi
   throw invalidParams(`session ${sessionId} belongs to the engine ${detail.engine}, not to ${agents.launch.engine}`);
 }
 
-const isOtherVersion = ({ agents }: AgentAccess, { protocolVersion }: SessionDetail): boolean =>
-  protocolVersion !== null && protocolVersion !== agents.abilities.protocolVersion;
-
-const otherVersion = ({ agents }: AgentAccess, { sessionId, protocolVersion }: SessionDetail, wayOut: string): Error =>
-  failure(
-    ErrorCode.internal,
-    `session ${sessionId} is on ACP version ${protocolVersion}, and this editor on version ${agents.abilities.protocolVersion}; ${wayOut}`,
-  );
-
-/**
- * Stops the session's agent, which speaks the other ACP version; the endpoint does not translate. Throws instead if the
- * agent is at work, has an owner, or could not reopen the session.
- */
-async function vacate(deps: AgentAccess, detail: SessionDetail): Promise<void> {
-  const { client, agents } = deps;
-  const { sessionId, owner } = detail;
-  const agentId = detail.agentId as string;
-  const neighbours = (await client.call("runStates")).filter((session) => session.agentId === agentId);
-  const isAtWork = neighbours.some((one) => isInTurn(one) || one.tasks.length + one.listeningPorts.length > 0);
-  if (isAtWork) throw otherVersion(deps, detail, "load it again when its agent has finished its work");
-  if (owner !== "") throw otherVersion(deps, detail, "close the program that has it open, and load it again");
-  const { guarantee } = await client.call("checkpoint", { sessionId });
-  if (guarantee !== "native" || !canReopen(agents.abilities)) {
-    throw otherVersion(deps, detail, "its agent cannot reopen it");
-  }
-  await client.call("stop", { agentId });
+/** Whether the request asks for other directories than the live session has, which only its agent can give it. */
+function changesDirectories({ params }: EditorRequest, detail: SessionDetail): boolean {
+  const cwd = asString(asObject(params).cwd) ?? detail.cwd;
+  const hasMoved = !existsSync(detail.cwd) && realDirectory(cwd) !== realDirectory(detail.cwd);
+  return rootsLabelFor(params) !== detail.labels[ROOTS] || (hasMoved && !isInTurn(detail));
 }
 
-async function reopenStored(
+/** Has the agent itself reopen the session: the one that it is on, or else the home agent. */
+async function reopenOnAgent(
   deps: ReopenDependencies,
   request: EditorRequest,
   sessionId: string,
@@ -75,45 +59,78 @@ async function reopenStored(
   if (lacksLoad && detail && isOtherVersion(deps, detail)) {
     throw otherVersion(deps, detail, "its agent cannot tell its history again");
   }
-  const agentId = await agents.home();
-  feeds.open(sessionId, agentId, detail?.lastSequence).openParams = asObject(request.params);
-  const respond = (response: JsonObject): void => {
-    if (hasFailed(response)) feeds.delete(sessionId);
-    else client.call("markRead", { sessionId }).catch(ignore);
-    editor.send(response);
+  const liveId = detail && !isOtherVersion(deps, detail) ? detail.agentId : null;
+  const agentId = await agents.signedIn(liveId ?? (await agents.home()));
+  const earlier = liveId === null ? undefined : feeds.get(sessionId);
+  const feed = earlier ?? feeds.open(sessionId, agentId, detail?.lastSequence);
+  const onOpened = (): void => {
+    Object.assign(feed, { agentId, isOpened: true, openParams: asObject(request.params) });
+    client.call("markRead", { sessionId }).catch(ignore);
+    const roots = rootsLabelFor(request.params);
+    if (roots !== detail?.labels[ROOTS]) setLabel(deps, sessionId, ROOTS, roots).catch(ignore);
   };
-  if (!lacksLoad) return calls.send(agentId, request, respond);
-  const resume = { ...request, method: Acp.resume };
-  const response = await new Promise<JsonObject>((resolve) => calls.send(agentId, resume, resolve));
-  if (hasFailed(response)) respond(response);
-  else await join(deps, request, await client.call("getSession", { sessionId }), response.result);
+  const sent = lacksLoad ? { ...request, method: Acp.resume } : request;
+  const response = await new Promise<JsonObject>((resolve, reject) => {
+    const onResponse = (response: JsonObject): void => {
+      const error = hasFailed(response) ? asObject(response.error) : undefined;
+      if (!error) onOpened();
+      else if (!earlier) feeds.delete(sessionId);
+      const isRaced = asObject(error?.data).reason === "session_elsewhere";
+      // Sent from here, the response keeps its place among the updates.
+      if (!isRaced && (error || !lacksLoad)) editor.send(response);
+      if (isRaced) reject(refusal("session_elsewhere", String(error?.message)));
+      else resolve(response);
+    };
+    calls.send(agentId, sent, onResponse);
+  });
+  if (lacksLoad && !hasFailed(response)) {
+    await join(deps, request, await client.call("getSession", { sessionId }), response.result);
+  }
+}
+
+/** Another editor's sessions on the same process must stay on their account, so then this one does too. */
+async function adoptIfAlone({ client, agents, feeds }: ReopenDependencies, detail: SessionDetail): Promise<void> {
+  const { sessionId, agentId, owner } = detail;
+  if (agentId === null || agents.signIns.accountOf(agentId) || (owner !== "" && !agents.owned.has(agentId))) return;
+  const isForeign = (one: RunState): boolean =>
+    one.agentId === agentId &&
+    one.sessionId !== sessionId &&
+    one.parentSessionId === null &&
+    !one.reusableDraft &&
+    !feeds.get(one.sessionId);
+  if (!(await client.call("runStates")).some(isForeign)) agents.signIns.adopt(agentId);
+}
+
+async function reopenLive(deps: ReopenDependencies, request: EditorRequest, detail: SessionDetail): Promise<void> {
+  const { client, agents } = deps;
+  const { sessionId } = detail;
+  const { replayFrom = null, configOptions } = asObject(request.params);
+  if (agents.abilities.protocolVersion >= 2 && replayFrom !== null && asObject(replayFrom).type !== "start") {
+    throw invalidParams('a session that is running can be replayed only with the replayFrom {"type": "start"}');
+  }
+  await adoptIfAlone(deps, detail);
+  if (changesDirectories(request, detail)) {
+    if (!isInTurn(detail)) return reopenOnAgent(deps, request, sessionId, detail);
+    const wayOut = `give the ones that it has, ${detail.labels[ROOTS] ?? "[]"}, or wait for the turn's end`;
+    throw invalidParams(`session ${sessionId} is in a turn, so its additionalDirectories cannot change; ${wayOut}`);
+  }
+  if (asArray(configOptions).length === 0) return join(deps, request, detail);
+  // An agent is to ignore an initial option that it cannot take.
+  for (const option of asArray(configOptions)) {
+    await agents
+      .request(detail.agentId as string, Acp.setConfigOption, { ...asObject(option), sessionId })
+      .catch(ignore);
+  }
+  await join(deps, request, await client.call("getSession", { sessionId }));
 }
 
 export async function reopen(deps: ReopenDependencies, request: EditorRequest): Promise<void> {
   const sessionId = sessionIdOf(request.params);
   if (sessionId === undefined) throw invalidParams("sessionId must be a string");
-  const detail = await lookUp(deps, sessionId);
-  if (detail?.agentId && !isOtherVersion(deps, detail)) return join(deps, request, detail);
-  if (detail?.agentId) await vacate(deps, detail);
-  await reopenStored(deps, request, sessionId, detail);
-}
-
-/** Recovers an open session whose agent has died, without telling the editor. Gives the id of the new agent. */
-export async function revive(deps: AgentAccess, feed: Feed): Promise<string> {
-  const { client, agents } = deps;
-  const { sessionId } = feed;
-  const detail = await client.call("getSession", { sessionId });
-  if (isOtherVersion(deps, detail)) throw otherVersion(deps, detail, "load it again");
-  if (detail.agentId !== null) return detail.agentId;
-  const mcpServers = feed.openParams.mcpServers as JsonObject[] | undefined;
-  const revived = await client.call("recover", {
-    sessionId,
-    agentId: agents.newId(),
-    launch: agents.launch,
-    handshake: agents.handshakeParams,
-    mcpServers,
+  await despiteRaces(async () => {
+    const detail = await lookUp(deps, sessionId);
+    if (detail?.agentId && !isOtherVersion(deps, detail)) return reopenLive(deps, request, detail);
+    if (detail?.agentId) await vacate(deps, detail);
+    await reopenOnAgent(deps, request, sessionId, detail);
   });
-  if (revived.sessionId === sessionId) return revived.agentId;
-  await client.call("stop", { agentId: revived.agentId }).catch(ignore);
-  throw failure(ErrorCode.internal, `the agent exited before session ${sessionId} had a prompt; start a new session`);
 }

@@ -1,14 +1,15 @@
 import { Acp, reopensSession } from "../../protocol/acp.js";
 import { kindOf } from "../../protocol/frame.js";
-import type { SessionDetail } from "../../protocol/generated/types.js";
+import type { ParamsOf, SessionDetail, SessionFrame } from "../../protocol/generated/types.js";
 import { asObject, tryParse } from "../../protocol/json.js";
 import { isInTurn } from "../../protocol/run-states.js";
-import type { Call } from "../link/link.js";
 
 const PAGE_FRAMES = 200;
 
+type ReadFrames = (method: "sessionEvents", params: ParamsOf<"sessionEvents">) => Promise<SessionFrame[]>;
+
 /** Whether the session's agent has yet to answer a load, resume or fork of it. It reads back to the last exchange. */
-export async function isReopening(call: Call, detail: SessionDetail): Promise<boolean> {
+export async function isReopening(call: ReadFrames, detail: SessionDetail): Promise<boolean> {
   const { sessionId, agentId, lastSequence } = detail;
   if (agentId === null || isInTurn(detail)) return false;
   for (let end = lastSequence + 1; end > 0; end -= PAGE_FRAMES) {

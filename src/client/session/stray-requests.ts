@@ -1,6 +1,6 @@
 // Requests of this client's agents that no session's frames bring to a handler: those that name no session, those
 // made while a session is being started, and those of an unknown method. Each goes to a handler, or is refused.
-import { isQuestion, needsClient } from "../../protocol/acp.js";
+import { isQuestion } from "../../protocol/acp.js";
 import { ErrorCode } from "../../protocol/errors.js";
 import type { Attachment, PendingRequest } from "../../protocol/generated/types.js";
 import { asObject, tryParse } from "../../protocol/json.js";
@@ -24,6 +24,8 @@ interface Stray {
   agentId: string;
   closer: AbortController;
 }
+
+const needsEditor = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
 
 const keyOf = (agentId: string, { id, sequence }: PendingRequest): string => JSON.stringify([agentId, id, sequence]);
 
@@ -61,7 +63,7 @@ export class StrayRequests {
     if (this.userListeners.size > 0) return false;
     if (sessionId === undefined || taker.sessionId === undefined) return true;
     // A question in a session shows as its attention, and files and terminals wait for a host that offered them.
-    if (isQuestion(method) || (needsClient(method) && !taker.handlers.onRequest)) return false;
+    if (isQuestion(method) || (needsEditor(method) && !taker.handlers.onRequest)) return false;
     return ![...this.#takers].some((one) => one.sessionId === sessionId && one.handlers.onRequest);
   }
 
