@@ -30,7 +30,7 @@ describe.each([1, 2])("on version %i", (version) => {
       );
     });
     const [user, asking, running] =
-      version === 2 ? ["user_message", ["requires_action"], ["running"]] : ["user", [], []];
+      version === 2 ? ["user_message", ["replay_complete", "requires_action"], ["running"]] : ["user", [], []];
     expect(story.slice(0, story.indexOf("after") + 1)).toEqual([
       ...[user, "permission: allow_once", "before", ...asking, "response", "session/request_permission"],
       ...[...running, "permission: allow_once", "after"],

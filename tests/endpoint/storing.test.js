@@ -1,18 +1,25 @@
 // What the journal adds to an agent, and what happens when the agent or the daemon goes away.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
 import { failureOf, waitFor, waitUntilGone } from "../support/index.js";
 import { Editor } from "./editor.js";
 
-test("the list holds this engine's sessions, by directory, until they are deleted", async () => {
+test("the list holds this engine's prompted sessions, by real directory, until they are deleted", async () => {
   const box = createDaemonSandbox();
   const [editor, foreign] = [await Editor.open(box, 1), await Editor.open(box, 1, { engine: "v1" })];
   const cwd = box.mkdir("elsewhere");
   const [here, there, other] = [await editor.create(), await editor.create({ cwd }), await foreign.create()];
+  await editor.create();
+  await editor.turn(there);
+  await foreign.turn(other);
   await editor.turn(here, { update: { sessionUpdate: "session_info_update", title: "A title" } });
   const list = async (params) => (await editor.call("session/list", params)).sessions;
   expect(await list({})).toMatchObject([{ sessionId: here, title: "A title", cwd: box.cwd }, { sessionId: there }]);
   expect(await list({ cwd: `${cwd}/` })).toMatchObject([{ sessionId: there }]);
+  symlinkSync(cwd, join(box.dir, "link"));
+  expect(await list({ cwd: join(box.dir, "link") })).toMatchObject([{ sessionId: there }]);
   await editor.call("session/delete", { sessionId: here });
   expect(await list({})).toMatchObject([{ sessionId: there }]);
   expect((await failureOf(editor.load(other))).message).toMatch(/belongs to the engine v1/);
