@@ -8,6 +8,9 @@ import { damaged, JournalError } from "./errors.js";
 import { Journal } from "./journal.js";
 import { acquireLock, readerPids } from "./lock.js";
 
+/** Where the new file is written. */
+export const workshopOf = (directory: string): string => join(directory, "compacting");
+
 /** A reader would stay on the old file, and keep its space and its deleted text alive. */
 function refuseReaders(database: Database, directory: string): void {
   const pids = [...new Set(readerPids(database))].filter((pid) => pid !== process.pid);
@@ -65,7 +68,7 @@ export async function compactJournal(directory: string): Promise<{ bytesBefore: 
     await journal.close();
   }
   const lock = acquireLock(directory);
-  const [file, workshop] = [journalFile(directory), join(directory, "compacting")];
+  const [file, workshop] = [journalFile(directory), workshopOf(directory)];
   const tidy = (): void => rmSync(workshop, { recursive: true, force: true });
   try {
     const bytesBefore = statSync(file).size;

@@ -3,7 +3,7 @@ export class JournalError extends Error {
   override readonly name = "JournalError";
 
   constructor(
-    readonly kind: "missing" | "locked" | "foreign" | "newer" | "truncated" | "damaged" | "unavailable",
+    readonly kind: "missing" | "locked" | "foreign" | "newer" | "truncated" | "damaged" | "unavailable" | "lost",
     message: string,
   ) {
     super(message);

@@ -21,6 +21,13 @@ function newestMeta(file: number, pageSize: number): Buffer {
   return first.readBigUInt64LE(Meta.transaction) >= second.readBigUInt64LE(Meta.transaction) ? first : second;
 }
 
+/** What changes with every commit to the file. */
+export function commitNumbers(file: number): string {
+  const first = readAt(file, 0, META_BYTES);
+  const second = readAt(file, first.readUInt32LE(Meta.pageSize), META_BYTES);
+  return `${first.readBigUInt64LE(Meta.transaction)} ${second.readBigUInt64LE(Meta.transaction)}`;
+}
+
 /** Whether every page that the two trees use lies within the file. */
 function holdsEveryPage(file: number, meta: Buffer, pageSize: number, pageCount: number): boolean {
   const roots = [meta.readBigUInt64LE(Meta.freeRoot), meta.readBigUInt64LE(Meta.mainRoot)];

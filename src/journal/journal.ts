@@ -12,6 +12,7 @@ import {
   readMeta,
 } from "./database.js";
 import { JournalError } from "./errors.js";
+import { FileWatch } from "./file-watch.js";
 import { HEAD_RANGE, JOURNAL_WIDE, type LogKey, logOf, MAX_NUMBER, META_KEY } from "./keys.js";
 import { acquireLock, lockFile, type WriterLock } from "./lock.js";
 import { JournalReader } from "./reader.js";
@@ -57,6 +58,9 @@ export class Journal extends JournalReader {
 
   /** LMDB leaves these open across a spawn; no child may inherit them. */
   readonly openFiles: string[];
+  /** Called whenever the file is found to be removed or replaced. Every commit fails from then on. */
+  onLost: ((error: JournalError) => void) | undefined;
+  readonly #watch: FileWatch;
   #lastLog: LogKey | undefined;
   #tails: Tails | undefined;
   #readersCheckedAt = 0;
@@ -68,6 +72,7 @@ export class Journal extends JournalReader {
     private readonly lock: WriterLock,
   ) {
     super(database, journalId);
+    this.#watch = new FileWatch(journalFile(directory));
     this.openFiles = [
       journalFile(directory),
       join(directory, "lock.mdb"),
@@ -84,6 +89,7 @@ export class Journal extends JournalReader {
 
   /** Runs `work` as one atomic commit, and returns once it is on disk. If it throws, nothing was written. */
   commit<Result>(work: (transaction: Transaction) => Result): Result {
+    this.checkFile();
     // A reader that was killed pins every page freed since, until someone notices.
     if (performance.now() - this.#readersCheckedAt > READER_CHECK_EVERY_MS) {
       this.#readersCheckedAt = performance.now();
@@ -96,12 +102,26 @@ export class Journal extends JournalReader {
       transaction.finish();
       return result;
     };
+    let result: Result;
     try {
-      return this.lock.exclusively(() => database.transactionSync(transact));
+      result = this.lock.exclusively(() => database.transactionSync(transact));
     } catch (error) {
       this.#tails = undefined;
       throw error;
+    } finally {
+      this.#watch.noteCommit();
     }
+    // A sync takes long enough for the file to be removed during it.
+    this.checkFile();
+    return result;
+  }
+
+  /** Throws if the file is no longer the one that was opened. */
+  checkFile(): void {
+    const loss = this.#watch.loss();
+    if (!loss) return;
+    this.onLost?.(loss);
+    throw loss;
   }
 
   /** Moves every tail to its log. No batch is left, and so no frame of a deleted log in one. */
@@ -111,6 +131,7 @@ export class Journal extends JournalReader {
 
   override async close(): Promise<void> {
     await super.close();
+    this.#watch.close();
     await this.lock.release();
   }
 

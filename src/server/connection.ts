@@ -1,10 +1,12 @@
 // One host: its requests in, its responses and events out.
+import { constants } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { refusal } from "../protocol/errors.js";
+import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { EventType, JsonObject, RequestId } from "../protocol/generated/types.js";
 import { type HostRequest, unreadableRequest } from "../protocol/host-frames.js";
 import { MIB } from "../protocol/limits.js";
+import { Stopwatch } from "../protocol/stopwatch.js";
 import { belongsTo } from "../runtime/agents/owners.js";
 import type { ObservedAgent } from "../runtime/observer.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -12,11 +14,14 @@ import { type Principal, seesDiagnostics } from "./access.js";
 import { Following } from "./following.js";
 import type { Outcome } from "./framing.js";
 import { Inbox } from "./inbox.js";
-import { Outbox, STALLED_AFTER_MS } from "./outbox.js";
+import { type Class, Outbox, STALLED_AFTER_MS } from "./outbox.js";
+import { StderrLane } from "./stderr-lane.js";
 import { Throttle } from "./throttle.js";
 import type { Transport } from "./transport.js";
 
 const MAX_UNANSWERED = { requests: 10_000, bytes: 512 * MIB };
+/** One write is one string, and holds a little more than its largest frame. */
+const MAX_RESPONSE_CHARACTERS = constants.MAX_STRING_LENGTH - MIB;
 const FAREWELL = { pollMs: 5, answersMs: 1000, totalMs: 10_000 };
 
 const DEFAULT_EVENTS: EventType[] = [
@@ -30,6 +35,9 @@ const DEFAULT_EVENTS: EventType[] = [
   "runStates",
 ];
 
+const tooLarge = ({ message }: RangeError): RuntimeError =>
+  refusal("unsupported", `the result is too large or too deep to send (${message}); ask for less at a time`);
+
 export interface ConnectionHost {
   runtime: Pick<Runtime, "explain">;
   dispatch(connection: Connection, method: string, params: JsonObject): unknown;
@@ -42,10 +50,12 @@ export class Connection {
   readonly outbox: Outbox;
   readonly throttle: Throttle;
   readonly following: Following;
+  readonly stderr = new StderrLane(this);
   isOpen = true;
   sessionFilter: ReadonlySet<string> | undefined;
   readonly #inbox: Inbox;
-  readonly #unanswered = { requests: 0, bytes: 0 };
+  readonly #unanswered = new Set<{ id: RequestId | undefined }>();
+  #unansweredBytes = 0;
   #events: ReadonlySet<EventType> = new Set();
 
   constructor(
@@ -57,6 +67,7 @@ export class Connection {
     this.outbox = new Outbox(transport, () => {
       this.throttle.onProgress();
       this.following.catchUpSoon();
+      this.stderr.work();
       this.#inbox.work();
     });
     this.throttle = new Throttle(this.outbox);
@@ -93,7 +104,7 @@ export class Connection {
     return belongsTo(agent.owner, this.id);
   }
 
-  send(event: string, kind: "event" | "kept", slot?: string): void {
+  send(event: string, kind: Exclude<Class, "response">, slot?: string): void {
     this.outbox.push(this.transport.framing.event(event), kind, slot);
   }
 
@@ -101,15 +112,21 @@ export class Connection {
     this.send(JSON.stringify({ type: "journalError", message }), "kept", "journalError");
   }
 
+  /** Answers every request that still waits. Their own outcomes are then dropped. */
+  failUnanswered(error: RuntimeError): void {
+    for (const { id } of this.#unanswered) this.#respond(id, { error });
+    this.#unanswered.clear();
+  }
+
   /** Hands over what waits, for as long as the host reads it, and closes. */
   async close(): Promise<void> {
     const { outbox } = this;
-    const startedAt = performance.now();
+    const stopwatch = new Stopwatch();
     const isOwed = (waitedMs: number): boolean =>
       outbox.isEmpty
-        ? this.#unanswered.requests > 0 && waitedMs < FAREWELL.answersMs
+        ? this.#unanswered.size > 0 && waitedMs < FAREWELL.answersMs
         : outbox.stalledMs < STALLED_AFTER_MS && waitedMs < FAREWELL.totalMs;
-    while (isOwed(performance.now() - startedAt)) await sleep(FAREWELL.pollMs);
+    while (isOwed(stopwatch.read())) await sleep(FAREWELL.pollMs);
     this.transport.close("done");
     this.#onClosed();
   }
@@ -135,30 +152,39 @@ export class Connection {
       return;
     }
     const { id, method, params } = request;
-    const succeed = (result: unknown): void => this.#respond(id, { result: result ?? null });
-    const fail = (error: unknown): void => this.#respond(id, { error: this.host.runtime.explain(error) });
+    const succeeded = (result: unknown): Outcome => ({ result: result ?? null });
+    const failed = (error: unknown): Outcome => ({ error: this.host.runtime.explain(error) });
     try {
       this.#checkRoom();
       const result = this.host.dispatch(this, method, params);
-      if (!(result instanceof Promise)) succeed(result);
+      if (!(result instanceof Promise)) this.#respond(id, succeeded(result));
       else {
-        this.#count(1, bytes);
-        void result.then(succeed, fail).finally(() => this.#count(-1, -bytes));
+        const settle = this.#expect(id, bytes);
+        result.then(
+          (value) => settle(succeeded(value)),
+          (error) => settle(failed(error)),
+        );
       }
     } catch (error) {
-      fail(error);
+      this.#respond(id, failed(error));
     }
   }
 
   #checkRoom(): void {
-    const { requests, bytes } = this.#unanswered;
+    const [requests, bytes] = [this.#unanswered.size, this.#unansweredBytes];
     if (requests < MAX_UNANSWERED.requests && bytes < MAX_UNANSWERED.bytes) return;
     throw refusal("too_many_requests", `this connection has ${requests} unanswered requests; wait for some to finish`);
   }
 
-  #count(requests: number, bytes: number): void {
-    this.#unanswered.requests += requests;
-    this.#unanswered.bytes += bytes;
+  /** Counts a request as unanswered, and gives the way to answer it. */
+  #expect(id: RequestId | undefined, bytes: number): (outcome: Outcome) => void {
+    const request = { id };
+    this.#unanswered.add(request);
+    this.#unansweredBytes += bytes;
+    return (outcome) => {
+      this.#unansweredBytes -= bytes;
+      if (this.#unanswered.delete(request)) this.#respond(id, outcome);
+    };
   }
 
   #respond(id: RequestId | undefined, outcome: Outcome): void {
@@ -166,9 +192,10 @@ export class Connection {
     let text: string;
     try {
       text = framing.response(id, outcome);
+      if (text.length > MAX_RESPONSE_CHARACTERS) throw new RangeError("Invalid string length");
     } catch (error) {
-      // A result can be too large for one string.
-      text = framing.response(id, { error: this.host.runtime.explain(error) });
+      const cause = error instanceof RangeError ? tooLarge(error) : error;
+      text = framing.response(id, { error: this.host.runtime.explain(cause) });
     }
     this.outbox.push(text, "response");
   }

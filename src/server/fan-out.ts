@@ -1,5 +1,6 @@
 // Turns what the runtime has committed into events. Each is built once, and only if somebody wants it.
 import type { Events, EventType, RunState } from "../protocol/generated/types.js";
+import type { Log } from "../protocol/log.js";
 import { framesOf, type Span } from "../protocol/span.js";
 import type { ObservedAgent, Observer, RecordedFrame } from "../runtime/observer.js";
 import { seesDiagnostics } from "./access.js";
@@ -17,12 +18,13 @@ import { Pacer } from "./pacer.js";
 
 export class FanOut implements Observer {
   readonly #batches = new Map<string, Record<"inbound" | "wire", Batch>>();
-  readonly #runStates = new Pacer(() => this.#sendRunStates());
+  readonly #runStates = new Pacer(() => this.#guarded(() => this.#sendRunStates()));
   #isRunStatesDue = false;
 
   constructor(
     private readonly connections: ReadonlySet<Connection>,
     private readonly runStates: () => RunState[],
+    private readonly log: Log,
   ) {}
 
   onFrames(frames: readonly RecordedFrame[]): void {
@@ -33,7 +35,7 @@ export class FanOut implements Observer {
       if (agent) agents.add(agent);
       if (sessionId !== undefined && !bySession.get(sessionId)?.push(frame)) bySession.set(sessionId, [frame]);
     }
-    for (const [sessionId, own] of bySession) this.#sendToFollowers(sessionId, own);
+    for (const [sessionId, own] of bySession) this.#guarded(() => this.#sendToFollowers(sessionId, own));
     this.#sendLive(frames);
     if (this.#wanting("inbound").length > 0) this.#gatherInbound(frames);
     if (this.#wanting("wire").length > 0) this.#gatherWire(frames);
@@ -52,12 +54,18 @@ export class FanOut implements Observer {
   }
 
   onStderr(event: Events["stderr"]): void {
-    for (const connection of this.#wanting("stderr")) connection.send(JSON.stringify(event), "event");
+    let text: string | undefined;
+    for (const connection of this.connections) {
+      if (!connection.wants("stderr")) continue;
+      text ??= JSON.stringify(event);
+      connection.stderr.push(event.agentId, text);
+    }
   }
 
   onExit(event: Events["exit"]): void {
     for (const batch of Object.values(this.#batches.get(event.agentId) ?? {})) batch.pacer.finish();
     this.#batches.delete(event.agentId);
+    for (const { stderr } of this.connections) stderr.flush(event.agentId);
     for (const connection of this.#wanting("exit")) {
       connection.send(
         JSON.stringify(seesDiagnostics(connection.principal) ? event : { ...event, stderrTail: "" }),
@@ -92,6 +100,15 @@ export class FanOut implements Observer {
     this.#runStates.finish();
   }
 
+  /** An event that cannot be built, as when it is too large for a string, costs no other. */
+  #guarded(send: () => void): void {
+    try {
+      send();
+    } catch (error) {
+      this.log.error({ err: error }, "an event could not be sent");
+    }
+  }
+
   #wanting(type: EventType): Connection[] {
     return [...this.connections].filter((connection) => connection.wants(type));
   }
@@ -117,13 +134,15 @@ export class FanOut implements Observer {
       // Without a sequence it cannot be found again in the journal.
       const kind = type === "acpAgentRequest" && sessionId === undefined ? "kept" : "event";
       let texts: string[] | undefined;
-      for (const connection of audiences[type]) {
-        if (!connection.wantsSession(sessionId)) continue;
-        texts ??= liveEvents(recorded, type);
-        const isForOwner = forOwner && agent && connection.owns(agent);
-        const own = isForOwner ? liveEvents(recorded, type, forOwner.message) : texts;
-        for (const text of own) connection.send(text, kind);
-      }
+      this.#guarded(() => {
+        for (const connection of audiences[type]) {
+          if (!connection.wantsSession(sessionId)) continue;
+          texts ??= liveEvents(recorded, type);
+          const isForOwner = forOwner && agent && connection.owns(agent);
+          const own = isForOwner ? liveEvents(recorded, type, forOwner.message) : texts;
+          for (const text of own) connection.send(text, kind);
+        }
+      });
     }
   }
 

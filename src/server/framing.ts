@@ -23,7 +23,8 @@ export const LINES: Framing = {
   splitter: ({ onFrame, onUnreadable }) =>
     new LineSplitter({ onLine: onFrame, onOverflow: (head) => onUnreadable(head, FRAME_SIZE_LIMIT) }, MAX_FRAME_BYTES),
   request: readHostRequest,
-  response: (id = 0, outcome) => JSON.stringify({ id, result: null, error: null, ...outcome }),
+  // Escaped here already, so that its length is final and `join` cannot fail on it.
+  response: (id = 0, outcome) => escapeLineSeparators(JSON.stringify({ id, result: null, error: null, ...outcome })),
   event: (text) => text,
   join: (frames) => escapeLineSeparators(`${frames.join("\n")}\n`),
 };

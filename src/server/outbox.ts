@@ -1,5 +1,6 @@
 // What waits for one host. It is kept here, not in the socket, so that it can be measured, replaced and limited.
 import { KIB, MIB } from "../protocol/limits.js";
+import { Stopwatch } from "../protocol/stopwatch.js";
 import type { Transport } from "./transport.js";
 
 const MAX_EVENT_BYTES = 16 * MIB;
@@ -12,8 +13,8 @@ const BEHIND_BYTES = MIB;
 const WRITE_BYTES = 64 * KIB;
 export const STALLED_AFTER_MS = 2000;
 
-/** `event`: dropped past the limit. `kept`: an event that never is. */
-export type Class = "event" | "kept" | "response";
+/** `event`: dropped past the limit. `kept`: an event that never is. `stderr`: limited by its lane. */
+export type Class = "event" | "kept" | "response" | "stderr";
 
 interface Item {
   text: string;
@@ -24,7 +25,7 @@ interface Item {
 
 export class Outbox {
   /** Waiting, by class. Characters stand in for bytes, since counting bytes would mean reading every event. */
-  readonly bytes: Record<Class, number> = { event: 0, kept: 0, response: 0 };
+  readonly bytes: Record<Class, number> = { event: 0, kept: 0, response: 0, stderr: 0 };
   #first: Item | undefined;
   #last: Item | undefined;
   #slots = new Map<string, Item>();
@@ -32,7 +33,7 @@ export class Outbox {
   #dropped = 0;
   #isWriting = false;
   #isClosed = false;
-  #progressAt = 0;
+  readonly #sinceProgress = new Stopwatch();
 
   constructor(
     private readonly transport: Transport,
@@ -40,7 +41,7 @@ export class Outbox {
   ) {}
 
   get waitingBytes(): number {
-    return this.bytes.event + this.bytes.kept + this.bytes.response;
+    return this.bytes.event + this.bytes.kept + this.bytes.response + this.bytes.stderr;
   }
 
   get isClosed(): boolean {
@@ -51,9 +52,9 @@ export class Outbox {
     return this.#isClosed || !this.#isWriting;
   }
 
-  /** For how long the host has taken nothing of what waits. */
+  /** For how long the host has taken nothing of what waits. Time counts only while this is read often. */
   get stalledMs(): number {
-    return this.#isWriting ? performance.now() - this.#progressAt : 0;
+    return this.#isWriting ? this.#sinceProgress.read() : 0;
   }
 
   /** While the host is behind, a later text for the same `slot` replaces this one. */
@@ -97,7 +98,7 @@ export class Outbox {
     if (item.class === "event" && item.text.length >= LARGE_EVENT_BYTES) this.#largeEventSizes.push(item.text.length);
     if (this.#isWriting) return;
     this.#isWriting = true;
-    this.#progressAt = performance.now();
+    this.#sinceProgress.restart();
     // All that one commit causes goes out in one write.
     queueMicrotask(() => this.#write());
   }
@@ -125,7 +126,7 @@ export class Outbox {
     this.#isWriting = frames.length > 0;
     if (!this.#isWriting) return;
     this.transport.write(frames, (isAll) => {
-      this.#progressAt = performance.now();
+      this.#sinceProgress.restart();
       if (isAll) this.#write();
       this.onProgress();
     });

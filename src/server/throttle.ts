@@ -1,5 +1,6 @@
 // An owner that is behind but still reading slows its agents down, and so loses nothing.
 import { KIB, MIB } from "../protocol/limits.js";
+import { READ_EVERY_MS } from "../protocol/stopwatch.js";
 import type { ObservedAgent } from "../runtime/observer.js";
 import { type Outbox, STALLED_AFTER_MS } from "./outbox.js";
 
@@ -31,8 +32,7 @@ export class Throttle {
   }
 
   #watchForStall(): void {
-    const leftMs = STALLED_AFTER_MS - this.outbox.stalledMs;
-    if (leftMs <= 0) this.releaseAll();
-    else this.#stallTimer = setTimeout(() => this.#watchForStall(), leftMs);
+    if (this.outbox.stalledMs >= STALLED_AFTER_MS) this.releaseAll();
+    else this.#stallTimer = setTimeout(() => this.#watchForStall(), READ_EVERY_MS);
   }
 }

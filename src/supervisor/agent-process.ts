@@ -25,6 +25,7 @@ const OWN_PORTS_MS = 1000;
 
 export interface Spawned {
   child: Child;
+  mark: number | undefined;
   /** Until this is called, its children do not see stdin end when it exits. */
   releasePipes(): void;
 }
@@ -102,8 +103,8 @@ export class SupervisedProcess implements AgentProcess {
     return meter.read(tree.living);
   }
 
-  async #supervise({ child, releasePipes }: Spawned): Promise<void> {
-    const tree = ProcessTree.ofChild(child.pid);
+  async #supervise({ child, mark, releasePipes }: Spawned): Promise<void> {
+    const tree = ProcessTree.ofChild(child.pid, mark);
     const meter = new UsageMeter();
     this.#running = { child, tree, meter };
     this.monitor.add(tree, (portsByPid) => {

@@ -4,6 +4,7 @@ import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "j
 import { messageOf } from "../protocol/errors.js";
 import type { Engine, EngineTable } from "../protocol/generated/types.js";
 import { engineTable } from "../protocol/generated/validators.js";
+import { asObject } from "../protocol/json.js";
 import { describeViolation } from "../protocol/validate.js";
 
 export interface KnownEngine extends Engine {
@@ -18,7 +19,11 @@ const builtInEngines = (): Record<string, KnownEngine> => ({
   codex: { command: "codex-acp", npmPackage: "@agentclientprotocol/codex-acp" },
   gemini: { command: "gemini", args: ["--acp"], npmPackage: "@google/gemini-cli" },
   opencode: { command: "opencode", args: ["acp"], npmPackage: "opencode-ai" },
-  demo: { command: process.execPath, args: [fileURLToPath(new URL("./demo-agent.js", import.meta.url))] },
+  demo: {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("./demo-agent.js", import.meta.url))],
+    ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: "1" } }),
+  },
 });
 
 /** Says where and what, and quotes nothing: a table may hold keys. */
@@ -36,6 +41,8 @@ function parseTable(text: string, source: string): EngineTable {
   if (errors[0]) throw new Error(`${source} is not valid JSON: ${describeSyntaxError(text, errors[0])}`);
   // Unlike jsonc-parser's `parse`, this makes objects without a prototype, in which `__proto__` is a name like any other.
   const table: unknown = tree && getNodeValue(tree);
+  // Clients of alwith-runtime-v1 set this field, which means nothing here.
+  for (const engine of Object.values(asObject(table))) delete asObject(engine).providerAdapter;
   if (!engineTable(table)) throw new Error(`${source} is not a valid engine table: ${describeViolation(engineTable)}`);
   return table as EngineTable;
 }

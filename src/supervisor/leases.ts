@@ -1,12 +1,13 @@
 // The last line of defence, for when the runtime and its watchdog are killed together.
 import { closeSync, constants, ftruncateSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { messageOf } from "../protocol/errors.js";
-import { asArray, asObject, tryParse } from "../protocol/json.js";
+import { asArray, asNumber, asObject, tryParse } from "../protocol/json.js";
 import type { Log } from "../protocol/log.js";
+import { withSpareDescriptor } from "./descriptors.js";
 import { endAbandonedTrees } from "./end-tree.js";
 import { errorCode } from "./system/common.js";
 import type { OperatingSystem, ProcessIdentity } from "./system/types.js";
-import { Census, type Lease } from "./tree.js";
+import { Census, type Lease, ProcessTree } from "./tree.js";
 
 function isIdentity(value: unknown): value is ProcessIdentity {
   const { pid, startTime } = asObject(value);
@@ -14,7 +15,7 @@ function isIdentity(value: unknown): value is ProcessIdentity {
   return Number.isInteger(pid) && (pid as number) > 1 && typeof startTime === "number";
 }
 
-/** One line of JSON: `{bootId, holder, trees: [{rootPid, members}]}`. There is no file while there is no agent. */
+/** One line of JSON: `{bootId, holder, trees: [{rootPid, mark, members}]}`. There is no file while there is no agent. */
 export class LeaseFile {
   #bootId: string | undefined;
 
@@ -42,13 +43,18 @@ export class LeaseFile {
     if (isIdentity(holder) && census.find(holder)) return;
     const leases = trees.map(asObject).map((tree) => ({
       rootPid: Number(tree.rootPid),
+      mark: asNumber(tree.mark),
       members: asArray(tree.members).filter(
         (member): member is ProcessIdentity => isIdentity(member) && !!census.find(member),
       ),
       // Pids may have been reused since the file was written, and a leader has no start time to check against.
       leaderPids: [],
     }));
-    const pids = leases.flatMap(({ members }) => members.map(({ pid }) => pid));
+    const pids = leases.flatMap((lease) => {
+      const tree = new ProcessTree(lease);
+      tree.update(census);
+      return tree.pids;
+    });
     if (pids.length === 0) return;
     this.log.info({ pids }, "ending processes left by an earlier run");
     const survivors = await endAbandonedTrees(leases, this.system);
@@ -60,9 +66,11 @@ export class LeaseFile {
     try {
       if (leases.length === 0) rmSync(this.path, { force: true });
       else {
-        this.#bootId ??= this.system.bootId();
-        const trees = leases.map(({ rootPid, members }) => ({ rootPid, members }));
-        this.#overwrite(`${JSON.stringify({ bootId: this.#bootId, holder, trees })}\n`);
+        const trees = leases.map(({ rootPid, mark, members }) => ({ rootPid, mark, members }));
+        withSpareDescriptor(() => {
+          this.#bootId ??= this.system.bootId();
+          this.#overwrite(`${JSON.stringify({ bootId: this.#bootId, holder, trees })}\n`);
+        });
       }
       return true;
     } catch (error) {

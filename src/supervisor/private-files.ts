@@ -2,8 +2,11 @@
 // /dev/null under each of those descriptors' numbers.
 import { type BigIntStats, closeSync, fstatSync, openSync, readdirSync, statSync } from "node:fs";
 import { devNull } from "node:os";
+import { requireFreeDescriptors } from "./descriptors.js";
 
 const FIRST_AFTER_STDIO = 3;
+/** Both ends of three pipes and of the one that reports a failed exec, and /dev/null. */
+const DESCRIPTORS_OF_A_SPAWN = 9;
 
 const fileId = (stats: BigIntStats | undefined): string | undefined => stats && `${stats.dev}:${stats.ino}`;
 
@@ -29,6 +32,7 @@ export function withPrivateFilesHidden<Child>(
   files: readonly string[],
   spawn: (restOfStdio: ("ignore" | number)[]) => Child,
 ): Child {
+  requireFreeDescriptors(DESCRIPTORS_OF_A_SPAWN);
   const hidden = descriptorsOf(files);
   if (hidden.length === 0) return spawn([]);
   const nothing = openSync(devNull, "r");

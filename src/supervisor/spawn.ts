@@ -1,9 +1,11 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Options } from "execa";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
 import { refusal } from "../protocol/errors.js";
 import type { Command } from "./command.js";
+import { requireFreeDescriptors } from "./descriptors.js";
 import { withPrivateFilesHidden } from "./private-files.js";
 import { errorCode } from "./system/common.js";
+import type { MarkedCommand, OperatingSystem } from "./system/types.js";
 
 export type Child = ChildProcessWithoutNullStreams & { pid: number };
 
@@ -12,41 +14,43 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: "permission is denied to run it or to enter the working directory",
   E2BIG: "its arguments and environment are too large",
   EMFILE: "the runtime has too many open files; raise its limit or stop an agent",
+  ENFILE: "the system has too many open files",
   EAGAIN: "the limit on processes is reached",
   ENOMEM: "there is not enough memory",
 };
 
+/** An agent must leave enough for the watchdog, and for a host that comes to stop one. */
+const FREE_DESCRIPTORS = 16;
+const PIPES = ["pipe", "pipe", "pipe"] as const;
+const PLAIN = { extendEnv: false, buffer: false, reject: false, cleanup: false, forceKillAfterDelay: false } as const;
+
 /** `onSpawn` is called in the tick of the spawn, so that it misses no event. */
 export async function spawnAgent(
-  { file, args, cwd, env }: Command,
-  privateFiles: readonly string[],
-  onSpawn: (child: Child) => void,
+  command: Command,
+  { privateFiles, system }: { privateFiles: readonly string[]; system: Pick<OperatingSystem, "mark"> },
+  onSpawn: (child: Child, mark: number | undefined) => void,
 ): Promise<number> {
+  const { file, args, cwd, env, mark }: MarkedCommand = (await system.mark?.(command)) ?? command;
   let child: Child;
   try {
-    const { execa } = await import("execa");
-    const subprocess = withPrivateFilesHidden(privateFiles, (rest) =>
-      execa(file, args, {
-        cwd,
-        env,
-        extendEnv: false,
-        stdio: ["pipe", "pipe", "pipe", ...rest] as Options["stdio"],
-        buffer: false,
-        reject: false,
-        cleanup: false,
-        forceKillAfterDelay: false,
-        // A session of its own marks its descendants, and keeps the terminal's Ctrl-C from it. On Windows it would
-        // only give each of its commands a console window.
-        detached: process.platform !== "win32",
-      }),
-    );
-    if (subprocess.pid === undefined) throw await subprocess;
-    child = subprocess as unknown as Child;
+    if (process.platform === "win32") {
+      // execa knows how to run the .cmd files that npm installs. Elsewhere, a spawn at EMFILE would crash in it.
+      const subprocess = (await import("execa")).execa(file, args, { cwd, env, stdio: PIPES, ...PLAIN });
+      if (subprocess.pid === undefined) throw await subprocess;
+      child = subprocess as unknown as Child;
+    } else {
+      requireFreeDescriptors(FREE_DESCRIPTORS);
+      // A session of its own ties its descendants to it, and keeps the terminal's Ctrl-C from it.
+      child = withPrivateFilesHidden(privateFiles, (rest) =>
+        spawn(file, args, { cwd, env, stdio: [...PIPES, ...rest], detached: true }),
+      ) as Child;
+      if (child.pid === undefined) throw (await once(child, "error"))[0];
+    }
   } catch (error) {
     // Only the code: the messages of execa and Node hold arguments and variables.
     const code = errorCode(error) ?? "unknown error";
-    throw refusal("spawn_failed", `cannot start ${file}: ${CAUSES[code] ?? "the system refused"} (${code})`);
+    throw refusal("spawn_failed", `cannot start ${command.file}: ${CAUSES[code] ?? "the system refused"} (${code})`);
   }
-  onSpawn(child);
+  onSpawn(child, mark);
   return child.pid;
 }

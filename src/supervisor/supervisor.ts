@@ -45,8 +45,8 @@ export class Supervisor implements Launcher {
     // A session must not be reopened while its former agent lives.
     const spawn = (onSpawn: (spawned: Spawned) => void): Promise<number> =>
       this.#swept.then(() =>
-        spawnAgent(command, privateFiles, (child) =>
-          onSpawn({ child, releasePipes: this.#watchdog.holdPipesOf(child) }),
+        spawnAgent(command, { privateFiles, system: this.#monitor.system }, (child, mark) =>
+          onSpawn({ child, mark, releasePipes: this.#watchdog.holdPipesOf(child) }),
         ),
       );
     return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);

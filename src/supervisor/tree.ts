@@ -5,6 +5,7 @@ import type { ProcessIdentity, ProcessInfo, ProcessTable } from "./system/types.
 /** What another process needs in order to find a tree again. */
 export interface Lease {
   rootPid: number;
+  mark?: number | undefined;
   members: ProcessIdentity[];
   /** Members, living or not, whose session or group was still in use. Good for moments only: pids are reused. */
   leaderPids: number[];
@@ -14,11 +15,13 @@ export interface Lease {
 export class Census {
   readonly byParent = new Map<number, ProcessInfo[]>();
   readonly byLeader = new Map<number, ProcessInfo[]>();
+  readonly byMark = new Map<number, ProcessInfo[]>();
 
   constructor(readonly table: ProcessTable) {
     for (const info of table.values()) {
       append(this.byParent, info.parentPid, info);
       append(this.byLeader, info.leaderPid, info);
+      if (info.mark !== undefined) append(this.byMark, info.mark, info);
     }
   }
 
@@ -30,7 +33,7 @@ export class Census {
 }
 
 /**
- * A process joins as the child of a member, or by being in a session that a member made, which finds orphans too.
+ * A process joins as the child of a member, by being in a session that a member made, or by bearing the tree's mark.
  * It stays a member until it ends, wherever it moves.
  */
 export class ProcessTree {
@@ -44,8 +47,8 @@ export class ProcessTree {
   }
 
   /** For a child that this process has just spawned as the leader of a session. The next update identifies it. */
-  static ofChild(pid: number): ProcessTree {
-    const tree = new ProcessTree({ rootPid: pid, members: [], leaderPids: [pid] });
+  static ofChild(pid: number, mark?: number): ProcessTree {
+    const tree = new ProcessTree({ rootPid: pid, mark, members: [], leaderPids: [pid] });
     tree.#awaitsRoot = true;
     return tree;
   }
@@ -59,11 +62,12 @@ export class ProcessTree {
   }
 
   update(census: Census): void {
-    const { rootPid, members, leaderPids } = this.#lease;
+    const { rootPid, mark, members, leaderPids } = this.#lease;
     const found = new Set(members.flatMap((member) => census.find(member) ?? []));
     const root = census.table.get(rootPid);
     if (this.#awaitsRoot && root?.parentPid === process.pid) found.add(root);
     this.#awaitsRoot = false;
+    if (mark !== undefined) for (const marked of census.byMark.get(mark) ?? []) found.add(marked);
 
     // The system does not reuse a pid while a session has it as its id. So the session of an ended member holds our
     // orphans, unless the pid is in use again: then that session is a stranger's.
@@ -80,6 +84,7 @@ export class ProcessTree {
     this.living = [...found];
     this.#lease = {
       rootPid,
+      mark,
       members: this.living.map(({ pid, startTime }) => ({ pid, startTime })),
       leaderPids: [...ended, ...this.living.map(({ pid }) => pid)].filter((pid) => census.byLeader.has(pid)),
     };

@@ -21,6 +21,11 @@ test("the variable is laid over the built-in engines, and the file over both", (
   expect([engines.get("gemini"), engines.get("mine")]).toEqual([{ command: "from-variable" }, MINE]);
 });
 
+test("an engine's providerAdapter is ignored", () => {
+  const json = JSON.stringify({ mine: { ...MINE, providerAdapter: { kind: "raw" } } });
+  expect(loadEngines({ json }).get("mine")).toEqual(MINE);
+});
+
 test.each([
   ["a byte-order mark", `\uFEFF${CLEAN}`],
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],

@@ -69,8 +69,8 @@ describe.runIf(IS_LINUX)("ending a tree", () => {
 
   test("the exit is reported though a process that is out of reach holds the pipes", async () => {
     const { box, launch } = createSupervisor();
-    // As a rule this is too quick to be seen.
-    const daemonizer = launch("sh", "setsid sh -c 'setsid sleep 99 & echo $!'; echo last");
+    // It sheds its mark, and as a rule is too quick to be seen.
+    const daemonizer = launch("sh", "ulimit -m unlimited; setsid sh -c 'setsid sleep 99 & echo $!'; echo last");
     const [daemon] = await daemonizer.numbers(1);
     box.defer(() => isRunning(daemon) && process.kill(daemon));
     expect(await daemonizer.exit()).toMatchObject({ code: 0, stdout: `${daemon}\nlast\n` });

@@ -3,8 +3,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../../client/index.js";
 import { isConnectionLost } from "../../client/link/transport.js";
 import { isInTurn } from "../../protocol/run-states.js";
+import { Stopwatch } from "../../protocol/stopwatch.js";
 import { daemonLogFile, daemonSocket } from "../daemon/address.js";
-import { ensureDaemon, lockHolder, probeDaemon } from "../daemon/connect.js";
+import { ensureDaemon, lockHolder, reachDaemon } from "../daemon/connect.js";
 import type { DataOption, JsonOptions } from "../declare/shared.js";
 import { counted, oneLine } from "../output/format.js";
 import { printJson, printLines, tell } from "../output/print.js";
@@ -43,8 +44,7 @@ export async function start(options: StartOptions): Promise<void> {
   await printLines([`unix://${daemonSocket(directory)}`, ...(startedWith ?? [])]);
 }
 
-async function describeAbsence(directory: string): Promise<string> {
-  const pid = await lockHolder(directory);
+function describeAbsence(directory: string, pid: number | undefined): string {
   const holder = pid === undefined ? "" : `; it is in use by the process with pid ${pid}`;
   return `no daemon is running for ${directory}${holder}`;
 }
@@ -56,10 +56,10 @@ async function countTurns(client: Client): Promise<number> {
 
 export async function status(options: JsonOptions): Promise<void> {
   const directory = dataDirectory(options.data);
-  const client = await probeDaemon(directory);
+  const { client, holder } = await reachDaemon(directory);
   if (!client) {
     if (options.json) await printJson({ running: false, data: directory });
-    throw new Error(await describeAbsence(directory));
+    throw new Error(describeAbsence(directory, holder));
   }
   const { pid, version } = client.info;
   const [agents, turns] = await Promise.all([client.call("agents"), countTurns(client)]).finally(() => client.close());
@@ -72,8 +72,8 @@ export async function status(options: JsonOptions): Promise<void> {
 
 export async function stop(options: DataOption): Promise<void> {
   const directory = dataDirectory(options.data);
-  const client = await probeDaemon(directory);
-  if (!client) return tell(await describeAbsence(directory));
+  const { client, holder } = await reachDaemon(directory);
+  if (!client) return tell(describeAbsence(directory, holder));
   const { pid } = client.info;
   let turns = 0;
   try {
@@ -84,9 +84,10 @@ export async function stop(options: DataOption): Promise<void> {
   } finally {
     await client.close();
   }
-  const giveUpAt = Date.now() + STOP_DEADLINE_SECONDS * 1000;
+  const stopwatch = new Stopwatch();
   while ((await lockHolder(directory)) === pid) {
-    if (Date.now() > giveUpAt) throw new Error(`the daemon (pid ${pid}) still runs after ${STOP_DEADLINE_SECONDS} s`);
+    if (stopwatch.read() > STOP_DEADLINE_SECONDS * 1000)
+      throw new Error(`the daemon (pid ${pid}) still runs after ${STOP_DEADLINE_SECONDS} s`);
     await delay(LOOK_EVERY_MS);
   }
   tell(`the daemon has stopped (pid ${pid})${turns > 0 ? `, interrupting ${counted(turns, "turn")}` : ""}`);

@@ -1,4 +1,5 @@
-import { createReadStream, createWriteStream, mkdtempSync, rmSync, statSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, mkdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -8,6 +9,7 @@ import { isMissing, refuseBesideRuntime, withReader, withWriter } from "../open.
 import { counted, oneLine } from "../output/format.js";
 import { print, printJson } from "../output/print.js";
 import { Progress } from "../output/progress.js";
+import { removedOnSignal } from "../scratch.js";
 import { dataDirectory } from "../settings.js";
 
 async function importFile(path: string, name: string, options: JsonOptions): Promise<ImportPlan> {
@@ -32,7 +34,9 @@ async function importFile(path: string, name: string, options: JsonOptions): Pro
 
 /** The file is read twice, which a pipe does not allow. */
 async function importStream(stream: NodeJS.ReadableStream, name: string, options: JsonOptions): Promise<ImportPlan> {
-  const scratch = mkdtempSync(join(tmpdir(), "acp-runtime-import-"));
+  const scratch = join(tmpdir(), `acp-runtime-import-${randomUUID()}`);
+  using _ = removedOnSignal(scratch);
+  mkdirSync(scratch, { mode: 0o700 });
   try {
     await pipeline(stream, createWriteStream(join(scratch, "export")));
     return await importFile(join(scratch, "export"), name, options);

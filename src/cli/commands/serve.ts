@@ -1,4 +1,5 @@
 import { PROTOCOL, VERSION } from "../../protocol/identity.js";
+import type { Log } from "../../protocol/log.js";
 import { LOCAL_USER } from "../../server/access.js";
 import { JSON_RPC, LINES } from "../../server/framing.js";
 import type { Listener } from "../../server/listeners/listener.js";
@@ -10,9 +11,9 @@ import { createLog, fileDestination, stderrDestination } from "../serve/log.js";
 import { watchParent } from "../serve/parent.js";
 import { type Address, planServing, type ServeOptions } from "../serve/plan.js";
 
-async function listen(server: Server, address: Address): Promise<Listener> {
+async function listen(server: Server, address: Address, log: Log): Promise<Listener> {
   if (address.kind === "unix")
-    return (await import("../../server/listeners/unix.js")).listenOnUnix(server, address.path);
+    return (await import("../../server/listeners/unix.js")).listenOnUnix(server, address.path, log);
   return (await import("../../server/listeners/websocket.js")).listenOnWebSocket(server, address);
 }
 
@@ -29,7 +30,7 @@ export async function serve(options: ServeOptions): Promise<never> {
 
   const listeners: Listener[] = [];
   try {
-    for (const address of addresses) listeners.push(await listen(server, address));
+    for (const address of addresses) listeners.push(await listen(server, address, log));
   } catch (error) {
     for (const listener of listeners) listener.close();
     await server.stopAgents();

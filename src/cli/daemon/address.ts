@@ -7,6 +7,9 @@ import { MAX_SOCKET_PATH_BYTES } from "../serve/plan.js";
 
 export const daemonLogFile = (directory: string): string => join(directory, "daemon.log");
 
+/** Tells a daemon that cannot be reached from a runtime that is no daemon. */
+export const daemonPidFile = (directory: string): string => join(directory, "daemon.pid");
+
 /** Under /tmp and not TMPDIR, which may differ between an editor and a terminal, and may be long too. */
 function shortPrivateDirectory(): string {
   const userId = process.getuid?.();

@@ -1,19 +1,20 @@
 // Finds a data directory's daemon, or starts it. The journal's lock decides a race, so there is never a second.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { type Client, connect, RuntimeError } from "../../client/index.js";
 import { messageOf } from "../../protocol/errors.js";
 import { PROTOCOL, VERSION } from "../../protocol/identity.js";
 import { asObject } from "../../protocol/json.js";
+import { Stopwatch } from "../../protocol/stopwatch.js";
 import { tell } from "../output/print.js";
-import { daemonSocket } from "./address.js";
+import { daemonPidFile, daemonSocket } from "./address.js";
 import { spawnDaemon } from "./spawn.js";
 
 const ANSWER_TIMEOUT_MS = 10_000;
-/** How long the holder of the lock may turn out to be a daemon that is starting, or one that is stopping. */
+/** How long the holder of the lock may turn out to be a daemon that is starting, stopping or replacing its socket. */
 const HOLDER_PATIENCE_MS = 5000;
 const LOOK_EVERY_MS = 50;
-const NOBODY_LISTENS = new Set<unknown>(["ENOENT", "ENOTDIR", "ECONNREFUSED", "ECONNRESET", "EPIPE"]);
+const NOBODY_LISTENS = new Set<unknown>(["ENOENT", "ENOTDIR", "ENOTSOCK", "ECONNREFUSED", "ECONNRESET", "EPIPE"]);
 
 /** The journal's code is loaded only when no daemon answers. */
 export const lockHolder = async (directory: string): Promise<number | undefined> =>
@@ -22,6 +23,16 @@ export const lockHolder = async (directory: string): Promise<number | undefined>
 export const heldByOther = (directory: string, pid: number): Error =>
   new Error(
     `${directory} is in use by the process with pid ${pid}, which does not answer as a daemon. Quit it, or choose another --data directory. To share one directory, run \`acp-runtime daemon start\` first`,
+  );
+
+function wasStartedAsDaemon(directory: string, pid: number): boolean {
+  const file = daemonPidFile(directory);
+  return existsSync(file) && Number(readFileSync(file, "utf8")) === pid;
+}
+
+const unreachable = (directory: string, pid: number): Error =>
+  new Error(
+    `the daemon (pid ${pid}) is running, but does not listen at ${daemonSocket(directory)}. Remove what is in the socket's way, or end it with \`kill ${pid}\``,
   );
 
 /** A client that does not reconnect, on a daemon of any version; `undefined` if none listens. */
@@ -49,15 +60,27 @@ async function checkVersion(client: Client): Promise<Client> {
   return client;
 }
 
+/**
+ * The daemon, of any version; else the pid of the runtime that is no daemon and holds the directory, if one does.
+ * Fails if the daemon runs and cannot be reached.
+ */
+export async function reachDaemon(directory: string): Promise<{ client?: Client; holder?: number }> {
+  for (const stopwatch = new Stopwatch(); ; await delay(LOOK_EVERY_MS)) {
+    const client = await probeDaemon(directory);
+    if (client) return { client };
+    const holder = await lockHolder(directory);
+    if (holder === undefined) return {};
+    if (stopwatch.read() < HOLDER_PATIENCE_MS) continue;
+    if (wasStartedAsDaemon(directory, holder)) throw unreachable(directory, holder);
+    return { holder };
+  }
+}
+
 /** The daemon, or `undefined` if the directory is free. Fails if a runtime that is no daemon holds it. */
 export async function findDaemon(directory: string): Promise<Client | undefined> {
-  for (const giveUpAt = Date.now() + HOLDER_PATIENCE_MS; ; await delay(LOOK_EVERY_MS)) {
-    const client = await probeDaemon(directory);
-    if (client) return checkVersion(client);
-    const pid = await lockHolder(directory);
-    if (pid === undefined) return undefined;
-    if (Date.now() > giveUpAt) throw heldByOther(directory, pid);
-  }
+  const { client, holder } = await reachDaemon(directory);
+  if (holder !== undefined) throw heldByOther(directory, holder);
+  return client && checkVersion(client);
 }
 
 export interface Daemon {

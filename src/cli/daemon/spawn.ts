@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
+import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { NAME } from "../../protocol/identity.js";
 import { KIB } from "../../protocol/limits.js";
+import { setDeadline } from "../../supervisor/deadline.js";
 import { environmentWithout } from "../settings.js";
 import { UsageError } from "../usage-error.js";
-import { daemonLogFile, daemonSocket } from "./address.js";
+import { daemonLogFile, daemonPidFile, daemonSocket } from "./address.js";
 
 const STDERR_TAIL_CHARACTERS = 4 * KIB;
 const START_DEADLINE_SECONDS = 30;
@@ -27,14 +29,16 @@ export function spawnDaemon(directory: string, serveArgs: string[]): Promise<str
       windowsHide: true,
     },
   );
-  let deadline: NodeJS.Timeout | undefined;
+  let cancelDeadline: (() => void) | undefined;
   return new Promise<string[]>((resolve, reject) => {
     let [readyLines, stderrTail] = ["", ""];
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       readyLines += text;
       if (!readyLines.endsWith("\n")) return;
       const listeners = readyLines.trim().split("\n");
-      resolve(listeners.flatMap((line) => JSON.parse(line).url ?? []));
+      const done = (): void => resolve(listeners.flatMap((line) => JSON.parse(line).url ?? []));
+      // A full disk must not fail the start.
+      writeFile(daemonPidFile(directory), `${child.pid}\n`, { mode: 0o600 }).then(done, done);
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       stderrTail = (stderrTail + text).slice(-STDERR_TAIL_CHARACTERS);
@@ -43,12 +47,12 @@ export function spawnDaemon(directory: string, serveArgs: string[]): Promise<str
       const cause = stderrTail.replace(`${NAME}: `, "").trim() || `it exited with ${signal ?? `code ${code}`}`;
       reject(new (code === MISUSE_EXIT_CODE ? UsageError : Error)(`cannot start the daemon: ${cause}`));
     });
-    deadline = setTimeout(() => {
+    cancelDeadline = setDeadline(START_DEADLINE_SECONDS * 1000, () => {
       child.kill("SIGKILL");
       reject(new Error(`the daemon was not ready within ${START_DEADLINE_SECONDS} s`));
-    }, START_DEADLINE_SECONDS * 1000);
+    });
   }).finally(() => {
-    clearTimeout(deadline);
+    cancelDeadline?.();
     child.stdout.destroy();
     child.stderr.destroy();
     child.unref();

@@ -9,6 +9,19 @@ import { loadEngines } from "../../supervisor/engines.js";
 import { Supervisor } from "../../supervisor/supervisor.js";
 import { dataDirectory, environmentForAgents, setting } from "../settings.js";
 
+const CHECK_FILE_EVERY_MS = 1000;
+
+/** An idle runtime commits nothing, and would live on unreachable in a directory that is gone. */
+function watchFile(journal: Journal): void {
+  setInterval(() => {
+    try {
+      journal.checkFile();
+    } catch {
+      // The server has been told.
+    }
+  }, CHECK_FILE_EVERY_MS).unref();
+}
+
 /** No read would tell of it if the damaged batch was the last, since no hole follows from that. */
 function warnOfDamage(journal: Journal, log: Log): void {
   try {
@@ -28,6 +41,7 @@ export function assembleServer(options: { data?: string | undefined; engines?: s
   const directory = dataDirectory(options.data);
   const journal = openForWriting(directory);
   warnOfDamage(journal, log);
+  watchFile(journal);
   const launcher = new Supervisor({
     engines,
     baseEnv: environmentForAgents(),

@@ -53,7 +53,14 @@ export function createLog(level: string, destination: () => Destination): Log & 
     (fields, message) => {
       if (level === "silent") return;
       logger ??= import("pino").then(({ default: pino }) => pino({ level, base: { pid: process.pid } }, destination()));
-      void logger.then((loaded) => loaded[name](fields, message));
+      // Without a free descriptor pino cannot be loaded. That costs the log, and must not cost more.
+      logger.then((loaded) => loaded[name](fields, message)).catch(() => {});
     };
-  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error"), settled: async () => logger };
+  return {
+    debug: at("debug"),
+    info: at("info"),
+    warn: at("warn"),
+    error: at("error"),
+    settled: async () => logger?.catch(() => {}),
+  };
 }

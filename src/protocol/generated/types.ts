@@ -1781,6 +1781,10 @@ export interface Events {
     agentId: string;
     line: string;
     stream?: "stdout";
+    /**
+     * Set when, instead, `line` says that this many of the agent's lines were left out.
+     */
+    dropped?: number;
   };
   /**
    * An agent and all its descendants are gone.
@@ -1831,7 +1835,7 @@ export interface Events {
     to: number;
   };
   /**
-   * The journal cannot be written. Agents are paused until it can.
+   * The journal cannot be written. Agents are paused until it can. If its file is gone, the runtime stops.
    */
   journalError: {
     type: "journalError";

@@ -43,7 +43,9 @@ interface Dependencies {
 
 export class Pipes {
   readonly #reader = new AgentLineReader((output) => this.#onOutput(output));
+  /** Trimmed only now and then, since a flood has many lines. */
   #stderrTail = "";
+  #hadNoise = false;
   /** After a frame past the limits, what follows would be a record with a hole in it. */
   #isBroken = false;
 
@@ -65,18 +67,20 @@ export class Pipes {
 
   /** The end of its stderr, masked again, since a secret may have become known after it was printed. */
   get stderrTail(): string {
-    return this.agent.mask.text(this.#stderrTail).trim().toWellFormed();
+    return this.agent.mask.text(this.#stderrTail.slice(-STDERR_TAIL_CHARACTERS)).trim().toWellFormed();
   }
 
   onStdout(chunk: Buffer): void {
     const { agent } = this;
     const { committer, clock } = this.dependencies;
+    this.#hadNoise = false;
     this.#stdout.push(chunk);
     this.#reader.flush();
     if (chunk.length < FULL_READ_BYTES && !committer.isFull) return;
     // Node reads many chunks from one pipe before it looks at the next, so a flood has to step back.
     agent.hold(this);
-    committer.expectMore();
+    // Other sessions' frames must not wait for more noise.
+    if (!this.#hadNoise) committer.expectMore();
     clock.soon(() => agent.release(this));
   }
 
@@ -107,13 +111,15 @@ export class Pipes {
   }
 
   #onNoise(text: string): void {
+    this.#hadNoise = true;
     const line = cut(this.agent.mask.text(text.slice(0, STDERR_READ_BYTES)), text.length > STDERR_READ_BYTES);
     this.dependencies.observer.onStderr({ type: "stderr", agentId: this.agent.id, line, stream: "stdout" });
   }
 
   #onStderrLine(text: string, isLonger: boolean): void {
     const line = cut(this.agent.mask.text(text), isLonger);
-    this.#stderrTail = `${this.#stderrTail}\n${line}`.slice(-STDERR_TAIL_CHARACTERS);
+    const tail = `${this.#stderrTail}\n${line}`;
+    this.#stderrTail = tail.length > 2 * STDERR_TAIL_CHARACTERS ? tail.slice(-STDERR_TAIL_CHARACTERS) : tail;
     this.dependencies.observer.onStderr({ type: "stderr", agentId: this.agent.id, line });
   }
 

@@ -14,7 +14,8 @@ import type { Listener } from "./listener.js";
 import { accessOf, type Tokens } from "./tokens.js";
 
 const PING_EVERY_MS = 10_000;
-const DEAD_AFTER_MS = 30_000;
+/** Counted, not timed, so that a suspend of ours is not taken for the host's silence. */
+const MAX_UNANSWERED_PINGS = 2;
 const HANDSHAKE_DEADLINE_MS = 10_000;
 const MAX_CONNECTIONS = 4096;
 /** Up to here a frame that is too large is answered, and the connection goes on. Past it, the connection is closed. */
@@ -37,13 +38,15 @@ export interface WebSocketOptions {
 }
 
 function watchLiveness(socket: WebSocket): void {
-  const deadline = setTimeout(() => socket.terminate(), DEAD_AFTER_MS);
-  const pings = setInterval(() => socket.ping(), PING_EVERY_MS);
-  socket.on("pong", () => deadline.refresh());
-  socket.on("close", () => {
-    clearTimeout(deadline);
-    clearInterval(pings);
+  let unanswered = 0;
+  const pings = setInterval(
+    () => (unanswered++ < MAX_UNANSWERED_PINGS ? socket.ping() : socket.terminate()),
+    PING_EVERY_MS,
+  );
+  socket.on("pong", () => {
+    unanswered = 0;
   });
+  socket.on("close", () => clearInterval(pings));
 }
 
 function webTransport(socket: WebSocket, carrier: Duplex): Transport {

@@ -29,6 +29,6 @@ export const toolRunner =
   };
 
 export function operatingSystem(privateFiles: readonly string[]): OperatingSystem {
-  if (process.platform === "linux") return new Linux();
+  if (process.platform === "linux") return new Linux(toolRunner(privateFiles));
   return (process.platform === "win32" ? windows : macOs)(toolRunner(privateFiles));
 }

@@ -1,9 +1,12 @@
 // Reads /proc. A process is read when it first appears and then only on request, so a look costs one directory
 // listing however many processes the machine runs.
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import type { Command } from "../command.js";
+import { withSpareDescriptor } from "../descriptors.js";
 import { ifVisible, sendSignal } from "./common.js";
+import { asMark, Marker } from "./linux-marks.js";
 import { LinuxPorts } from "./linux-ports.js";
-import type { OperatingSystem, PortsByPid, ProcessInfo, ProcessTable } from "./types.js";
+import type { MarkedCommand, OperatingSystem, PortsByPid, ProcessInfo, ProcessTable, RunTool } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
@@ -23,6 +26,7 @@ export function parseStat(text: string, pageBytes: number): ProcessInfo | undefi
     parentPid: field(4),
     leaderPid: field(6),
     startTime: field(22),
+    mark: asMark(field(25)),
     // Includes the CPU time of reaped children, so that commands too short to be seen count as well.
     cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
     residentBytes: field(24) * pageBytes,
@@ -49,6 +53,15 @@ export class Linux implements OperatingSystem {
   #known = new Map<number, ProcessInfo | undefined>();
   #last: { listing: string; table: ProcessTable } | undefined;
   readonly #ports = new LinuxPorts();
+  readonly #marker: Marker;
+
+  constructor(run: RunTool) {
+    this.#marker = new Marker(run);
+  }
+
+  mark(command: Command): Promise<MarkedCommand> {
+    return this.#marker.mark(command);
+  }
 
   /** Containers share a boot, but not their pids. */
   bootId(): string {
@@ -57,6 +70,10 @@ export class Linux implements OperatingSystem {
   }
 
   async processes(fresh: readonly number[] | "all"): Promise<ProcessTable> {
+    return withSpareDescriptor(() => this.#list(fresh));
+  }
+
+  #list(fresh: readonly number[] | "all"): ProcessTable {
     const list = (): number[] => readdirSync("/proc").map(Number).filter(Boolean);
     let pids = list();
     if (fresh.length === 0 && this.#last?.listing === String(pids)) return this.#last.table;

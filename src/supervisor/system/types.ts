@@ -1,3 +1,9 @@
+import type { Command } from "../command.js";
+
+export interface MarkedCommand extends Command {
+  mark?: number;
+}
+
 /** A pid is reused; a pid with its start time is not. */
 export interface ProcessIdentity {
   pid: number;
@@ -9,6 +15,8 @@ export interface ProcessInfo extends ProcessIdentity {
   parentPid: number;
   /** The pid of whoever made its session (Linux) or process group (macOS), which an orphan keeps; else 0. */
   leaderPid: number;
+  /** What it has inherited from the agent that it descends from, where the system has marks. */
+  mark?: number | undefined;
   cpuMs: number;
   residentBytes: number;
 }
@@ -31,6 +39,8 @@ export interface OperatingSystem {
    */
   processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
   listeningPorts(pids: readonly number[]): Promise<PortsByPid>;
+  /** Has the command pass a new mark on to all that it starts, if that can be done. Never fails. */
+  mark?(command: Command): Promise<MarkedCommand>;
   /** False if the process is not ours to signal. */
   signal(pid: number, signal: StopSignal): boolean;
 }
