@@ -49,11 +49,13 @@ test("a commit that throws writes nothing", () => {
   expect(journal.head(log).nextSequence).toBe(0);
 });
 
-test("a damaged record is an error to read, and does not stop the log from being written", () => {
-  const { journal, create, scribbleOver } = openJournal();
-  const log = create("s");
-  journal.commit((transaction) => transaction.append(log, [frameAt(0)], true));
-  scribbleOver(runKey(log, 0));
+test("a damaged record is an error to read, and does not stop the log from being written", async () => {
+  const rig = openJournal();
+  const log = rig.create("s");
+  rig.journal.commit((transaction) => transaction.append(log, [frameAt(0)], true));
+  rig.scribbleOver(runKey(log, 0));
+  await rig.reopen();
+  const { journal } = rig;
   journal.commit((transaction) => transaction.append(log, [frameAt(1)], true));
   expect(() => [...journal.frames(log)]).toThrow("fails its checksum");
   expect([...journal.frames(log, 1)]).toEqual([frameAt(1)]);
