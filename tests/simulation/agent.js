@@ -1,4 +1,7 @@
 // An agent process in memory. Each `act` does one thing, chosen at random among what real agents do and get wrong.
+import { accountIn, SIGN_INS } from "./accounts.js";
+import { namesIn } from "./prompts.js";
+
 export const ENGINES = {
   v1: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
   v2: { protocolVersion: 2, capabilities: {} },
@@ -6,6 +9,13 @@ export const ENGINES = {
   amnesiac: { protocolVersion: 1, agentCapabilities: {} },
 };
 
+/** How an agent ends a turn when the launcher above it has died. No turn may be recorded so. */
+export const LAST_GASP = "last_gasp";
+
+const TURN_FAILURES = [
+  { code: -32603, message: "You've hit your limit", data: { errorKind: "rate_limit" } },
+  { code: -32000, message: "Authentication required" },
+];
 const OPTIONS = ["allow_once", "reject_once"].map((kind) => ({ optionId: kind, kind }));
 
 export class SimulatedAgent {
@@ -13,6 +23,12 @@ export class SimulatedAgent {
   ports = [];
   spawned = Promise.resolve(1);
   isGone = false;
+  /** The sign-ins that it has accepted, in order. */
+  accounts = [];
+  /** By name: the prompts that it will never answer, since their session was closed. */
+  swallowed = new Set();
+  /** By request id: the questions that have had no answer. */
+  questions = new Map();
   #unread = [];
   #output = "";
   #turns = new Map();
@@ -20,17 +36,29 @@ export class SimulatedAgent {
   #requestCount = 0;
   #answered = new Set();
   #cost = 0;
+  /** In the world's elapsed time. */
+  #napsUntil = 0;
 
   constructor(world, engine, events) {
-    Object.assign(this, { world, random: world.random, handshake: ENGINES[engine], events });
+    Object.assign(this, { world, random: world.random, engine, handshake: ENGINES[engine], events });
     this.isV2 = this.handshake.protocolVersion === 2;
+    this.name = world.uniqueId("process");
+    if (this.random.chance(0.2)) this.#nap();
+  }
+
+  /** It has something to do that waits for nobody. */
+  get isBusy() {
+    if (this.isStopping || this.isDying || this.#unread.length > 0 || (this.#output && !this.isPaused)) return true;
+    return [...this.#turns.values()].some(({ waitsFor }) => waitsFor === null);
   }
 
   write(text) {
     const message = JSON.parse(text);
-    this.world.witness.agentGot(message, text.trimEnd());
+    this.world.trace(`${this.name} gets ${text.trimEnd()}`);
+    this.world.witness.agentGot(this, message, text.trimEnd());
     if (!message.method && this.#answered.has(message.id)) throw new Error(`request ${message.id} was answered twice`);
     if (!message.method) this.#answered.add(message.id);
+    if (!message.method) this.questions.delete(message.id);
     this.#unread.push(message);
   }
 
@@ -58,14 +86,21 @@ export class SimulatedAgent {
     const { random, world } = this;
     const [sessionId, turn] = random.pick([...this.#turns]) ?? [];
     const mischief = world.isCalm ? 0 : 1;
+    if (this.isDying) return random.chance(0.2) && this.#exit();
+    if (!world.isCalm && this.#napsUntil > world.elapsedMs) return;
     random.weighted([
+      [0.5 * mischief, () => this.#nap()],
       [this.#output && !this.isPaused ? 40 : 0, () => this.#flush(random.chance(0.7) ? Infinity : random.below(200))],
       [this.#unread.length > 0 ? 30 : 0, () => this.#read(this.#unread.shift())],
       [turn ? 25 : 0, () => this.#work(sessionId, turn)],
-      [this.isStopping ? 20 : 0.25 * mischief, () => this.#exit()],
+      [this.isStopping ? 20 : 0.25 * mischief, () => (this.isStopping ? this.#exit() : this.#die())],
       [this.#sessionIds.length > 0 ? 2 * mischief : 0, () => this.#stray(random.pick(this.#sessionIds))],
       [1, () => {}],
     ])();
+  }
+
+  #nap() {
+    this.#napsUntil = this.world.elapsedMs + this.random.below(6000);
   }
 
   #flush(characters) {
@@ -74,13 +109,24 @@ export class SimulatedAgent {
     this.events.onStdout(Buffer.from(piece));
   }
 
+  /** Its launcher dies. The agent below is ended later, and may answer that. */
+  #die() {
+    this.world.tell(`${this.name} dies, with ${this.#sessionIds}`, "death");
+    this.#flush(this.random.chance(0.8) ? Infinity : this.random.below(200));
+    [this.isDying, this.#output] = [true, ""];
+    this.events.onDeath();
+    if (this.random.chance(0.5)) for (const [sessionId, turn] of this.#turns) this.#end(sessionId, turn, LAST_GASP);
+  }
+
   #exit() {
+    this.world.tell(`${this.name} exits, with ${this.#sessionIds}`);
     this.#flush(this.random.chance(0.8) ? Infinity : this.random.below(200));
     this.isGone = true;
-    this.events.onExit({ code: this.isStopping ? 0 : 1, signal: null });
+    this.events.onExit({ code: this.isDying ? 1 : 0, signal: null });
   }
 
   #send(message) {
+    this.world.trace(`${this.name} says ${JSON.stringify(message)}`);
     this.#output += `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
   }
 
@@ -102,14 +148,18 @@ export class SimulatedAgent {
     const { random, world } = this;
     const { sessionId } = params ?? {};
     const turn = this.#turns.get(sessionId);
-    const reply = (result) => this.#send({ id, result });
+    const reply = (result, meta) =>
+      this.#send({ id, result: { ...result, _meta: { ...result._meta, ...meta, process: this.name } } });
     const fail = (code) => this.#send({ id, error: { code, message: "no" } });
+    if (method === "session/prompt" || method === "_session/steering") world.accounts.onPromptRead(this, sessionId);
     if (!method) for (const open of this.#turns.values()) open.waitsFor = open.waitsFor === id ? null : open.waitsFor;
     else if (method === "session/cancel")
       Object.assign(turn ?? {}, { isCancelled: world.isCalm || random.chance(0.9) });
+    else if (id === undefined) return;
     else if (!world.isCalm && method !== "_session/steering" && random.chance(0.03))
       fail(random.pick([-32603, -32800]));
     else if (method === "initialize") reply(this.handshake);
+    else if (SIGN_INS.includes(method)) reply({}, { signIn: this.accounts.push(accountIn(params)) - 1 });
     else if (method === "session/new") {
       const made = world.uniqueId("session");
       this.#sessionIds.push(made);
@@ -120,38 +170,55 @@ export class SimulatedAgent {
       if (method === "session/load" || params.replayFrom) this.#say(sessionId);
       if (!turn) this.#report(sessionId, "idle");
       reply({});
-    } else if (method === "session/prompt") this.#prompt(id, sessionId, turn);
+    } else if (method === "session/prompt") this.#prompt(id, params, turn);
     else {
-      if (method === "session/close") this.#turns.delete(sessionId);
+      if (method === "session/close" && turn) this.#abandon(sessionId, turn);
       reply({});
     }
   }
 
-  #prompt(id, sessionId, running) {
+  #abandon(sessionId, turn) {
+    if (this.random.chance(0.5)) return this.#end(sessionId, turn, "cancelled");
+    this.#turns.delete(sessionId);
+    for (const name of turn.names ?? []) this.swallowed.add(name);
+  }
+
+  #end(sessionId, turn, stopReason) {
+    const end = { stopReason, usage: { totalTokens: 10 } };
+    this.#turns.delete(sessionId);
+    if (this.isV2) this.#report(sessionId, "idle", end);
+    else this.#send({ id: turn.id, result: end });
+  }
+
+  #prompt(id, { sessionId, prompt }, running) {
     const accept = () => this.#send({ id, result: { messageId: this.world.uniqueId("message") } });
     if (running && !this.isV2) return this.#send({ id, error: { code: -32600, message: "busy" } });
+    if (!this.world.isCalm && this.random.chance(0.06)) {
+      const error = this.random.pick(TURN_FAILURES);
+      this.world.tell(`${this.name} fails a prompt of ${sessionId}: ${error.message}`, error.message);
+      for (const name of namesIn(prompt.slice(0, -1))) this.world.witness.prompts.onContextRefused(name);
+      return this.#send({ id, error });
+    }
     const acceptsFirst = this.random.chance(0.5);
     if (this.isV2 && acceptsFirst) accept();
     this.#report(sessionId, "running");
     if (this.isV2 && !acceptsFirst) accept();
-    if (!running) this.#turns.set(sessionId, { id, waitsFor: null });
+    if (!running) this.#turns.set(sessionId, { id, names: namesIn(prompt), waitsFor: null });
   }
 
   #work(sessionId, turn) {
     const { random } = this;
     const roll = random.fraction();
     if (turn.waitsFor !== null) {
-      if (!random.chance(0.03)) return;
+      if (this.world.isPatient || !random.chance(0.03)) return;
       this.#send({ method: "$/cancel_request", params: { requestId: turn.waitsFor } });
       turn.waitsFor = null;
     } else if (turn.isCancelled || roll < 0.25) {
-      const end = { stopReason: turn.isCancelled ? "cancelled" : "end_turn", usage: { totalTokens: 10 } };
-      this.#turns.delete(sessionId);
-      if (this.isV2) this.#report(sessionId, "idle", end);
-      else this.#send({ id: turn.id, result: end });
+      this.#end(sessionId, turn, turn.isCancelled ? "cancelled" : "end_turn");
     } else if (roll < 0.45) {
       turn.waitsFor = this.#requestCount++;
-      const toolCall = { toolCallId: `call-${turn.waitsFor}`, kind: random.pick(["read", "edit", "delete"]) };
+      const toolCall = { toolCallId: this.world.uniqueId("question"), kind: random.pick(["read", "edit", "delete"]) };
+      this.questions.set(turn.waitsFor, toolCall.toolCallId);
       this.#report(sessionId, "requires_action");
       this.#send({
         id: turn.waitsFor,

@@ -1,4 +1,4 @@
-/** Time that moves only when told to. */
+/** One process's time, which moves only when told to. */
 export class SimulatedClock {
   #timers = new Set();
   #soon = [];
@@ -7,6 +7,10 @@ export class SimulatedClock {
 
   constructor(time) {
     this.time = time;
+  }
+
+  get isBusy() {
+    return this.#soon.length > 0;
   }
 
   now() {
@@ -35,8 +39,12 @@ export class SimulatedClock {
   advance(ms) {
     this.time += ms;
     this.#elapsed += ms;
-    for (const timer of [...this.#timers].sort((a, b) => a.at - b.at)) {
-      if (timer.at <= this.#elapsed && this.#timers.delete(timer)) timer.action();
-    }
+    const due = [...this.#timers].filter(({ at }) => at <= this.#elapsed);
+    for (const timer of due.sort((a, b) => a.at - b.at)) if (this.#timers.delete(timer)) timer.action();
+  }
+
+  /** The date is set, or a laptop has slept. */
+  jump(ms) {
+    this.time += ms;
   }
 }

@@ -1,13 +1,15 @@
 // What hosts do, at random and with no regard for who owns what.
 import { findSession } from "../../src/store/sessions.js";
 import { selected, textPrompt } from "../support/frames.js";
-import { ENGINES } from "./agent.js";
+import { signIn } from "./accounts.js";
+import { anyCancel, anyEngine, anyLaunch, anyRecovery, anySettings } from "./choices.js";
+import { promptText } from "./prompts.js";
 
 const AGENT_IDS = ["a", "b", "c"];
 
 export function actAsHost(world) {
   const { random, witness } = world;
-  const sessionId = random.pick(world.sessionIds.slice(-5)) ?? "none";
+  const sessionId = world.anySessionId();
   const row = witness.rows.get(sessionId);
   const agentId = (random.chance(0.9) && row?.agentId) || random.pick(AGENT_IDS);
   const host = (random.chance(0.8) && world.hosts.find(({ id }) => id === row?.owner)) || random.pick(world.hosts);
@@ -15,9 +17,13 @@ export function actAsHost(world) {
   const shared = random.chance(0.5);
 
   async function open() {
-    const launch = { engine: random.pick(Object.keys(ENGINES)), ...(random.chance(0.2) && { idleTimeoutSeconds: 5 }) };
+    const launch = { engine: anyEngine(random), ...anyLaunch(random) };
     const own = { agentId: random.pick(AGENT_IDS), cwd: "/" };
     call("start", { ...own, launch });
+    if (random.chance(0.3)) {
+      call("initialize", own);
+      call("acpRequest", { ...own, ...signIn(world) });
+    }
     const method = random.pick(["sessionNew", "sessionNew", "sessionLoad", "sessionResume"]);
     world.remember(await call(method, own));
   }
@@ -33,9 +39,16 @@ export function actAsHost(world) {
       deliveryId,
       mode,
       shared,
-      prompt: textPrompt(`<${deliveryId}>`),
+      prompt: promptText(deliveryId),
     });
-    if (receipt) witness.accepted.add(deliveryId);
+    if (receipt) witness.onReceipt(receipt);
+  }
+
+  async function prompt() {
+    const name = world.uniqueId("prompt");
+    const result = await call("prompt", { prompt: promptText(name) });
+    if (result?.stopReason === "end_turn") witness.prompts.onCompleted(name);
+    witness.prompts.onEnded(name, result?.stopReason ?? "failed");
   }
 
   function rawPrompt() {
@@ -62,39 +75,18 @@ export function actAsHost(world) {
     const isTarget = [...world.deliveryTargets.values()].includes(sessionId);
     if (!stored || isTarget || stored.state.continues !== null) return;
     call("deleteSession");
-    if (findSession(world.journal, sessionId)) return;
-    world.sessionIds = world.sessionIds.filter((other) => other !== sessionId);
-    witness.onDeleted(sessionId);
   }
 
-  const settings = () =>
-    random.pick([
-      { budget: { maxCost: random.below(6), maxTokens: 50 } },
-      { budget: { maxSeconds: 20, maxSilenceSeconds: 3 } },
-      { budget: {} },
-      { permissions: { allow: [{ kind: "read" }], deny: [{ kind: "delete" }] } },
-    ]);
-
-  const recover = async () => {
-    const launch = random.chance(0.3) ? { engine: random.pick(Object.keys(ENGINES)) } : undefined;
-    world.remember(await call("recover", { agentId: undefined, handoff: random.chance(0.5), launch }));
-  };
+  const recover = async () => world.remember(await call("recover", { agentId: undefined, ...anyRecovery(random) }));
 
   random.weighted([
     [world.sessionIds.length < 3 ? 30 : 4, open],
-    [12, () => call("prompt", { prompt: textPrompt("go") })],
+    [12, prompt],
     [16, deliver],
     [3, rawPrompt],
     [14, answer],
-    [
-      4,
-      () =>
-        call("cancel", {
-          shared,
-          queue: random.pick(["keep", "pause", "clear"]),
-          killAfterMs: random.pick([undefined, 500]),
-        }),
-    ],
+    [4, () => call("cancel", { shared, ...anyCancel(random), ...(random.chance(0.5) && { agentId: undefined }) })],
+    [2, () => call("acpRequest", signIn(world))],
     [4, () => call("attachSession")],
     [4, () => call("markRead", { version: random.pick([undefined, row?.version, 0]), viewer: "phone" })],
     [5, recover],
@@ -102,10 +94,10 @@ export function actAsHost(world) {
     [3, remove],
     [3, () => call("pause", { paused: random.chance(0.3) })],
     [2, () => call("withdraw", { deliveryId: random.pick(world.deliveryIds.slice(-4)) ?? "none" })],
-    [2, () => call("configureSession", settings())],
+    [2, () => call("configureSession", anySettings(random))],
     [1.5, () => call(random.pick(["stop", "stopSession"]))],
     [0.5, () => call("acpRequest", { method: "session/close", params: { sessionId } })],
     [1, () => world.reconnect(host)],
-    [0.05, () => call("quiesce", { timeoutMs: 1000 })],
+    [0.15, () => call("quiesce", { timeoutMs: 1000 })],
   ])();
 }

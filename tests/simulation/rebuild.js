@@ -21,7 +21,8 @@ export function rebuild(frames) {
       assert.ok(open.delete(params.sequence), `request ${params.sequence} was closed twice`);
     }
     if (method === "session/prompt") {
-      assert.ok(id.startsWith("raw") || !state.isInTurn, `prompt ${id} went out before the last turn had ended`);
+      const isRaw = /^(raw|editor)/.test(id);
+      assert.ok(isRaw || !state.isInTurn, `prompt ${id} went out before the last turn had ended`);
       state.isInTurn = true;
     }
     if (method === "_runtime/turnEnded") {

@@ -1,20 +1,22 @@
-// SIMULATION_SEEDS=1-5000 runs more seeds, and SIMULATION_SEEDS=17 replays one.
+// SIMULATION_SEEDS=1-5000 runs more seeds, and SIMULATION_SEEDS=17 replays one. A failure prints its story, and
+// SIMULATION_TRACE=FILE writes every message of the last seed there.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { Entries } from "../../src/store/entries.js";
 import { readChangePages } from "../../src/store/reading.js";
 import { listSessions, sessionDetail } from "../../src/store/rows.js";
 import { findSession } from "../../src/store/sessions.js";
+import { checkNobodyWaits } from "./calm.js";
 import { foldChanges } from "./change-fold.js";
 import { rebuild } from "./rebuild.js";
 import { World } from "./world.js";
 
-const [first, last = first] = (process.env.SIMULATION_SEEDS ?? "1-25").split("-").map(Number);
+const [first, last = first] = (process.env.SIMULATION_SEEDS ?? "1-80").split("-").map(Number);
 const SEEDS = Array.from({ length: last - first + 1 }, (_, index) => first + index);
-const LIVES = 4;
-const STEPS_IN_A_LIFE = 1500;
+const LIVES = 3;
+const STEPS_IN_A_LIFE = 1100;
 const reached = new Set();
 
 const storedRows = ({ journal }) => listSessions(journal, { limit: 1000 }).sessions;
@@ -33,7 +35,7 @@ function checkChanges(world) {
     const { sessionId, attention } = row;
     const { runState, openTurns, turnEnds, tokens, requests, deliveries } = folded.get(sessionId);
     const { state } = findSession(journal, sessionId);
-    expect(row, "what the changes say").toMatchObject(runState);
+    expect(row, `what the changes of ${sessionId} say`).toMatchObject(runState);
     const notes = world
       .storedFrames(sessionId)
       .filter(({ kind, line }) => kind === "note" && line.includes("/turnEnded"));
@@ -53,18 +55,26 @@ function checkChanges(world) {
 function checkJournal(world) {
   const { journal, witness } = world;
   checkChanges(world);
-  for (const [sessionId, lines] of witness.seen) expect(world.storedLines(sessionId)).toEqual(lines);
+  for (const [sessionId, lines] of witness.seen)
+    expect(world.storedLines(sessionId), `what hosts saw of ${sessionId}`).toEqual(lines);
   for (const { sessionId } of storedRows(world)) {
     const frames = world.storedFrames(sessionId);
-    expect(frames.map(({ sequence }) => sequence)).toEqual(frames.map((_, index) => index));
+    const firstSequence = witness.firstSequenceOf(sessionId);
+    expect(frames.map(({ sequence }) => sequence)).toEqual(frames.map((_, index) => firstSequence + index));
 
     const session = findSession(journal, sessionId);
     const { usage, metrics, ...detail } = sessionDetail(journal, session, { now: 0, followers: [], viewer: "new" });
     const { state, version, interruption, queued, agentId } = witness.rows.get(sessionId);
-    expect(detail, "what hosts were told").toMatchObject({ state, version, interruption, queued, agentId });
+    expect(detail, `what hosts were told of ${sessionId}`).toMatchObject({
+      state,
+      version,
+      interruption,
+      queued,
+      agentId,
+    });
 
     const { isInTurn, title = detail.title, turnsEnded, turnsCompleted, cost, ...rest } = rebuild(frames);
-    expect(detail, "what the frames say").toMatchObject({ ...rest, title, unread: turnsEnded });
+    expect(detail, `what the frames of ${sessionId} say`).toMatchObject({ ...rest, title, unread: turnsEnded });
     expect(metrics.turnsCompleted).toBe(turnsCompleted);
     if (detail.continues === null) expect(usage.cost).toBe(cost);
     if (isInTurn) expect(["running", "requires_action"]).toContain(state);
@@ -79,14 +89,17 @@ async function runEveryQueue(world) {
   const permissions = { allow: [{}] };
   for (const { sessionId } of storedRows(world).filter(hasWork)) {
     const call = (method, params) => world.call(world.hosts[0], method, { sessionId, ...params });
+    call("attachSession");
     call("configureSession", { budget: {}, permissions });
-    call("pause", { paused: false });
-    call("recover", { handoff: true });
+    const recovered = call("recover", { handoff: true, launch: {} });
     await world.calmlyUntil("recovery", () => world.unanswered.size === 0);
+    call("pause", { sessionId: (await recovered)?.sessionId ?? sessionId, paused: false });
   }
-  await world.calmlyUntil("every queue had run", () =>
-    storedRows(world).every((row) => !hasWork(row) && !findSession(world.journal, row.sessionId).state.turn),
-  );
+  const busy = () =>
+    storedRows(world).flatMap((row) =>
+      hasWork(row) || findSession(world.journal, row.sessionId).state.turn ? row.sessionId : [],
+    );
+  await world.calmlyUntil("every queue had run", () => busy().length === 0, busy);
 }
 
 function checkDeliveries(world) {
@@ -97,37 +110,63 @@ function checkDeliveries(world) {
     const records = sessions.flatMap(({ log }) => Entries.delivery.get(journal, log, deliveryId) ?? []);
     const ends = records.filter(({ turnState }) => turnState === "ended").map(({ stopReason }) => stopReason);
     const isAccountedFor = ends.includes("withdrawn") || ends.includes("interrupted");
-    expect(witness.delivered.has(deliveryId) || isWaiting || isAccountedFor, `${deliveryId} is lost`).toBe(true);
+    expect(witness.prompts.delivered.has(deliveryId) || isWaiting || isAccountedFor, `${deliveryId} is lost`).toBe(
+      true,
+    );
     if (!isWaiting) expect(ends.length, `${deliveryId} never ended`).toBe(records.length);
   }
 }
 
-test.each(SEEDS)("seed %i: nothing is lost, repeated or stuck across crashes", async (seed) => {
-  const directory = mkdtempSync(join(tmpdir(), "acp-simulation-"));
-  const world = new World(seed, directory);
-  onTestFinished(async () => {
-    await world.journal.close();
-    rmSync(directory, { recursive: true });
-  });
+async function live(world) {
+  await world.restart();
   for (let life = 0; life < LIVES; life++) {
     for (let steps = world.random.below(2 * STEPS_IN_A_LIFE); steps > 0; steps--) await world.step();
+    if (world.random.chance(0.6)) await checkNobodyWaits(world);
     if (world.random.chance(0.4)) await world.shutDown();
     checkJournal(world);
-    world.restart();
+    await world.restart();
     checkJournal(world);
     for (const row of storedRows(world)) {
       expect(row).toMatchObject({ agentId: null, pendingRequests: 0 });
+      world.budgets.checkStored(row.sessionId, world.read("getSession", row).usage.activeSeconds);
       expect(row.state === "idle" || row.state === "done" || row.interruption !== null).toBe(true);
     }
   }
+  await checkNobodyWaits(world);
   await runEveryQueue(world);
+  await checkNobodyWaits(world);
   await world.shutDown();
   checkJournal(world);
   checkDeliveries(world);
-  for (const what of Object.keys(world.witness.tally)) reached.add(what);
+  await world.dismissEveryone();
+  await checkNobodyWaits(world);
+}
+
+async function simulate(seed) {
+  const directory = mkdtempSync(join(tmpdir(), "acp-simulation-"));
+  const world = new World(seed, directory);
+  try {
+    await live(world);
+    return world;
+  } catch (error) {
+    error.message += `\n\n${world.story.behind(error.message)}`;
+    throw error;
+  } finally {
+    await world.end();
+    rmSync(directory, { recursive: true });
+    world.story.save();
+  }
+}
+
+test.each(SEEDS)("seed %i: nothing is lost, repeated or stuck", async (seed) => {
+  for (const what of Object.keys((await simulate(seed)).witness.tally)) reached.add(what);
 });
 
-test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
+test.skipIf(SEEDS.length === 1)("a seed replays", async () => {
+  expect((await simulate(first)).story.lines).toEqual((await simulate(first)).story.lines);
+});
+
+test.skipIf(SEEDS.length < 80)("the runs reach the hard cases", () => {
   const notes = ["turnEnded interrupted", "turnEnded cancelled", "turnEnded error", "stopping", "budgetExceeded"];
   const more = ["permissionDecided", "requestClosed", "recovered native", "recovered handoff"];
   const refusals = ["not_owner", "agent_exited", "cannot_resume", "journal_unavailable", "session_elsewhere"];
@@ -140,6 +179,11 @@ test.skipIf(SEEDS.length < 25)("the runs reach the hard cases", () => {
       "series",
       "sessionDeleted",
       "read",
+      ...["link cut", "jump ahead", "jump back", "death", "wake", "withdrawn while waking", "stopped for idle"],
+      ...["You've hit your limit", "Authentication required", "signed in again", "refused launch_required"],
+      ...["maxSeconds", "maxSilenceSeconds", "waits with cause", "handler asked", "editor asked", "endpoint failed"],
+      ...["end_turn", "cancelled", "withdrawn", "interrupted"].map((end) => `turn ${end}`),
+      ...["end_turn", "cancelled", "accepted", "failed"].map((end) => `editor's prompt ${end}`),
       ...["request", "interrupted", "held", "failed", "unread"].map((attention) => `stateChanged ${attention}`),
     ]),
   );

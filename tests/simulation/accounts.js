@@ -1,0 +1,97 @@
+// Which sign-in each session has, going by the committed frames alone.
+import assert from "node:assert/strict";
+
+export const SIGN_INS = ["authenticate", "auth/login", "providers/set"];
+const OPENINGS = ["session/new", "session/load", "session/resume"];
+
+/** A sign-in's params hold a secret, which names the account. */
+export function signIn(world) {
+  const baseUrl = `https://${world.uniqueId("account")}.invalid`;
+  const method = world.random.pick(SIGN_INS);
+  const params = { methodId: "gateway", _meta: { gateway: { baseUrl } } };
+  return { method, params: method === "providers/set" ? { providerId: "main", apiType: "openai", baseUrl } : params };
+}
+
+export const accountIn = (params) => /account-\d+/.exec(JSON.stringify(params))[0];
+
+export class Accounts {
+  /** By session: the process that it was last opened on, its account, and the life in which it was given that. */
+  #sessions = new Map();
+  /** By process. */
+  #confirmed = new Map();
+  #actors = new Map();
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  onFrame({ frame, message, agentId, sessionId, answers }) {
+    const request = `${agentId} ${message.id}`;
+    if (frame.direction === "out" && OPENINGS.includes(message.method)) this.#actors.set(request, frame.actor);
+    if (!answers || !message.result?._meta) return;
+    const process = this.world.processes.get(message.result._meta.process);
+    if (SIGN_INS.includes(answers.method)) this.#onSignedIn(process, process.accounts[message.result._meta.signIn]);
+    else if (frame.aside || sessionId === undefined) return;
+    else if (OPENINGS.includes(answers.method)) this.#onOpened(sessionId, process, this.#actors.get(request));
+    else if (answers.method === "session/close") Object.assign(this.#sessions.get(sessionId) ?? {}, { isOpen: false });
+  }
+
+  #onSignedIn(process, account) {
+    this.#confirmed.set(process, account);
+    for (const session of this.#sessions.values()) {
+      if (session.process !== process || !session.isOpen) continue;
+      Object.assign(session, { account, life: this.world.life, isRelaunched: false });
+    }
+  }
+
+  /** A host that opens a session chooses its account. A recovery has to keep it, on the same engine. */
+  #onOpened(sessionId, process, actor) {
+    const isRecovered = actor === "runtime";
+    const before = this.#sessions.get(sessionId);
+    const kept = isRecovered && before?.process.engine === process.engine && before.account && before;
+    const chosen = { account: this.#confirmed.get(process), life: this.world.life };
+    this.#sessions.set(sessionId, { ...(kept || chosen), process, isOpen: true, isRecovered });
+  }
+
+  onHandedOff(sessionId, successorId) {
+    const [before, after] = [this.#sessions.get(sessionId), this.#sessions.get(successorId)];
+    if (!before?.account || before.process.engine !== after?.process.engine) return;
+    this.#sessions.set(successorId, { ...before, process: after.process, isOpen: true, isRecovered: true });
+  }
+
+  /** After a restart, a host may relaunch a session without its sign-in, and then release the queue knowingly. */
+  onCall(method, params) {
+    const session = this.#sessions.get(params.sessionId ?? params.params?.sessionId);
+    if (!session || session.life === this.world.life) return;
+    const releases =
+      method === "prompt" ||
+      params.method === "session/prompt" ||
+      (method === "deliver" && params.mode !== "passive") ||
+      (method === "pause" && !params.paused);
+    if (method === "recover" && params.launch) session.isRelaunched = true;
+    else if (releases && session.isRelaunched) session.account = undefined;
+  }
+
+  /** A host that prompts a process of its own choice moves the session there. */
+  onPromptSent(process, { id, params }) {
+    const session = this.#sessions.get(params.sessionId);
+    if (String(id).startsWith("delivery:")) return;
+    const isThere = session?.process === process && session.isOpen;
+    const isRelaunchedForIt = session?.isRelaunched && session.life !== this.world.life;
+    if (!isThere || isRelaunchedForIt) this.#sessions.delete(params.sessionId);
+  }
+
+  onPromptRead(process, sessionId) {
+    const { account, isRecovered } = this.#sessions.get(sessionId) ?? {};
+    if (account === undefined) return;
+    assert.ok(
+      process.accounts.includes(account),
+      `a prompt of ${sessionId} reached ${process.name} without ${account}`,
+    );
+    if (isRecovered) this.world.witness.count("signed in again");
+  }
+
+  forget(sessionId) {
+    this.#sessions.delete(sessionId);
+  }
+}
