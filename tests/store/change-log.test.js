@@ -62,11 +62,11 @@ test("a commit that fails leaves no hole", () => {
   expect(append(rig, 0, READ)).toMatchObject([{ cursor: 1 }]);
 });
 
-test("a damaged change costs its readers that change alone, and holds up no writer", () => {
+test("a damaged change costs its readers that change alone, and holds up no writer", async () => {
   const rig = openJournal();
   append(rig, 0, READ, READ, READ);
   rig.scribbleOver(changeKey(2));
-  rig.journal.refresh();
+  await rig.reopen();
   expect(changePage(rig.journal, {})).toMatchObject({ changes: [{ cursor: 1 }], cursor: 1 });
   expect(() => cursorsOf(rig, { after: 1 })).toThrow("change 2 cannot be read");
   expect(cursorsOf(rig, { after: 2 })).toEqual([3]);
