@@ -7,7 +7,7 @@ import { failCalls, isDelivery } from "./queue.js";
 import { closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
 import { cutTurnShort, RUNTIME_RESTARTED } from "./turns.js";
-import { stopClock } from "./usage.js";
+import { activeMsAt, stopClock } from "./usage.js";
 
 type InputOf<Type> = Extract<Input, { type: Type }>;
 
@@ -42,18 +42,19 @@ export function beginStopping(draft: Draft, cause: StopCause): void {
 function interruptionOf({ stopping, parentSessionId, turn }: SessionState, departure: Departure): string | null {
   if (parentSessionId !== null || departure.cause === "closed") return null;
   if (stopping === "shutdown" || turn?.cancelledFor.includes("quiesce")) return RUNTIME_RESTARTED;
-  if (stopping !== null && stopping !== "fault") return null;
+  // A stop for another session's cancel or budget is nothing that this turn's host asked for.
+  if (stopping === "host" || (turn?.kill && stopping !== null && stopping !== "fault")) return null;
   return departure.cause === "exit" ? departure.description : RUNTIME_RESTARTED;
 }
 
 export function unbind(draft: Draft, { departure, error }: InputOf<"unbind">): void {
   const { requests, turn, steers } = draft.state;
   const interruption = interruptionOf(draft.state, departure);
-  if (departure.cause === "restart") stopClock(draft, departure.lastActivityAt);
+  if (departure.cause === "restart") stopClock(draft, activeMsAt(draft.state.totals, departure.lastActivityAt));
   for (const { sequence } of requests) closeRequest(draft, sequence, "abandoned");
   draft.set({ agentId: null, stopping: null, reported: null, promptsBehind: [], steers: [], activities: [] });
-  // Another process may number its messages and tool calls from the start again.
-  draft.set({ acceptedMessageIds: [], finishedToolCallIds: [] });
+  // Another process may number its messages and tool calls, and count its cost, from the start again.
+  draft.set({ acceptedMessageIds: [], finishedToolCallIds: [], isCostOfThisAgent: false });
   if (turn) cutTurnShort(draft, interruption, error);
   for (const { deliveryId } of steers) {
     draft.moveDelivery({ deliveryId, turnState: "ended", stopReason: "interrupted" });

@@ -4,7 +4,7 @@ import { cancelTurn } from "./cancel.js";
 import type { Draft } from "./draft.js";
 import type { Context } from "./input.js";
 import type { SessionState, Totals } from "./state.js";
-import { activeMsAt, waitsForPerson } from "./usage.js";
+import { activeMsOf, waitsForPerson } from "./usage.js";
 
 const KILL = { afterMs: 10_000, cause: "budget" } as const;
 const NEVER = Number.POSITIVE_INFINITY;
@@ -16,8 +16,9 @@ interface Excess {
 }
 
 /** The limits that hold back further turns. Silence is not among them. */
-function excesses(totals: Totals, budget: Budget, now: number): Excess[] {
-  const used = { maxCost: totals.cost, maxTokens: totals.tokens, maxSeconds: activeMsAt(totals, now) / 1000 };
+function excesses(state: SessionState, budget: Budget, context: Context): Excess[] {
+  const { cost, tokens } = state.totals;
+  const used = { maxCost: cost, maxTokens: tokens, maxSeconds: activeMsOf(state, context) / 1000 };
   return (["maxCost", "maxTokens", "maxSeconds"] as const).flatMap((limit) => {
     const [figure, max] = [used[limit], budget[limit]];
     return figure !== null && max !== undefined && figure > max ? [{ limit, used: figure, max }] : [];
@@ -29,8 +30,8 @@ export const unenforcedLimits = ({ cost, tokens }: Totals, budget: Budget): Budg
   ...(budget.maxTokens !== undefined && tokens === null ? (["maxTokens"] as const) : []),
 ];
 
-export function budgetRefusal(state: SessionState, budget: Budget, now: number): RuntimeError | undefined {
-  const [excess] = excesses(state.totals, budget, now);
+export function budgetRefusal(state: SessionState, budget: Budget, context: Context): RuntimeError | undefined {
+  const [excess] = excesses(state, budget, context);
   if (!excess) return undefined;
   const message = `the session has used ${excess.used} of its ${excess.limit} of ${excess.max}; raise it with configureSession`;
   return refusal("budget_exceeded", message, { ...excess });
@@ -38,23 +39,22 @@ export function budgetRefusal(state: SessionState, budget: Budget, now: number):
 
 /** `NEVER` while the turn waits for a person, or has been cancelled for its silence already. */
 function silentSince(state: SessionState, context: Context): number {
-  const { turn, totals } = state;
-  if (!turn || totals.activeSince === null || waitsForPerson(state) || turn.cancelledFor.includes("silence"))
-    return NEVER;
-  return Math.max(totals.activeSince, context.lastHeardAt);
+  const { turn, activeMark } = state;
+  if (!turn || activeMark === null || waitsForPerson(state) || turn.cancelledFor.includes("silence")) return NEVER;
+  return Math.max(activeMark, context.lastHeardAt);
 }
 
 export function enforceBudget(draft: Draft): void {
   const { state, context } = draft;
   const { budget } = draft.settings;
-  const passed = excesses(state.totals, budget, context.now);
+  const passed = excesses(state, budget, context);
   const fresh = passed.filter(({ limit }) => !state.notedLimits.includes(limit));
   for (const excess of fresh) draft.note("budgetExceeded", excess);
   if (fresh.length > 0 || passed.length !== state.notedLimits.length) {
     draft.set({ notedLimits: passed.map(({ limit }) => limit) });
   }
   if (!state.turn || state.stopping !== null || state.turn.cancelledFor.includes("budget")) return;
-  const silentSeconds = (context.now - silentSince(state, context)) / 1000;
+  const silentSeconds = Math.round(context.monotonic - silentSince(state, context)) / 1000;
   const { maxSilenceSeconds = NEVER } = budget;
   if (passed.length > 0) cancelTurn(draft, { why: "budget", kill: KILL });
   else if (silentSeconds > maxSilenceSeconds) {
@@ -63,12 +63,12 @@ export function enforceBudget(draft: Draft): void {
   }
 }
 
-/** When the session next needs a `tick`, if nothing else happens first. */
+/** When, on the monotonic clock, the session next needs a `tick`, if nothing else happens first. */
 export function nextDeadline(state: SessionState, context: Context): number | undefined {
-  const { turn, totals, stopping } = state;
+  const { turn, totals, activeMark, stopping } = state;
   if (!turn || stopping !== null) return undefined;
   const { maxSeconds = NEVER, maxSilenceSeconds = NEVER } = (context.inheritedSettings ?? state.settings).budget;
-  const outOfTime = (totals.activeSince ?? NEVER) + maxSeconds * 1000 - totals.activeMs;
+  const outOfTime = (activeMark ?? NEVER) + maxSeconds * 1000 - totals.activeMs;
   const tooSilent = silentSince(state, context) + maxSilenceSeconds * 1000;
   const pastBudget = turn.cancelledFor.includes("budget") ? NEVER : Math.min(outOfTime, tooSilent) + 1;
   const deadline = Math.min(pastBudget, turn.kill?.at ?? NEVER, turn.heldIdle?.until ?? NEVER);

@@ -22,7 +22,7 @@ export function cancelTurn(draft: Draft, { why, actor = RUNTIME_ACTOR, reason, k
   cancelQuestions(draft, actor);
   if (!turn) return;
   draft.setTurn({ cancelledFor: [...new Set([...turn.cancelledFor, why])] });
-  const at = kill ? draft.context.now + kill.afterMs : Number.POSITIVE_INFINITY;
+  const at = kill ? draft.context.monotonic + kill.afterMs : Number.POSITIVE_INFINITY;
   if (kill && at < (turn.kill?.at ?? Number.POSITIVE_INFINITY)) draft.setTurn({ kill: { at, cause: kill.cause } });
 }
 
@@ -39,7 +39,7 @@ export function cancelForQuiesce(draft: Draft): void {
 
 export function enforceKill(draft: Draft): void {
   const kill = draft.state.turn?.kill;
-  if (!kill || kill.at > draft.context.now) return;
-  draft.setTurn({ kill: null });
+  if (!kill || kill.at === null || kill.at > draft.context.monotonic) return;
+  draft.setTurn({ kill: { ...kill, at: null } });
   draft.effect({ type: "stopAgent", cause: kill.cause });
 }

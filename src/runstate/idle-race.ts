@@ -23,7 +23,7 @@ function splitTurn(draft: Draft): void {
 }
 
 /** Ends the turn with the held `idle`, if it has been held long enough. */
-export function releaseIdle(draft: Draft, now = draft.context.now): void {
+export function releaseIdle(draft: Draft, now = draft.context.monotonic): void {
   const { turn, stopping } = draft.state;
   if (!turn?.heldIdle || turn.heldIdle.until > now || stopping !== null) return;
   endTurn(draft, endingOfIdle(draft, turn.heldIdle.report));
@@ -52,6 +52,6 @@ export function followState(draft: Draft, report: JsonObject): void {
   if (!isUnseen || !closesWork || wasCancelled) reportState(draft, report, context.nextSequence - 1);
   else if (!turn.heldIdle) {
     draft.set({ reported: "idle" });
-    draft.setTurn({ heldIdle: { report, sequence: context.nextSequence - 1, until: context.now + HOLD_MS } });
+    draft.setTurn({ heldIdle: { report, sequence: context.nextSequence - 1, until: context.monotonic + HOLD_MS } });
   }
 }

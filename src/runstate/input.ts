@@ -33,6 +33,8 @@ export type Input =
   | { type: "bind"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
   | { type: "opened"; engine: string; method: string; cwd: string | undefined; base: number | undefined }
   | { type: "stopping"; cause: StopCause }
+  /** Its agent's process has exited, though not yet all of that process's children. */
+  | { type: "agentDied" }
   /** Calls that wait on the session fail with `error`. */
   | { type: "unbind"; departure: Departure; error: RuntimeError }
   | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
@@ -68,11 +70,15 @@ export interface Payload {
 
 /** All that a step knows of the world, as plain data. */
 export interface Context {
+  /** The date, for timestamps. */
   readonly now: number;
+  /** For deadlines and durations. It has a meaning only within one runtime. */
+  readonly monotonic: number;
   /** Who caused the input: an owner id, `runtime` or `agent`. */
   readonly actor: string;
   /** The sequence of the first frame that the step adds. */
   readonly nextSequence: number;
+  /** On the monotonic clock. */
   readonly lastHeardAt: number;
   readonly abilities: AgentAbilities | null;
   /** Whether the agent can be given a prompt now. */

@@ -20,7 +20,7 @@ export const hasWaitingContext = (state: SessionState): boolean =>
 /** Why the session may not begin another turn, if it may not. */
 export function turnRefusal(state: SessionState, context: Context): RuntimeError | undefined {
   if (context.quiescing) return refusal("quiescing", "the runtime is quiescing and takes no new turns; restart it");
-  return budgetRefusal(state, (context.inheritedSettings ?? state.settings).budget, context.now);
+  return budgetRefusal(state, (context.inheritedSettings ?? state.settings).budget, context);
 }
 
 export function queueRefusal(state: SessionState): RuntimeError | undefined {

@@ -16,9 +16,10 @@ export function afterRestart(state: SessionState, lastActivityAt: number): Sessi
   if (state.agentId === null) return state;
   const context: Context = {
     now: lastActivityAt,
+    monotonic: 0,
     actor: RUNTIME_ACTOR,
     nextSequence: 0,
-    lastHeardAt: lastActivityAt,
+    lastHeardAt: 0,
     abilities: null,
     ready: false,
     quiescing: false,

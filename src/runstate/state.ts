@@ -49,8 +49,10 @@ export interface Turn {
   attachedDeliveries: string[];
   /** Why the runtime cancelled it. */
   cancelledFor: ("host" | "steer" | "budget" | "silence" | "quiesce")[];
-  /** When its agent is stopped, unless the turn has ended. */
-  kill: { at: number; cause: StopCause } | null;
+  /** When, on the monotonic clock, its agent is stopped unless the turn has ended. `at` is `null` once that is done. */
+  kill: { at: number | null; cause: StopCause } | null;
+  /** The waiting context that its prompt took along, which a turn that fails has to give back. */
+  carried?: { passives: QueueItem[]; hasHandoffContext: boolean };
 }
 
 export interface OpenRequest {
@@ -150,6 +152,10 @@ export interface SessionState {
   activities: Activity[];
   finishedToolCallIds: string[];
   totals: Totals;
+  /** `totals.activeSince` on the monotonic clock. That date is for those who read the state after a crash. */
+  activeMark: number | null;
+  /** `totals.costReported` came from the agent that the session is on now. */
+  isCostOfThisAgent: boolean;
   /** As of the last turn's end. The next turn's usage is what is added to them. */
   settledTotals: SettledTotals;
   metrics: Metrics;
@@ -211,6 +217,8 @@ export const newSession = (sessionId: string, now: number, version = 0): Session
     activeMs: 0,
     activeSince: null,
   },
+  activeMark: null,
+  isCostOfThisAgent: false,
   settledTotals: { cost: null, activeMs: 0 },
   metrics: { turnsStarted: 0, turnsCompleted: 0, toolCallsStarted: 0, toolCallsFinished: 0, errors: 0 },
   notedLimits: [],

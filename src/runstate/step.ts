@@ -13,11 +13,12 @@ import { advanceQueue, deliver, sendRawPrompt, withdraw } from "./queue.js";
 import { cancelQuestions, closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
 import { followExecution, reportState } from "./turns.js";
-import { runClock } from "./usage.js";
+import { followClockJump, runClock } from "./usage.js";
 
 export function step(state: SessionState, input: Input, context: Context): Outcome {
   const draft = new Draft(state, context);
   apply(draft, input);
+  followClockJump(draft);
   // Most frames are chunks that change nothing.
   if (draft.state === state && input.type === "frame") return draft;
   releaseIdle(draft);
@@ -37,6 +38,7 @@ const HANDLERS: Handlers = {
   bind,
   opened,
   stopping: (draft, { cause }) => beginStopping(draft, cause),
+  agentDied: (draft) => draft.set({ stopping: draft.state.stopping ?? "fault" }),
   unbind,
   subagentReport(draft, { report, title, cwd }) {
     if (title !== undefined) draft.set({ title });

@@ -2,9 +2,13 @@ import { isQuestion } from "../protocol/acp.js";
 import type { JsonObject, TurnUsage } from "../protocol/generated/types.js";
 import { asNumber, asObject, asString } from "../protocol/json.js";
 import type { Draft } from "./draft.js";
+import type { Context } from "./input.js";
 import type { SessionState, Totals } from "./state.js";
 
 const COST_DECIMALS = 10;
+const DEEPEST_DIP = 0.5;
+/** How far the date and the monotonic clock may drift apart in a turn before that counts as a jump. */
+const CLOCK_JUMP_MS = 1000;
 
 function setTotals(draft: Draft, changes: Partial<Totals>): void {
   draft.set({ totals: { ...draft.state.totals, ...changes } });
@@ -19,11 +23,14 @@ export function followUsage(draft: Draft, update: JsonObject): void {
     contextSize: asAmount(update.size) ?? totals.contextSize,
   });
   const { amount, currency } = asObject(update.cost);
-  const costReported = asAmount(amount);
-  if (costReported === undefined) return;
-  // The figure is cumulative, so a lower one means that the agent's counter began again.
-  const costCarried = totals.costCarried + (costReported < totals.costReported ? totals.costReported : 0);
+  const figure = asAmount(amount);
+  if (figure === undefined) return;
+  // The figure is cumulative. A lower one is a counter that began again, unless one process corrects its estimate.
+  const hasRestarted = figure < totals.costReported * (draft.state.isCostOfThisAgent ? DEEPEST_DIP : 1);
+  const costCarried = totals.costCarried + (hasRestarted ? totals.costReported : 0);
+  const costReported = hasRestarted ? figure : Math.max(figure, totals.costReported);
   const cost = costCarried + costReported;
+  draft.set({ isCostOfThisAgent: true });
   setTotals(draft, { cost, costCarried, costReported, currency: asString(currency) ?? totals.currency });
 }
 
@@ -39,7 +46,7 @@ export function settleUsage(draft: Draft, reported: unknown): TurnUsage {
   const { totals, settledTotals } = draft.state;
   const { cost, currency } = totals;
   const tokens = tokensIn(reported);
-  const activeMs = activeMsAt(totals, draft.context.now);
+  const activeMs = activeMsOf(draft.state, draft.context);
   if (tokens !== null) setTotals(draft, { tokens: (totals.tokens ?? 0) + tokens });
   draft.set({ settledTotals: { cost, activeMs } });
   // Subtracting binary fractions leaves noise, such as 0.19999999999999998.
@@ -50,17 +57,37 @@ export function settleUsage(draft: Draft, reported: unknown): TurnUsage {
 export const waitsForPerson = ({ state, requests }: SessionState): boolean =>
   state === "requires_action" || requests.some(({ method }) => isQuestion(method));
 
+/** By the date, for a state that is read outside the runtime that wrote it. */
 export const activeMsAt = ({ activeMs, activeSince }: Totals, now: number): number =>
   activeMs + (activeSince === null ? 0 : Math.max(0, now - activeSince));
 
-export function stopClock(draft: Draft, at: number): void {
-  setTotals(draft, { activeMs: activeMsAt(draft.state.totals, at), activeSince: null });
+export const activeMsOf = ({ totals, activeMark }: SessionState, { monotonic }: Context): number =>
+  totals.activeMs + (activeMark === null ? 0 : Math.round(monotonic - activeMark));
+
+export function stopClock(draft: Draft, activeMs = activeMsOf(draft.state, draft.context)): void {
+  setTotals(draft, { activeMs, activeSince: null });
+  draft.set({ activeMark: null });
+}
+
+function startClock(draft: Draft): void {
+  setTotals(draft, { activeSince: draft.context.now });
+  draft.set({ activeMark: draft.context.monotonic });
+}
+
+/** After a sleep or a change of the date, counts from the new date, so that `activeMsAt` agrees with `activeMsOf`. */
+export function followClockJump(draft: Draft): void {
+  const { state, context } = draft;
+  const { activeSince } = state.totals;
+  if (activeSince === null || state.activeMark === null) return;
+  if (Math.abs(context.now - activeSince - (context.monotonic - state.activeMark)) < CLOCK_JUMP_MS) return;
+  stopClock(draft);
+  startClock(draft);
 }
 
 /** The clock runs during a turn, but not while it waits for a person. */
 export function runClock(draft: Draft): void {
-  const { state, context } = draft;
+  const { state } = draft;
   const runs = state.turn !== null && !waitsForPerson(state);
-  if (runs && state.totals.activeSince === null) setTotals(draft, { activeSince: context.now });
-  if (!runs && state.totals.activeSince !== null) stopClock(draft, context.now);
+  if (runs && state.totals.activeSince === null) startClock(draft);
+  if (!runs && state.totals.activeSince !== null) stopClock(draft);
 }

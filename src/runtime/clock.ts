@@ -12,17 +12,34 @@ export interface Clock {
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
+const HEARTBEAT_MS = 1000;
+/** A heartbeat that is this late was slept through. */
+const SLEEP_MS = 3000;
+
+let sleptMs = 0;
+let lastAwakeAt = 0;
+let heartbeat: NodeJS.Timeout | undefined;
+
+/** `performance.now` stands still while Linux sleeps, but not on every system, nor in a process that is suspended. */
+function monotonic(): number {
+  const at = performance.now();
+  if (heartbeat && at - lastAwakeAt > SLEEP_MS) sleptMs += at - lastAwakeAt - HEARTBEAT_MS;
+  heartbeat ??= setInterval(monotonic, HEARTBEAT_MS).unref();
+  lastAwakeAt = at;
+  return at - sleptMs;
+}
 
 export const systemClock: Clock = {
   now: Date.now,
-  monotonic: () => performance.now(),
+  monotonic,
   after(delayMs, action) {
+    const dueAt = monotonic() + delayMs;
     let timer: NodeJS.Timeout;
-    const wait = (leftMs: number): void => {
-      const next = leftMs > MAX_TIMER_MS ? (): void => wait(leftMs - MAX_TIMER_MS) : action;
-      timer = setTimeout(next, Math.min(leftMs, MAX_TIMER_MS));
+    const wait = (): void => {
+      const leftMs = Math.min(Math.max(0, Math.ceil(dueAt - monotonic())), MAX_TIMER_MS);
+      timer = setTimeout(() => (monotonic() < dueAt ? wait() : action()), leftMs);
     };
-    wait(Math.max(0, delayMs));
+    wait();
     return () => clearTimeout(timer);
   },
   soon: (action) => void setImmediate(action),

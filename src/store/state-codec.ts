@@ -13,6 +13,9 @@ type StoredState = Omit<SessionState, "queue" | "hasHandoffContext" | "turn" | "
   activities: StoredActivity[];
 };
 
+/** The fields that a stored state may lack, and that need no working out. */
+const LATER_FIELDS: Partial<SessionState> = { activeMark: null, isCostOfThisAgent: false };
+
 const encodeTurn = ({ attachedDeliveries, ...turn }: Turn): StoredTurn => ({ ...turn, riders: attachedDeliveries });
 const decodeTurn = ({ riders, ...turn }: StoredTurn): Turn => ({ ...turn, attachedDeliveries: riders });
 
@@ -40,6 +43,7 @@ function fromFormat1(state: SessionState): SessionState {
 
 export function decodeState({ line, hasPreamble, turn, activities, ...rest }: StoredState): SessionState {
   const state = {
+    ...LATER_FIELDS,
     ...rest,
     queue: line,
     hasHandoffContext: hasPreamble,

@@ -93,6 +93,7 @@ function play([protocolVersion, choices]) {
     const context = {
       actor: "host",
       now: index * 150,
+      monotonic: index * 150 - 7000,
       nextSequence: index * 100 + 1,
       lastHeardAt: 0,
       abilities: { protocolVersion, canSteer: protocolVersion === 2 },

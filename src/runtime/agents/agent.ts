@@ -62,9 +62,12 @@ export class Agent extends LogWriter implements ObservedAgent {
   providerRevision: number | null;
   /** The params of its successful `providers/set` requests, by provider. */
   readonly providerSettings = new Map<unknown, unknown>();
+  /** On the monotonic clock, as is `releasedAt`. */
   lastFrameAt: number;
   releasedAt = 0;
   stopping: Stop | undefined;
+  /** Its process has exited unasked. Some of its children may still run. */
+  hasDied = false;
   /** What calls fail with once it is gone. */
   exitError: RuntimeError | undefined;
   /** Called once its process tree is gone. */
@@ -81,13 +84,14 @@ export class Agent extends LogWriter implements ObservedAgent {
     this.launch = launch;
     this.owner = owner;
     this.sent = new SentRequests(id);
-    this.startedAt = this.lastFrameAt = dependencies.clock.now();
+    this.startedAt = dependencies.clock.now();
+    this.lastFrameAt = dependencies.clock.monotonic();
     this.provider = launch.provider ?? "";
     this.providerRevision = launch.providerRevision ?? null;
   }
 
   get isUsable(): boolean {
-    return !this.stopping && !this.exitError;
+    return !this.stopping && !this.hasDied && !this.exitError;
   }
 
   get isHeld(): boolean {
@@ -100,8 +104,12 @@ export class Agent extends LogWriter implements ObservedAgent {
 
   release(reason: unknown): void {
     if (!this.#holds.delete(reason) || this.isHeld) return;
-    this.releasedAt = this.dependencies.clock.now();
+    this.releasedAt = this.dependencies.clock.monotonic();
     this.process.resume();
+  }
+
+  noteFrame(): void {
+    this.lastFrameAt = this.dependencies.clock.monotonic();
   }
 
   beginWork(): void {

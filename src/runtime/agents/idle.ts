@@ -20,7 +20,7 @@ export function watchIdle(clock: Clock, agent: Agent): void {
   agent.cancelIdleWatch = undefined;
   if (!seconds || !agent.isUsable) return;
   const timeoutMs = seconds * 1000;
-  const leftMs = (): number => (isNeeded(agent) ? timeoutMs : agent.lastFrameAt + timeoutMs - clock.now());
+  const leftMs = (): number => (isNeeded(agent) ? timeoutMs : agent.lastFrameAt + timeoutMs - clock.monotonic());
   const lookIn = (delayMs: number): void => {
     const cancel = clock.after(delayMs, async () => {
       // A server may have begun to listen since the last regular look.

@@ -42,7 +42,7 @@ export function record(agent: Agent, frame: UnrecordedFrame): RecordedFrame {
       recorded.forOwner = { line: frame.line, message: frame.message };
     }
   }
-  agent.lastFrameAt = recorded.frame.recordedAt;
+  agent.noteFrame();
   return recorded;
 }
 

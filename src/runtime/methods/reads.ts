@@ -10,7 +10,7 @@ import type { Handlers } from "./handlers.js";
 interface Dependencies {
   committer: Pick<Committer, "flush">;
   queries: Queries;
-  sessions: Pick<SessionRegistry, "bound">;
+  sessions: Pick<SessionRegistry, "bound" | "peek">;
   runStates: Pick<RunStateView, "all">;
   changeWaits: Pick<ChangeWaits, "read">;
 }
@@ -36,7 +36,12 @@ export function readMethods({ committer, queries, sessions, runStates, changeWai
       committer.flush();
       return changeWaits.read(params, connection.id);
     },
-    getSession: (params) => committed().getSession(params),
+    getSession(params) {
+      // Active time is read by the date, and the step is what notices that the date has jumped.
+      const session = sessions.peek(params.sessionId);
+      if (session?.state.turn) session.tick();
+      return committed().getSession(params);
+    },
     sessionEvents: (params) => committed().sessionEvents(params),
     sessionReplay: (params) => committed().sessionReplay(params),
     sessionLifecycle: (params) => committed().sessionLifecycle(params),

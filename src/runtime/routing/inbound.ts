@@ -85,7 +85,7 @@ export class Inbound {
     const { kind, line, message, series } = frame;
     const recorded = record(agent, { direction: "in", kind, line, message, series, session, replay: isReplay });
     if (recorded.frame.aside) return;
-    session.heardAt = recorded.frame.recordedAt;
+    session.heardAt = agent.lastFrameAt;
     session.apply({ type: "frame", frame: recorded.frame, message }, AGENT_ACTOR);
     const update = updateOf(message);
     if (update.sessionUpdate === "subagent_update") this.#followSubagent(agent, session, update, isReplay);
@@ -120,13 +120,13 @@ export class Inbound {
     if (session) this.releaseHeld(agent, session, "present");
 
     const recorded = record(agent, { direction: "in", kind, line, message, session });
-    const { sequence, recordedAt } = recorded.frame;
+    const { sequence } = recorded.frame;
     const failure = agent.incoming.hasRoomFor(line.length)
       ? unattendedFailure(agent, method)
       : { code: ErrorCode.internal, message: "too many requests are open" };
     if (failure) transmit(agent, { message: acpFailure(id, failure), actor: RUNTIME_ACTOR, session });
     else if (session) {
-      session.heardAt = recordedAt;
+      session.heardAt = agent.lastFrameAt;
       session.apply({ type: "frame", frame: recorded.frame, message }, AGENT_ACTOR);
     }
     recorded.isSettled = session

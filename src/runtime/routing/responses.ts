@@ -72,7 +72,7 @@ export class Responses {
     }
 
     if (session?.agent === agent) {
-      session.heardAt = recorded.frame.recordedAt;
+      session.heardAt = agent.lastFrameAt;
       session.apply({ type: "frame", frame: recorded.frame, message, answers: method }, AGENT_ACTOR);
       if (!failed) this.#succeeded(agent, session, request, message.result);
       else if (request.isBinding) close(session, AGENT_ACTOR);

@@ -31,21 +31,22 @@ function lastHeardAt(session: LiveSession, now: number): number {
 
 export function contextOf(
   session: LiveSession,
-  given: Pick<Context, "now" | "actor" | "ready" | "quiescing">,
+  given: Pick<Context, "now" | "monotonic" | "actor" | "ready" | "quiescing">,
 ): Context {
-  const { now, actor, ready, quiescing } = given;
+  const { now, monotonic, actor, ready, quiescing } = given;
   const { agent, nextSequence } = session;
   let top = session;
   while (top.parent) top = top.parent;
   const { settings } = top.state;
   return {
     now,
+    monotonic,
     actor,
     ready,
     quiescing,
     nextSequence,
     // Only a limit on silence needs it, and it costs a walk over every subagent.
-    lastHeardAt: settings.budget.maxSilenceSeconds === undefined ? now : lastHeardAt(session, now),
+    lastHeardAt: settings.budget.maxSilenceSeconds === undefined ? monotonic : lastHeardAt(session, monotonic),
     abilities: agent?.abilities ?? null,
     inheritedSettings: top === session ? undefined : settings,
     requestIdsInUse: agent?.sent.ids ?? NO_REQUESTS,

@@ -13,12 +13,12 @@ export class CrashLoopGuard {
 
   noteCrash(sessionId: string): void {
     const earlier = this.#crashes.get(sessionId) ?? [];
-    this.#crashes.set(sessionId, [this.clock.now(), ...earlier].slice(0, CRASHES_IN_A_LOOP));
+    this.#crashes.set(sessionId, [this.clock.monotonic(), ...earlier].slice(0, CRASHES_IN_A_LOOP));
   }
 
   keepsCrashing(sessionId: string): boolean {
     const oldest = this.#crashes.get(sessionId)?.[CRASHES_IN_A_LOOP - 1];
-    return oldest !== undefined && this.clock.now() - oldest < CRASH_WINDOW_MS;
+    return oldest !== undefined && this.clock.monotonic() - oldest < CRASH_WINDOW_MS;
   }
 
   forget(sessionId: string): void {

@@ -14,7 +14,7 @@ export class Deadline {
     this.#timer?.cancel();
     this.#timer = undefined;
     if (at === undefined) return;
-    const cancel = this.clock.after(at - this.clock.now(), () => {
+    const cancel = this.clock.after(at - this.clock.monotonic(), () => {
       this.#timer = undefined;
       this.onDue();
     });

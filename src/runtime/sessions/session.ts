@@ -45,7 +45,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   readonly calls = new PromptCalls((waiter) => this.dependencies.committer.wait(waiter, this));
   readonly replay = new ReplayWindow();
   recovery: Promise<ResultOf<"recover">> | undefined;
-  /** When its agent last sent it a frame. */
+  /** When its agent last sent it a frame, on the monotonic clock. */
   heardAt = 0;
   #hasUnboundAgain = false;
   readonly #changes = new ChangeRecorder({
@@ -78,7 +78,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
     const { clock, committer, phase } = this.dependencies;
     const ready =
       this.agent?.isUsable === true && !this.replay.isOpen && !this.recovery && committer.outage === undefined;
-    return contextOf(this, { now: clock.now(), actor, ready, quiescing: phase.isQuiescing });
+    const [now, monotonic] = [clock.now(), clock.monotonic()];
+    return contextOf(this, { now, monotonic, actor, ready, quiescing: phase.isQuiescing });
   }
 
   /** Takes one step. An exception in it is a bug, which fails this session and nothing else. */
@@ -213,9 +214,11 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
       case "requestClosed":
         agent?.incoming.close(effect.id);
         break;
-      case "stopAgent":
-        this.dependencies.clock.soon(() => agent?.stop({ cause: effect.cause }));
+      case "stopAgent": {
+        const problem = `the turn of session ${this.id} went on after it was cancelled`;
+        this.dependencies.clock.soon(() => agent?.stop({ cause: effect.cause, problem }));
         break;
+      }
       case "cancelSubagentQuestions":
         for (const child of this.subagents) child.apply({ type: "cancelQuestions" }, effect.actor);
         break;

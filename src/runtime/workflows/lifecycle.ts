@@ -80,7 +80,10 @@ export class Lifecycle {
       onStdout: (chunk) => guarded(() => pipes.onStdout(chunk)),
       onStderr: (chunk) => guarded(() => pipes.onStderr(chunk)),
       onFault: (problem) => agent.stop({ cause: "fault", problem }),
-      onDeath() {},
+      onDeath() {
+        agent.hasDied = true;
+        for (const session of sessions.allOn(agent)) session.apply({ type: "agentDied" }, AGENT_ACTOR);
+      },
       onExit: (status) => {
         guarded(() => pipes.end());
         this.#onExit(agent, status, pipes.stderrTail);
