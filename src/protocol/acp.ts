@@ -2,11 +2,16 @@
 import { NOTE_PREFIX } from "./frame.js";
 import type { JsonObject, RequestId } from "./generated/types.js";
 import { NAME, VERSION } from "./identity.js";
-import { asNumber, asObject, asString, isObject } from "./json.js";
+import { asArray, asNumber, asObject, asString, isObject } from "./json.js";
 
 export const Acp = {
   initialize: "initialize",
+  authenticate: "authenticate",
+  login: "auth/login",
+  logout: "logout",
+  authLogout: "auth/logout",
   setProvider: "providers/set",
+  disableProvider: "providers/disable",
   newSession: "session/new",
   load: "session/load",
   resume: "session/resume",
@@ -18,6 +23,7 @@ export const Acp = {
   cancel: "session/cancel",
   update: "session/update",
   setMode: "session/set_mode",
+  setModel: "session/set_model",
   setConfigOption: "session/set_config_option",
   steer: "_session/steering",
   requestPermission: "session/request_permission",
@@ -78,6 +84,10 @@ export const cancelledAnswer = (method: string): JsonObject =>
 /** Requests that only an attached editor can serve. */
 export const needsClient = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
 
+/** `/compact`, but not `/tmp/log is empty`. */
+export const isSlashCommand = (prompt: unknown): boolean =>
+  /^\/[\w:.-]+(\s|$)/.test(asString(asObject(asArray(prompt)[0]).text) ?? "");
+
 export const isToolCallUpdate = (update: JsonObject): boolean =>
   update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
 
@@ -97,6 +107,20 @@ export function handshakeParams(
   capabilities: JsonObject = {},
 ): JsonObject {
   return { protocolVersion: 2, info, capabilities, clientInfo: info, clientCapabilities: capabilities };
+}
+
+/** For an agent that refuses a handshake of version 2, where it should have answered with its own version. */
+export function asVersion1({ info, capabilities, ...params }: JsonObject): JsonObject {
+  return { clientInfo: info, clientCapabilities: capabilities, ...params, protocolVersion: 1 };
+}
+
+/** For an agent that no editor serves. It then reads files and runs commands by itself. */
+export function withoutClientServices(handshake: JsonObject): JsonObject {
+  const without = (name: string): JsonObject => {
+    const { fs: _, terminal: __, ...rest } = asObject(handshake[name]);
+    return name in handshake ? { [name]: rest } : {};
+  };
+  return { ...handshake, ...without("capabilities"), ...without("clientCapabilities") };
 }
 
 export interface AgentAbilities {

@@ -3,6 +3,7 @@ import { isFinalToolStatus } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import type { Draft } from "./draft.js";
+import { foundIn, globsOf, screen, surer } from "./screening.js";
 import type { Activity, SessionState } from "./state.js";
 
 const MAX_ACTIVITIES = 256;
@@ -24,10 +25,13 @@ function upsert(
   type: string,
   id: string,
   changes: { title?: unknown; kind?: unknown; isInSnapshot?: true; marked?: boolean | undefined },
+  evidence?: Pick<Activity, "hasInput" | "sightings">,
 ): void {
   const { activities } = draft.state;
   const known = findActivity(draft.state, type, id);
   const next: Activity = {
+    ...known,
+    ...evidence,
     type,
     id,
     title: patched(known?.title, changes.title),
@@ -53,13 +57,32 @@ function keepOnly(draft: Draft, keeps: (activity: Activity) => boolean): void {
 const end = (draft: Draft, type: string, id: string): void =>
   keepOnly(draft, (activity) => activity.type !== type || activity.id !== id);
 
+/** Whether an update for a finished call's id is a new call. Version 2 has no other word for one than for a patch. */
+function beginsAgain({ sessionUpdate, status, rawInput }: JsonObject): boolean {
+  if (isFinalToolStatus(status)) return false;
+  return sessionUpdate === "tool_call" || status === "pending" || status === "in_progress" || rawInput !== undefined;
+}
+
+/** What the permission rules will need of an update. An input can be large, so only what matched in it is kept. */
+function evidenceAfter(draft: Draft, id: string, update: JsonObject): Pick<Activity, "hasInput" | "sightings"> {
+  const known = findActivity(draft.state, "tool_call", id);
+  const { rawInput, content, locations } = update;
+  const hasInput = typeof rawInput === "string" || Object.keys(asObject(rawInput)).length > 0;
+  const globs = known ? (known.sightings ?? []).map(({ glob }) => glob) : globsOf(draft.settings.permissions);
+  if (globs.length === 0) return hasInput ? { hasInput } : {};
+  // Later content is the call's output.
+  const sightings = screen(globs, update, [locations, known ? null : content]).map(({ glob, found }) => {
+    return { glob, found: surer(found, foundIn(known?.sightings, glob) ?? "none") };
+  });
+  return { ...(hasInput && { hasInput }), sightings };
+}
+
 export function followToolCall(draft: Draft, update: JsonObject): void {
   const id = asString(update.toolCallId);
   if (id === undefined) return;
   const { finishedToolCallIds } = draft.state;
   if (!findActivity(draft.state, "tool_call", id)) {
-    const beginsAgain = update.sessionUpdate === "tool_call" && !isFinalToolStatus(update.status);
-    if (finishedToolCallIds.includes(id) && !beginsAgain) return;
+    if (finishedToolCallIds.includes(id) && !beginsAgain(update)) return;
     draft.count("toolCallsStarted");
   }
   if (isFinalToolStatus(update.status)) {
@@ -70,7 +93,9 @@ export function followToolCall(draft: Draft, update: JsonObject): void {
   }
   const { runInBackground } = asObject(asObject(update._meta).alwith);
   const marked = typeof runInBackground === "boolean" ? runInBackground : undefined;
-  upsert(draft, "tool_call", id, { title: update.title, kind: update.kind, marked });
+  // Version 1's `tool_call` is whole. One that reuses an open call's id must not pass for that call's kind.
+  const kind = update.sessionUpdate === "tool_call" ? (update.kind ?? null) : update.kind;
+  upsert(draft, "tool_call", id, { title: update.title, kind, marked }, evidenceAfter(draft, id, update));
 }
 
 export function followTerminal(draft: Draft, { terminalId, command, exitStatus }: JsonObject): void {

@@ -3,12 +3,19 @@ import { Acp, makesSession, reopensSession } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asArray, asObject, asString, isObject } from "../protocol/json.js";
 
+interface Choice {
+  method: string;
+  params: JsonObject;
+}
+
 export interface Catalog {
   commands: unknown[];
   configOptions: unknown[];
   modes: JsonObject | null;
-  /** The requests that set the present mode and options, oldest first. Recovery sends them again. */
-  choices: { method: string; params: JsonObject }[];
+  /** Of an agent that offers models by `session/set_model`, and not as an option. */
+  models?: JsonObject;
+  /** The requests that set the present mode, model and options, oldest first. Recovery sends them again. */
+  choices: Choice[];
 }
 
 export const EMPTY_CATALOG: Catalog = { commands: [], configOptions: [], modes: null, choices: [] };
@@ -22,44 +29,52 @@ function withMode(catalog: Catalog, modeId: unknown): Catalog {
   return { ...choose(catalog, Acp.setMode, { modeId }), modes: { ...catalog.modes, currentModeId: modeId } };
 }
 
-/** An agent may change an option that a host had set. The later value is the one to restore. */
-function withOptions(catalog: Catalog, configOptions: unknown[]): Catalog {
-  const options = configOptions.map(asObject);
-  const choices = catalog.choices.map(({ method, params }) => {
-    const option = method === Acp.setConfigOption && options.find((o) => (o.configId ?? o.id) === params.configId);
-    return { method, params: option ? { ...params, value: option.currentValue ?? params.value } : params };
-  });
-  return { ...catalog, configOptions, choices };
+/** A choice with the value that the agent now reports. It may report a mode or a model as an option of that category. */
+function asReported({ method, params }: Choice, { configOptions, modes, models }: JsonObject): Choice {
+  const options = asArray(configOptions).map(asObject);
+  const current = (matches: (option: JsonObject) => boolean): unknown => options.find(matches)?.currentValue;
+  const [name, value] =
+    method === Acp.setMode
+      ? ["modeId", asObject(modes).currentModeId ?? current(({ category }) => category === "mode")]
+      : method === Acp.setModel
+        ? ["modelId", asObject(models).currentModelId ?? current(({ category }) => category === "model")]
+        : ["value", current((option) => (option.configId ?? option.id) === params.configId)];
+  return { method, params: { ...params, [name]: value ?? params[name] } };
 }
 
-export const changesCatalog = ({ sessionUpdate: kind }: JsonObject): boolean =>
-  kind === "available_commands_update" || kind === "config_option_update" || kind === "current_mode_update";
-
-/** `tellsDefaults`: a new process is telling its defaults, which must not replace what was chosen. */
-export function catalogAfterUpdate(catalog: Catalog, update: JsonObject, tellsDefaults: boolean): Catalog {
-  const { sessionUpdate: kind, availableCommands, configOptions, currentModeId } = update;
-  if (kind === "available_commands_update") return { ...catalog, commands: asArray(availableCommands) };
-  const next =
-    kind === "config_option_update"
-      ? withOptions(catalog, asArray(configOptions))
-      : withMode(catalog, asString(currentModeId));
-  return tellsDefaults ? { ...next, choices: catalog.choices } : next;
-}
-
-export const setsCatalog = (method: string): boolean =>
-  method === Acp.setMode || method === Acp.setConfigOption || makesSession(method) || reopensSession(method);
-
-export function catalogAfterResult(catalog: Catalog, method: string, params: unknown, result: unknown): Catalog {
-  const { configOptions, modes, availableCommands } = asObject(result);
-  if (method === Acp.setMode) return withMode(catalog, asObject(params).modeId);
-  if (method === Acp.setConfigOption) {
-    const chosen = choose(catalog, method, asObject(params));
-    return Array.isArray(configOptions) ? { ...chosen, configOptions } : chosen;
-  }
+/** What was chosen may be changed by the agent, or by another choice. The later value is the one to restore. */
+function withReport(catalog: Catalog, report: JsonObject): Catalog {
+  const { configOptions, modes, models, availableCommands } = report;
   return {
     ...catalog,
     ...(Array.isArray(configOptions) && { configOptions }),
     ...(Array.isArray(availableCommands) && { commands: availableCommands }),
     ...(isObject(modes) && { modes }),
+    ...(isObject(models) && { models }),
+    choices: catalog.choices.map((choice) => asReported(choice, report)),
   };
+}
+
+export const changesCatalog = ({ sessionUpdate: kind }: JsonObject): boolean =>
+  kind === "available_commands_update" || kind === "config_option_update" || kind === "current_mode_update";
+
+export function catalogAfterUpdate(catalog: Catalog, update: JsonObject): Catalog {
+  const { sessionUpdate: kind, availableCommands, configOptions, currentModeId } = update;
+  if (kind === "available_commands_update") return { ...catalog, commands: asArray(availableCommands) };
+  if (kind === "config_option_update") return withReport(catalog, { configOptions: asArray(configOptions) });
+  return withMode(catalog, asString(currentModeId));
+}
+
+const CHOOSING_METHODS = new Set<string>([Acp.setMode, Acp.setModel, Acp.setConfigOption]);
+
+export const setsCatalog = (method: string): boolean =>
+  CHOOSING_METHODS.has(method) || makesSession(method) || reopensSession(method);
+
+export function catalogAfterResult(catalog: Catalog, method: string, params: JsonObject, result: unknown): Catalog {
+  if (method === Acp.setMode) return withMode(catalog, params.modeId);
+  if (method === Acp.setModel) {
+    return { ...choose(catalog, method, params), models: { ...catalog.models, currentModelId: params.modelId } };
+  }
+  const reported = withReport(catalog, asObject(result));
+  return method === Acp.setConfigOption ? choose(reported, method, params) : reported;
 }

@@ -5,6 +5,7 @@ import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import { followBackground, followSubagent, followTerminal, followToolCall } from "./activities.js";
 import type { Draft } from "./draft.js";
+import { releaseForPrompt } from "./holds.js";
 import { followPromptResponse, followState, promptSeen } from "./idle-race.js";
 import type { FrameInput } from "./input.js";
 import { endAnonymousMessage, followChunk, followWholeMessage } from "./output.js";
@@ -17,6 +18,7 @@ export function applyFrame(draft: Draft, { frame, message, answers }: FrameInput
   if (frame.direction === "out") {
     if (frame.kind === "response") requestAnswered(draft, message);
     else if (frame.kind === "request" && message.method === Acp.prompt) {
+      releaseForPrompt(draft);
       followExecution(draft, message.params);
       promptSent(draft, { requestId: message.id as RequestId }, draft.context.actor);
     }

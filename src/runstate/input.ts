@@ -39,15 +39,21 @@ export type Input =
   | { type: "unbind"; departure: Departure; error: RuntimeError }
   | { type: "subagentReport"; report: JsonObject; title: string | undefined; cwd: string | undefined }
   | { type: "requestSuperseded"; sequence: number }
-  | { type: "prompt"; callId: string }
+  | { type: "prompt"; callId: string; payload: Payload }
   /** A prompt on the raw channel that waiting context has to go in front of. */
   | { type: "rawPrompt"; message: JsonObject }
   /** The params of a prompt that a step added, now that its contents are in. */
   | { type: "promptComposed"; params: unknown }
   | { type: "deliver"; deliveryId: string; mode: DeliveryMode; payload: Payload }
   | { type: "withdraw"; deliveryId: string }
+  /** A delivery was taken back while it waited for its session to open, and so before it was queued. */
+  | { type: "withdrawnEarly"; deliveryId: string }
   | { type: "pause"; paused: boolean }
-  | ({ type: "cancel" } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
+  /** It is being reopened without the sign-in or the variables that it had. */
+  | { type: "otherAccount" }
+  | { type: "signedIn" }
+  /** `isLoading`: a host has sent the session's load, and perhaps a prompt behind that. */
+  | ({ type: "cancel"; isLoading?: boolean } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
   | { type: "cancelQuestions" }
   | { type: "quiesceDeadline" }
   | { type: "markRead"; version: number | undefined }

@@ -1,9 +1,23 @@
 // How a session came to be on its agent, and from that, how it can be brought back.
-import type { AgentAbilities } from "../protocol/acp.js";
-import { refusal } from "../protocol/errors.js";
-import type { JsonObject, Launch, LaunchOverrides } from "../protocol/generated/types.js";
+import { type AgentAbilities, withoutClientServices } from "../protocol/acp.js";
+import { type RuntimeError, refusal } from "../protocol/errors.js";
+import type { JsonObject, Launch, ParamsOf } from "../protocol/generated/types.js";
+import { isObject } from "../protocol/json.js";
+import { REDACTED } from "../protocol/redact.js";
+import type { SignIn } from "../protocol/sign-ins.js";
 
-/** Stored, so it holds no secret: only whether there were any. */
+/** How long an agent that nobody owns may be idle, where its host has not said. */
+export const UNATTENDED_IDLE_SECONDS = 15 * 60;
+
+export interface PinnedAccount {
+  salt: string;
+  /** Names that count besides the built-in patterns. */
+  variables: string[];
+  digests: Record<string, string>;
+  storedEnv: Record<string, string>;
+}
+
+/** Stored, so it holds no secret: only whether there were any. Format 1 has none of the optional fields. */
 export interface Origin {
   agentId: string;
   launch: Omit<Launch, "env">;
@@ -13,49 +27,120 @@ export interface Origin {
   openParams: JsonObject;
   hadLaunchSecrets: boolean;
   hadMcpSecrets: boolean;
+  hadMetaSecrets?: boolean;
+  /** The slots of its agent's sign-ins that had credentials. */
+  signIns?: string[];
+  /** Slots that it was reopened without. It has given them up once it has started more turns than these. */
+  lost?: { signIns: string[]; turnsStarted: number } | undefined;
+  account?: PinnedAccount | undefined;
 }
 
 /** Kept in memory only. */
 export interface Secrets {
+  engine: string;
   env: Launch["env"];
-  mcpServers: unknown;
-  /** The params of each `providers/set` that succeeded. */
-  providers: unknown[];
+  handshakeParams: JsonObject | null;
+  openParams: JsonObject;
+  signIns: SignIn[];
 }
 
 export interface Relaunch {
   launch: Launch;
+  handshakeParams: JsonObject | undefined;
   openParams: JsonObject;
-  providers: unknown[];
+  signIns: SignIn[];
   isSameEngine: boolean;
+  /** The caller's `launch` allows it to come back without all that it had. */
+  isLaunchGiven: boolean;
+  /** The account that the new process's variables have to choose. */
+  account: PinnedAccount | undefined;
 }
 
-interface Given {
-  launch?: LaunchOverrides | undefined;
-  mcpServers?: JsonObject[] | undefined;
+interface Given extends Pick<ParamsOf<"recover">, "launch" | "mcpServers" | "meta" | "handshake" | "switchAccount"> {
+  /** The new agent gets no owner. */
+  shared?: boolean | undefined;
+}
+
+export const lostSignIns = ({ lost }: Origin, turnsStarted: number): string[] =>
+  lost?.turnsStarted === turnsStarted ? lost.signIns : [];
+
+export const neededSignIns = (origin: Origin, turnsStarted: number): string[] => [
+  ...(origin.signIns ?? []),
+  ...lostSignIns(origin, turnsStarted),
+];
+
+export function launchRequired(lacking: string[], missing = ["launch"]): RuntimeError {
+  const problem = `the session had ${lacking.join(" and ")}, which the runtime no longer has`;
+  return refusal("launch_required", `${problem}; pass ${missing.join(" and ")} to recover`, { missing });
+}
+
+function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, given: Given, slots: string[]): void {
+  const forLaunch = [
+    ...(!secrets && origin.hadLaunchSecrets && !origin.account ? ["secrets in its launch"] : []),
+    ...(!secrets && origin.hadMetaSecrets && !given.meta ? ["secrets under _meta"] : []),
+    ...slots.filter((slot) => !secrets?.signIns.some((known) => known.slot === slot)),
+  ];
+  const lacksLaunch = forLaunch.length > 0 && !isLaunchGiven(given);
+  const lacksServers = origin.hadMcpSecrets && !secrets && !given.mcpServers;
+  if (!lacksLaunch && !lacksServers) return;
+  throw launchRequired(
+    [...(lacksLaunch ? forLaunch : []), ...(lacksServers ? ["secrets in its MCP servers"] : [])],
+    [...(lacksLaunch ? ["launch"] : []), ...(lacksServers ? ["mcpServers"] : [])],
+  );
+}
+
+/** A new directory alone says nothing about the account. */
+const isLaunchGiven = ({ launch }: Given): boolean => launch !== undefined && Object.keys(launch).join() !== "cwd";
+
+/** An agent is better off without a group of settings than with `[redacted]` for their values. */
+function withoutRedacted(params: JsonObject): JsonObject {
+  const fields = Object.entries(params).flatMap(([name, value]): [string, unknown][] => {
+    if (!JSON.stringify(value ?? null).includes(REDACTED)) return [[name, value]];
+    return isObject(value) ? [[name, withoutRedacted(value)]] : [];
+  });
+  return Object.fromEntries(fields);
+}
+
+function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | undefined, given: Given): Launch {
+  if (!account) return { ...launch, env: secrets?.env };
+  if (given.launch?.env) {
+    // The new environment is whole, and whoever gives it says whether it is pinned.
+    const own = Object.entries(launch.storedEnv ?? {}).filter(([name]) => !(name in account.storedEnv));
+    return { ...launch, pinAccount: undefined, storedEnv: Object.fromEntries(own) };
+  }
+  if (secrets) return { ...launch, env: secrets.env };
+  const unattended = { idleTimeoutSeconds: UNATTENDED_IDLE_SECONDS, ...launch.unattended, refuseClientRequests: true };
+  return { ...launch, inheritEnv: true, storedEnv: { ...account.storedEnv, ...launch.storedEnv }, unattended };
 }
 
 /** Throws `launch_required` rather than let a session wake under another account. */
-export function planRelaunch(origin: Origin, secrets: Secrets | undefined, given: Given): Relaunch {
-  const missing = [
-    ...(origin.hadLaunchSecrets && !secrets && !given.launch ? ["launch"] : []),
-    ...(origin.hadMcpSecrets && !secrets && !given.mcpServers ? ["mcpServers"] : []),
-  ];
-  if (missing.length > 0) {
-    const message = `the session had secrets, which are never stored; pass ${missing.join(" and ")} to recover again`;
-    throw refusal("launch_required", message, { missing });
-  }
+export function planRelaunch(
+  origin: Origin,
+  secrets: Secrets | undefined,
+  given: Given,
+  turnsStarted: number,
+): Relaunch {
+  checkNothingIsMissing(origin, secrets, given, neededSignIns(origin, turnsStarted));
   const { engine = origin.launch.engine } = given.launch ?? {};
   const isSameEngine = engine === origin.launch.engine;
   const { cwd, idleTimeoutSeconds, unattended } = origin.launch;
   // Arguments, keys and metadata meant for one engine must not reach another.
-  const kept = isSameEngine ? { ...origin.launch, env: secrets?.env } : { cwd, idleTimeoutSeconds, unattended };
-  const { _meta, ...portableParams } = origin.openParams;
-  const mcpServers = given.mcpServers ?? secrets?.mcpServers ?? origin.openParams.mcpServers ?? [];
+  const kept = isSameEngine ? launchOnSameEngine(origin, secrets, given) : { cwd, idleTimeoutSeconds, unattended };
+  const launch = { ...kept, ...given.launch, engine };
+  const { _meta: formerMeta, mcpServers = [], ...params } = secrets?.openParams ?? withoutRedacted(origin.openParams);
+  const meta = given.meta ?? (isSameEngine ? formerMeta : undefined);
+  const stored = origin.handshakeParams && withoutRedacted(origin.handshakeParams);
+  const former = secrets?.handshakeParams ?? stored ?? undefined;
+  // The editor that offered files and terminals is not the one who wakes it.
+  const isUnserved = launch.unattended?.refuseClientRequests && (given.shared || (origin.account && !secrets));
+  const mustMatch = isSameEngine && !given.switchAccount && (!isLaunchGiven(given) || given.launch?.pinAccount);
   return {
-    launch: { ...kept, ...given.launch, engine },
-    openParams: { ...(isSameEngine ? origin.openParams : portableParams), mcpServers },
-    providers: isSameEngine ? (secrets?.providers ?? []) : [],
+    launch,
+    handshakeParams: given.handshake ?? (former && isUnserved ? withoutClientServices(former) : former),
+    openParams: { ...params, ...(meta !== undefined && { _meta: meta }), mcpServers: given.mcpServers ?? mcpServers },
+    signIns: isSameEngine && !given.switchAccount ? (secrets?.signIns ?? []) : [],
     isSameEngine,
+    isLaunchGiven: isLaunchGiven(given),
+    account: mustMatch ? origin.account : undefined,
   };
 }

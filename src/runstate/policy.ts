@@ -1,45 +1,67 @@
 // Permission rules. Whenever they cannot be applied with certainty, the person is asked.
 import { permissionSubject } from "../protocol/acp.js";
-import type { Notes, PermissionRule, Permissions } from "../protocol/generated/types.js";
+import type { JsonObject, Notes, PermissionRule, Permissions } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { findActivity, MAX_TITLE_LENGTH } from "./activities.js";
+import { foundIn, globsOf, screen, surer } from "./screening.js";
 import type { SessionState } from "./state.js";
 
 type Verdict = Pick<Notes["permissionDecided"], "decision" | "optionId" | "rule">;
+type Match = "yes" | "maybe" | "no";
 
-/** Titles are commands, not paths: `*` must cross slashes and newlines, and no title may cause backtracking to explode. */
-export function matchesGlob(glob: string, text: string): boolean {
-  let [inGlob, inText, star, resumeAt] = [0, 0, -1, 0];
-  while (inText < text.length) {
-    if (glob[inGlob] === "*") [star, resumeAt] = [inGlob++, inText];
-    else if (glob[inGlob] === "?" || glob[inGlob] === text[inText]) [inGlob, inText] = [inGlob + 1, inText + 1];
-    else if (star === -1) return false;
-    else [inGlob, inText] = [star + 1, ++resumeAt];
-  }
-  return /^\**$/.test(glob.slice(inGlob));
+/** Titles that name the tool, and so say nothing of what it will run. */
+const TOOL_NAME = /^(|bash|sh|shell|terminal|exec(ute)?|((run|exec(ute)?)[ _])?((shell|terminal)[ _])?command)\??$/i;
+
+/** What is known of the tool call that a request is about, as a test of rules against it. */
+function matcherFor(rules: Permissions, state: SessionState, request: JsonObject): (rule: PermissionRule) => Match {
+  const subject = permissionSubject(request);
+  const earlier = findActivity(state, "tool_call", subject.toolCallId);
+  const statedKind = asString(subject.kind) ?? (earlier?.kind || undefined);
+  const kind = statedKind ?? "other";
+  const ownTitle = asString(subject.title) ?? (earlier?.title || undefined);
+  // A request's own title is a question, such as "Run it?", where it has a tool call.
+  const title = ownTitle ?? (subject.toolCallId === undefined ? asString(request.title) : undefined);
+  const hasCommand =
+    subject.command !== undefined ||
+    Object.keys(asObject(subject.rawInput)).length > 0 ||
+    typeof subject.rawInput === "string";
+  const mayRun = kind === "execute" || statedKind === undefined;
+  const isBlind = mayRun && !hasCommand && !earlier?.hasInput && TOOL_NAME.test(title ?? "");
+  const isTitleCut = (earlier?.title.length ?? 0) >= MAX_TITLE_LENGTH && subject.title === undefined;
+  const { options: _, sessionId: __, ...told } = request;
+  const terminals = state.activities.filter(({ type }) => type === "terminal").map((terminal) => terminal.title);
+  const sightings = screen(globsOf(rules), { ...subject, title: [ownTitle, request.title, null] }, [told, terminals]);
+
+  const matchTitle = (glob: string): Match => {
+    const before = earlier ? foundIn(earlier.sightings, glob) : "none";
+    const found = surer(foundIn(sightings, glob) ?? "none", before ?? "none");
+    if (found === "command" || (found === "input" && kind === "execute")) return "yes";
+    // The rule is newer than the updates that gave the input.
+    const isUnscreened = before === undefined && !hasCommand && (earlier?.hasInput || isTitleCut);
+    return found !== "none" || isBlind || isUnscreened ? "maybe" : "no";
+  };
+  return ({ kind: wanted = kind, title: glob }) => {
+    const byTitle = glob === undefined ? "yes" : matchTitle(glob);
+    if (wanted === kind) return byTitle;
+    return statedKind === undefined && byTitle !== "no" ? "maybe" : "no";
+  };
 }
 
 export function decidePermission(rules: Permissions, state: SessionState, params: unknown): Verdict | undefined {
   const { deny = [], ask = [], allow = [] } = rules;
   const request = asObject(params);
-  const subject = permissionSubject(request);
-  const folded = findActivity(state, "tool_call", subject.toolCallId);
-  const kind = asString(subject.kind) ?? (folded?.kind || "other");
-  const title = asString(subject.title) ?? (folded?.title || asString(request.title)) ?? "";
-  const titles = typeof subject.command === "string" ? [title, subject.command] : [title];
-  const matches = ({ kind: wanted = kind, title: glob }: PermissionRule): boolean =>
-    wanted === kind && (glob === undefined || titles.some((text) => matchesGlob(glob, text)));
-
-  const verdict = (decision: Verdict["decision"], optionKind: string, rule: PermissionRule): Verdict | undefined => {
-    const option = asArray(request.options).find((offered) => asObject(offered).kind === optionKind);
-    const optionId = asString(asObject(option).optionId);
+  const offered = (kind: string): unknown[] => asArray(request.options).filter((one) => asObject(one).kind === kind);
+  // Several ways to say yes are the answers to a question, among which no rule can choose.
+  if (deny.length + allow.length === 0 || offered("allow_once").length > 1) return undefined;
+  const verdict = (decision: Verdict["decision"], kind: string, rule: PermissionRule): Verdict | undefined => {
+    const optionId = asString(asObject(offered(kind)[0]).optionId);
     return optionId === undefined ? undefined : { decision, optionId, rule };
   };
 
-  const denial = deny.find(matches);
+  const match = matcherFor(rules, state, request);
+  const denial = deny.find((rule) => match(rule) === "yes");
   if (denial) return verdict("deny", "reject_once", denial);
-  const isTitleCut = subject.title === undefined && title.length >= MAX_TITLE_LENGTH;
-  if (ask.some(matches) || (isTitleCut && [...deny, ...ask].some((rule) => rule.title !== undefined))) return undefined;
-  const approval = allow.find(matches);
+  if ([...deny, ...ask].some((rule) => match(rule) !== "no")) return undefined;
+  const approval = allow.find((rule) => match(rule) === "yes");
   return approval && verdict("allow", "allow_once", approval);
 }

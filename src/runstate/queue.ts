@@ -1,21 +1,30 @@
 // The queue that deliveries and `prompt` calls wait in.
-import { Acp, acpRequest, freeRequestId, hasFailed } from "../protocol/acp.js";
+import { Acp, acpRequest, freeRequestId, hasFailed, isSlashCommand } from "../protocol/acp.js";
 import { type RuntimeError, refusal } from "../protocol/errors.js";
-import type { JsonObject, RequestId } from "../protocol/generated/types.js";
+import type { JsonObject, Prompt, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
-import { MAX_QUEUED_DELIVERIES } from "../protocol/limits.js";
+import { MAX_QUEUED_DELIVERIES, MIB } from "../protocol/limits.js";
 import { budgetRefusal } from "./budget.js";
 import { cancelTurn } from "./cancel.js";
 import type { Draft } from "./draft.js";
-import type { Context, Input } from "./input.js";
-import type { QueueItem, SessionState } from "./state.js";
+import { releaseForPrompt } from "./holds.js";
+import type { Context, Input, Payload } from "./input.js";
+import type { QueueItem, SessionState, Turn } from "./state.js";
 import { promptSent } from "./turns.js";
+
+const MAX_QUEUED_MIB = 64;
 
 export const isDelivery = (item: QueueItem): boolean => item.mode !== "call";
 const isPassive = (item: QueueItem): boolean => item.mode === "passive";
 
+const canRun = (item: QueueItem): boolean => !isPassive(item) && !item.heldFor;
+
+/** It is kept until a turn has ended with it, but sent only once in that turn. */
+const isHandoffContextWaiting = ({ hasHandoffContext, turn }: SessionState): boolean =>
+  hasHandoffContext && !turn?.carried?.hasHandoffContext;
+
 export const hasWaitingContext = (state: SessionState): boolean =>
-  state.hasHandoffContext || state.queue.some(isPassive);
+  isHandoffContextWaiting(state) || state.queue.some(isPassive);
 
 /** Why the session may not begin another turn, if it may not. */
 export function turnRefusal(state: SessionState, context: Context): RuntimeError | undefined {
@@ -23,9 +32,27 @@ export function turnRefusal(state: SessionState, context: Context): RuntimeError
   return budgetRefusal(state, (context.inheritedSettings ?? state.settings).budget, context);
 }
 
-export function queueRefusal(state: SessionState): RuntimeError | undefined {
-  if (state.queue.filter(isDelivery).length + state.steers.length < MAX_QUEUED_DELIVERIES) return undefined;
-  return refusal("queue_full", `the session has ${MAX_QUEUED_DELIVERIES} queued deliveries; withdraw one, or wait`);
+const sizeOf = (prompt: Payload["prompt"]): number => JSON.stringify(prompt).length;
+
+export function queueRefusal(
+  { queue, steers }: SessionState,
+  mode: QueueItem["mode"],
+  prompt: Prompt,
+): RuntimeError | undefined {
+  // Passive deliveries leave only with a prompt, so they must never keep one out.
+  if (mode !== "passive" && steers.length === 0 && queue.every(isPassive)) return undefined;
+  const full = (what: string): RuntimeError => refusal("queue_full", `the session has ${what}; withdraw one, or wait`);
+  const count = queue.filter(isDelivery).length + steers.length;
+  if (mode !== "call" && count >= MAX_QUEUED_DELIVERIES) return full(`${MAX_QUEUED_DELIVERIES} queued deliveries`);
+  const bytes = queue.reduce((sum, item) => sum + (item.bytes ?? 0), sizeOf(prompt));
+  return bytes > MAX_QUEUED_MIB * MIB
+    ? full(`no room for more than ${MAX_QUEUED_MIB} MiB of queued prompts`)
+    : undefined;
+}
+
+function itemOf(id: string, mode: QueueItem["mode"], payload: Payload): QueueItem {
+  const isCommand = isSlashCommand(payload.prompt);
+  return { id, mode, actor: payload.actor, bytes: sizeOf(payload.prompt), ...(isCommand && { isCommand }) };
 }
 
 function take(draft: Draft, wanted: (item: QueueItem) => boolean): QueueItem[] {
@@ -47,19 +74,43 @@ export function withdraw(draft: Draft, wanted: (item: QueueItem) => boolean): vo
   }
 }
 
+/** Ends the prompt that would have been running, had the session been open. */
+export function cancelNext(draft: Draft): void {
+  const next = draft.state.paused ? undefined : draft.state.queue.find(canRun);
+  if (next && isDelivery(next)) withdraw(draft, (item) => item === next);
+  else if (next) {
+    take(draft, (item) => item === next);
+    const result = { stopReason: "cancelled", lastSequence: draft.lastSequence };
+    draft.effect({ type: "callEnded", callId: next.id, result });
+  }
+}
+
 /** Sends a prompt with the waiting context, a handoff's transcript and passive deliveries, in front of its blocks. */
 function sendPrompt(draft: Draft, request: JsonObject, actor: string, item?: QueueItem): void {
-  const passives = take(draft, isPassive);
-  draft.send(request, actor, { item, passives, hasHandoffContext: draft.state.hasHandoffContext });
-  draft.set({ hasHandoffContext: false });
+  const passives = item?.isCommand ? [] : take(draft, isPassive);
+  const hasHandoffContext = !item?.isCommand && isHandoffContextWaiting(draft.state);
+  draft.send(request, actor, { item, passives, hasHandoffContext });
   const waiter = item && (isDelivery(item) ? { deliveryId: item.id } : { callId: item.id });
   promptSent(draft, { requestId: request.id as RequestId, ...waiter }, actor);
-  const earlier = draft.state.turn?.attachedDeliveries ?? [];
-  draft.setTurn({ attachedDeliveries: [...earlier, ...passives.map(({ id }) => id)] });
+  if (passives.length === 0 && !hasHandoffContext) return;
+  const { attachedDeliveries, carried } = draft.state.turn as Turn;
+  draft.setTurn({
+    attachedDeliveries: [...attachedDeliveries, ...passives.map(({ id }) => id)],
+    carried: {
+      passives: [...(carried?.passives ?? []), ...passives],
+      hasHandoffContext: hasHandoffContext || carried?.hasHandoffContext === true,
+    },
+  });
 }
 
 export function sendRawPrompt(draft: Draft, { message }: Extract<Input, { type: "rawPrompt" }>): void {
+  releaseForPrompt(draft);
   sendPrompt(draft, message, draft.context.actor);
+}
+
+export function enqueueCall(draft: Draft, { callId, payload }: Extract<Input, { type: "prompt" }>): void {
+  releaseForPrompt(draft);
+  draft.set({ queue: [...draft.state.queue, itemOf(callId, "call", payload)] });
 }
 
 function requestFor({ context, state }: Draft, method: string, item: QueueItem): JsonObject {
@@ -69,7 +120,7 @@ function requestFor({ context, state }: Draft, method: string, item: QueueItem):
 
 export function advanceQueue(draft: Draft): void {
   const { state, context } = draft;
-  const next = state.queue.find((item) => !isPassive(item));
+  const next = state.queue.find(canRun);
   if (!next) return;
   const refused = turnRefusal(state, context);
   if (refused) failCalls(draft, refused);
@@ -92,7 +143,8 @@ function cutIn(draft: Draft, item: QueueItem): void {
 export function deliver(draft: Draft, { deliveryId, mode, payload }: Extract<Input, { type: "deliver" }>): void {
   const { state, context } = draft;
   const { actor } = payload;
-  const item = { id: deliveryId, mode, actor };
+  const item = itemOf(deliveryId, mode, payload);
+  if (mode !== "passive") releaseForPrompt(draft);
   const canSteer = state.turn?.cancelledFor.length === 0 && context.ready && context.abilities?.canSteer;
   const turnState = mode === "passive" ? "none" : mode === "steer" && canSteer ? "steered" : "queued";
   draft.moveDelivery({ deliveryId, turnState, payload });

@@ -69,6 +69,12 @@ export interface QueueItem {
   mode: DeliveryMode | "call";
   /** Who sent it. */
   actor: string;
+  /** The size of its prompt. */
+  bytes?: number;
+  /** A slash command, which agents know only at the very start of a prompt. */
+  isCommand?: true;
+  /** `other_account`: the session was reopened without the sign-in or the variables that it had. */
+  heldFor?: "usage_limit" | "sign_in" | "other_account" | undefined;
 }
 
 /** A tool call, terminal or subagent that has not ended. */
@@ -82,6 +88,16 @@ export interface Activity {
   isInSnapshot: boolean;
   /** Marked `runInBackground`. */
   marked: boolean;
+  /** An update of the tool call has given its input. */
+  hasInput?: boolean;
+  /** Of a tool call, under rules with titles: where its updates so far have matched each. */
+  sightings?: Sighting[];
+}
+
+/** `none` is kept too, so that a title which is not listed is known to be of a later rule. */
+export interface Sighting {
+  glob: string;
+  found: "none" | "elsewhere" | "input" | "command";
 }
 
 export interface Totals {

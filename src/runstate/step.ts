@@ -6,10 +6,11 @@ import { enforceBudget } from "./budget.js";
 import { cancelByHost, cancelForQuiesce, enforceKill } from "./cancel.js";
 import { Draft } from "./draft.js";
 import { applyFrame } from "./frames.js";
+import { hold, releaseAll, releaseForSignIn } from "./holds.js";
 import { releaseIdle } from "./idle-race.js";
 import type { Context, Input, Outcome } from "./input.js";
 import { assertInvariants } from "./invariants.js";
-import { advanceQueue, deliver, sendRawPrompt, withdraw } from "./queue.js";
+import { advanceQueue, cancelNext, deliver, enqueueCall, sendRawPrompt, withdraw } from "./queue.js";
 import { cancelQuestions, closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
 import { followExecution, reportState } from "./turns.js";
@@ -47,17 +48,24 @@ const HANDLERS: Handlers = {
     reportState(draft, report, draft.context.nextSequence);
   },
   requestSuperseded: (draft, { sequence }) => closeRequest(draft, sequence, "withdrawn"),
-  prompt: (draft, { callId }) =>
-    draft.set({ queue: [...draft.state.queue, { id: callId, mode: "call", actor: draft.context.actor }] }),
+  prompt: enqueueCall,
   rawPrompt: sendRawPrompt,
   promptComposed: (draft, { params }) => followExecution(draft, params),
   deliver,
   withdraw: (draft, { deliveryId }) => withdraw(draft, (item) => item.id === deliveryId),
-  pause: (draft, { paused }) => draft.set({ paused }),
+  withdrawnEarly: (draft, { deliveryId }) =>
+    draft.moveDelivery({ deliveryId, turnState: "ended", stopReason: "withdrawn" }),
+  pause(draft, { paused }) {
+    draft.set({ paused });
+    if (!paused) releaseAll(draft);
+  },
+  otherAccount: (draft) => hold(draft, "other_account"),
+  signedIn: releaseForSignIn,
   cancel(draft, input) {
     if (input.queue === "pause") draft.set({ paused: true });
     if (input.queue === "clear") withdraw(draft, () => true);
-    cancelByHost(draft, input);
+    if (input.isLoading && !draft.state.turn) cancelNext(draft);
+    if (draft.state.agentId !== null) cancelByHost(draft, input);
   },
   cancelQuestions: (draft) => cancelQuestions(draft, draft.context.actor),
   quiesceDeadline: cancelForQuiesce,

@@ -1,11 +1,13 @@
 // When a turn opens and ends. Version 1 tells by its prompt's response, version 2 by state updates, and either may
 // stray; every way ends in `closeTurn`, exactly once.
 import { hasFailed } from "../protocol/acp.js";
+import { accountProblemOf } from "../protocol/agent-failures.js";
 import { agentError, ErrorCode, type RuntimeError } from "../protocol/errors.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import { forgetForeground } from "./activities.js";
 import type { Draft } from "./draft.js";
+import { hold } from "./holds.js";
 import { shortOutput } from "./output.js";
 import type { SentPrompt, Turn, TurnOrigin } from "./state.js";
 import { type Ending, recordEnd, recordStart } from "./turn-records.js";
@@ -40,7 +42,8 @@ export function followExecution(draft: Draft, params: unknown): void {
 
 export function promptSent(draft: Draft, prompt: SentPrompt, actor: string): void {
   const origin = { sequence: draft.lastSequence, actor };
-  draft.set({ reusableDraft: false });
+  // A session that was handed off and is prompted all the same has a future of its own again.
+  draft.set({ reusableDraft: false, continuedBy: null });
   if (!draft.state.turn) openTurn(draft, prompt, origin);
   else draft.set({ promptsBehind: [...draft.state.promptsBehind, { requestId: prompt.requestId, ...origin }] });
 }
@@ -64,11 +67,31 @@ function release(draft: Draft, { stopReason, result, failure }: Ending, lastSequ
   if (next) openTurn(draft, { requestId: next.requestId }, next);
 }
 
+/** Holds the queue if the account cannot serve a turn. Returns whether that is so. */
+function holdAfter(draft: Draft, { stopReason, error }: Ending): boolean {
+  const problem = stopReason === "error" ? accountProblemOf(error) : undefined;
+  if (problem) hold(draft, problem);
+  return problem !== undefined;
+}
+
+/** Context that the model may never have seen waits for the next prompt. Telling it twice costs less than losing it. */
+function settleCarried(draft: Draft, { stopReason }: Ending, wasRefused: boolean): void {
+  const { carried, attachedDeliveries, output } = draft.state.turn as Turn;
+  if (!carried) return;
+  const wasCutEarly = output === "" && (stopReason === "interrupted" || stopReason === "cancelled");
+  if (carried.hasHandoffContext && stopReason !== "error" && !wasCutEarly) draft.set({ hasHandoffContext: false });
+  if (!wasRefused) return;
+  const returned = new Set(carried.passives.map(({ id }) => id));
+  draft.setTurn({ attachedDeliveries: attachedDeliveries.filter((id) => !returned.has(id)) });
+  draft.set({ queue: [...carried.passives, ...draft.state.queue] });
+}
+
 function closeTurn(draft: Draft, ending: Ending): void {
   const { number, output, prompt, cancelledFor } = draft.state.turn as Turn;
   const isOverBudget = cancelledFor.includes("budget") || cancelledFor.includes("silence");
   const { interruption } = draft.state;
   const ended = { number, output: shortOutput(output), deliveryId: prompt?.deliveryId, isOverBudget, interruption };
+  settleCarried(draft, ending, holdAfter(draft, ending));
   release(draft, ending, recordEnd(draft, ending, ended));
 }
 
@@ -142,7 +165,9 @@ export function promptAnswered(draft: Draft, sequence: number, response: JsonObj
     draft.moveBack("promptRepeated", turn.stateBefore === "done" ? "done" : "idle");
     release(draft, { stopReason: lastStopReason ?? "end_turn", result: asObject(response.result) }, sequence);
   } else if (!hasFailed(response) || !turn.workReported) endTurn(draft, ending);
-  else if (ending.failure && turn.prompt.callId !== undefined) {
+  else if (ending.failure) {
+    holdAfter(draft, ending);
+    if (turn.prompt.callId === undefined) return;
     // The call fails now. The work that was reported goes on until the agent says that it is over.
     draft.effect({ type: "callFailed", callId: turn.prompt.callId, error: ending.failure });
     draft.setTurn({ prompt: { ...turn.prompt, callId: undefined } });

@@ -2,6 +2,7 @@
 import { JournalError } from "../journal/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
+import { AGENT_ACTOR } from "../protocol/frame.js";
 import type { ParamsOf, RunState } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
 import type { Retention } from "../store/prune.js";
@@ -97,9 +98,11 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
 
   const answerRaw: AnswerRaw = (agent, response) =>
     committer.afterCommit(() => observer.onRawAnswer(agent, JSON.stringify(response)));
+  const dropSession = (sessionId: string): void =>
+    committer.afterCommit(() => sessions.peek(sessionId)?.agent || removal.deleteSession(sessionId, AGENT_ACTOR));
   const outbound = new Outbound(sessions, secrets, committer);
   const inbound = new Inbound(sessions, outbound, committer);
-  const responses = new Responses(sessions, secrets, inbound, answerRaw);
+  const responses = new Responses({ sessions, secrets, inbound, answerRaw, dropSession });
 
   const ownership = new Ownership({ clock, committer, agents, sessions, runStates, outbound });
   const lifecycle = new Lifecycle({
@@ -120,6 +123,9 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   const handoff = new Handoff({ journal, committer, sessions, outbound });
   const recovery = new Recovery({
     clock,
+    log,
+    phase,
+    launcher,
     committer,
     agents,
     sessions,
@@ -134,10 +140,10 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   const changeWaits = new ChangeWaits(queries, clock);
 
   const handlers: Handlers = {
-    ...agentMethods({ journal, committer, clock, launcher, agents, sessions, lifecycle, ownership }),
+    ...agentMethods({ journal, committer, clock, launcher, agents, sessions, lifecycle, ownership, recovery }),
     ...acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }),
     ...turnMethods({ committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries }),
-    ...sessionMethods({ journal, committer, sessions, removal }),
+    ...sessionMethods({ journal, committer, sessions, removal, recovery }),
     ...readMethods({ committer, queries, sessions, runStates, changeWaits }),
     quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions }, timeoutMs),
   };

@@ -1,9 +1,18 @@
 import { resolve } from "node:path";
 import type { Launch } from "../../protocol/generated/types.js";
-import { configuredEngines } from "../../supervisor/engines.js";
+import { UNATTENDED_IDLE_SECONDS } from "../../runstate/origin.js";
+import { configuredEngines, type KnownEngine } from "../../supervisor/engines.js";
 import { environmentForAgents, setting } from "../settings.js";
 
-const UNATTENDED_IDLE_SECONDS = 15 * 60;
+/** The engine as this process knows it, on the account that the agent's variables choose. */
+export function pinnedLaunch(engine: string, enginesFile: string | undefined): Launch {
+  const own = ownEngine(engine, enginesFile);
+  return {
+    engine,
+    ...(own && { program: [/[\\/]/.test(own.command) ? resolve(own.command) : own.command, ...(own.args ?? [])] }),
+    pinAccount: { variables: Object.keys(own?.env ?? {}) },
+  };
+}
 
 /** How the daemon is to run an agent as if this process had: with its environment, and its idea of the engine. */
 export function launchFromHere(
@@ -11,13 +20,15 @@ export function launchFromHere(
   enginesFile: string | undefined,
   idleTimeoutSeconds: number = UNATTENDED_IDLE_SECONDS,
 ): Launch {
-  const json = setting("engines");
-  const own = configuredEngines({ file: enginesFile, json: json?.value, jsonSource: json?.variable }).get(engine);
   return {
-    engine,
-    ...(own && { program: [/[\\/]/.test(own.command) ? resolve(own.command) : own.command, ...(own.args ?? [])] }),
+    ...pinnedLaunch(engine, enginesFile),
     inheritEnv: false,
-    env: { ...environmentForAgents(), ...own?.env },
+    env: { ...environmentForAgents(), ...ownEngine(engine, enginesFile)?.env },
     unattended: { refuseClientRequests: true, idleTimeoutSeconds },
   };
+}
+
+function ownEngine(engine: string, file: string | undefined): KnownEngine | undefined {
+  const json = setting("engines");
+  return configuredEngines({ file, json: json?.value, jsonSource: json?.variable }).get(engine);
 }

@@ -1,14 +1,16 @@
 // Gets `run` a runtime and a session in it.
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { type Client, type Session, type SessionOptions, spawnRuntime } from "../../client/index.js";
 import { hasReason } from "../../client/link/transport.js";
 import { handshakeParams } from "../../protocol/acp.js";
+import { asObject } from "../../protocol/json.js";
 import type { Origin } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import { locateEngine } from "../../supervisor/command.js";
 import { loadEngines } from "../../supervisor/engines.js";
 import { findDaemon } from "../daemon/connect.js";
-import { launchFromHere } from "../daemon/launch.js";
+import { launchFromHere, pinnedLaunch } from "../daemon/launch.js";
 import { resolveSession, withReader } from "../open.js";
 import { tell } from "../output/print.js";
 import { dataDirectory, environmentForAgents, setting } from "../settings.js";
@@ -24,7 +26,7 @@ export interface Place {
 
 export interface Target {
   engine: string;
-  stored?: { sessionId: string; origin: Origin | undefined };
+  stored?: { sessionId: string; cwd: string; origin: Origin | undefined };
 }
 
 /** Also finds a faulty engine table, before anything is started. */
@@ -49,7 +51,8 @@ export async function chooseTarget(options: RunOptions): Promise<Target> {
     if (engine !== undefined && engine !== state.engine) {
       throw new UsageError(`session ${state.sessionId} runs on the engine ${state.engine}; leave out --engine`);
     }
-    return { engine: state.engine, stored: { sessionId: state.sessionId, origin: Entries.origin.get(journal, log) } };
+    const { sessionId, cwd } = state;
+    return { engine: state.engine, stored: { sessionId, cwd, origin: Entries.origin.get(journal, log) } };
   });
 }
 
@@ -62,22 +65,33 @@ export async function reachRuntime(options: RunOptions): Promise<Place> {
 }
 
 async function recover({ client, isDaemon, agentId }: Place, target: Target, options: RunOptions): Promise<string> {
-  const { sessionId, origin } = target.stored as NonNullable<Target["stored"]>;
+  const { sessionId, cwd, origin } = target.stored as NonNullable<Target["stored"]>;
   // Keys that an app gave the agent are not ours to replace: the session would wake under another account.
-  const isOursToGive = origin?.launch.inheritEnv === false || (isDaemon && !origin?.hadLaunchSecrets);
-  const launch = isOursToGive ? launchFromHere(target.engine, options.engines) : undefined;
+  const isOursToGive =
+    origin?.account !== undefined || origin?.launch.inheritEnv === false || (isDaemon && !origin?.hadLaunchSecrets);
+  // A launch would also allow it to come back without a sign-in, which this command cannot give.
+  const hadSignIn = origin?.hadMetaSecrets || [...(origin?.signIns ?? []), ...(origin?.lost?.signIns ?? [])].length > 0;
+  const { switchAccount } = options;
+  const launch =
+    switchAccount || (isOursToGive && !hadSignIn) ? launchFromHere(target.engine, options.engines) : undefined;
   if (origin?.launch.program && launch && !launch.program) {
     throw new Error(`session ${sessionId} needs your engine ${target.engine}; give the --engines file that defines it`);
   }
   // An editor's handshake would promise the agent files and terminals, which this command does not serve.
   const handshake = { ...handshakeParams(), protocolVersion: origin?.abilities?.protocolVersion ?? 2 };
   try {
-    const recovered = await client.call("recover", { sessionId, agentId, launch, handshake });
+    const here = existsSync(cwd) ? launch : { ...launch, cwd: process.cwd() };
+    if (here !== launch) tell(`${cwd} is gone, so the session goes on in ${process.cwd()}`);
+    const recovered = await client.call("recover", { sessionId, agentId, launch: here, handshake, switchAccount });
     if (recovered.mode === "handoff") tell(recovered.note);
     return recovered.sessionId;
   } catch (error) {
     if (!hasReason(error, "launch_required")) throw error;
-    throw new Error(`session ${sessionId} had secrets, which are never stored; go on with it where it was begun`);
+    const { variables } = asObject(asObject(error).data);
+    const problem = Array.isArray(variables)
+      ? `last ran with other values of ${variables.join(", ")}; set those`
+      : "had secrets, which are never stored; go on with it where it was begun";
+    throw new Error(`session ${sessionId} ${problem}, or add --switch-account to go on under this shell's account`);
   }
 }
 
@@ -90,7 +104,7 @@ export async function openSession(
   const { client, isDaemon, agentId } = place;
   const { engine, stored } = target;
   if (!stored) {
-    const launch = isDaemon ? launchFromHere(engine, options.engines) : {};
+    const launch = (isDaemon ? launchFromHere : pinnedLaunch)(engine, options.engines);
     return client.startSession({ engine, agentId, launch, cwd: process.cwd(), ...handlers });
   }
   // An agent that is running stays with its owner, an editor perhaps.

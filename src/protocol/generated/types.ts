@@ -1607,6 +1607,14 @@ export interface Methods {
       launch?: LaunchOverrides;
       mcpServers?: JsonObject[];
       /**
+       * The `_meta` of the request that reopens it, in place of the one that it was opened with.
+       */
+      meta?: JsonObject;
+      /**
+       * Go on under whatever account the launch chooses: compare no variables, and repeat no sign-in.
+       */
+      switchAccount?: boolean;
+      /**
        * The params of `initialize`, in place of those that the session's last agent got.
        */
       handshake?: JsonObject;

@@ -4,6 +4,7 @@ import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { JsonObject, Launch, StopCause } from "../../protocol/generated/types.js";
 import { escapeLineSeparators } from "../../protocol/lines.js";
 import { SecretMask } from "../../protocol/mask.js";
+import type { SignIn } from "../../protocol/sign-ins.js";
 import { Entries } from "../../store/entries.js";
 import { Facet } from "../../store/sessions.js";
 import type { AgentProcess } from "../../supervisor/types.js";
@@ -31,6 +32,8 @@ export interface Stop {
 export interface BoundSession {
   /** It has work that stopping the agent would cut short. */
   readonly isBusy: boolean;
+  /** It has had no prompt, and most agents store no such session. */
+  readonly isEmpty: boolean;
   onAgentStopping(stop: Stop): void;
 }
 
@@ -60,8 +63,10 @@ export class Agent extends LogWriter implements ObservedAgent {
   readonly comingSessionIds = new Set<string>();
   provider: string;
   providerRevision: number | null;
-  /** The params of its successful `providers/set` requests, by provider. */
-  readonly providerSettings = new Map<unknown, unknown>();
+  /** By slot, oldest first. */
+  readonly signIns = new Map<string, SignIn>();
+  /** The sequence, in its own log, of its last question outside a session. A sign-in that asks one needs a person. */
+  lastQuestionSequence = -1;
   /** On the monotonic clock, as is `releasedAt`. */
   lastFrameAt: number;
   releasedAt = 0;

@@ -1,6 +1,6 @@
 // A process is initialized once. Whoever asks later, by any route, gets the first result.
 import { JOURNAL_WIDE } from "../../journal/keys.js";
-import { Acp, abilitiesOf, acpRequest, handshakeParams } from "../../protocol/acp.js";
+import { Acp, abilitiesOf, acpRequest, asVersion1, handshakeParams } from "../../protocol/acp.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { asObject } from "../../protocol/json.js";
 import { Entries } from "../../store/entries.js";
@@ -11,6 +11,11 @@ import { type OutgoingFrame, transmit } from "./recording.js";
 import type { Answer } from "./sent-requests.js";
 
 const HANDSHAKE_DEADLINE_SECONDS = 60;
+
+interface Offer extends OutgoingFrame {
+  /** Version 1 is offered if 2 is refused. A host that wrote the request itself may speak only the one. */
+  mayDowngrade?: boolean;
+}
 
 /** Runs `write` now, or after the writes that wait for the handshake: requests start in the order received. */
 export function inOrder<Result>(agent: Agent, write: () => Result | Promise<Result>): Promise<Result> {
@@ -29,7 +34,7 @@ export class Handshakes {
   ) {}
 
   /** Sends the `initialize` request, unless the handshake is under way or done. `onAnswer` is called either way. */
-  shakeHands(agent: Agent, frame: OutgoingFrame, onAnswer: (answer: Answer) => void): void {
+  shakeHands(agent: Agent, frame: Offer, onAnswer: (answer: Answer) => void): void {
     const { handshake } = agent;
     if (handshake?.result) onAnswer({ result: handshake.result });
     else if (handshake) handshake.waiting.push(onAnswer);
@@ -49,7 +54,7 @@ export class Handshakes {
         const backlog: (() => void)[] = [];
         this.shakeHands(
           agent,
-          { message: acpRequest(agent.freeRequestId(), Acp.initialize, params), actor },
+          { message: acpRequest(agent.freeRequestId(), Acp.initialize, params), actor, mayDowngrade: true },
           (answer) => {
             agent.backlog = undefined;
             if ("error" in answer) this.committer.afterCommit(() => reject(answer.error));
@@ -62,16 +67,26 @@ export class Handshakes {
     });
   }
 
-  #begin(agent: Agent, frame: OutgoingFrame, waiting: ((answer: Answer) => void)[]): void {
+  #begin(agent: Agent, frame: Offer, waiting: ((answer: Answer) => void)[]): void {
     if (agent.exitError) throw agent.exitError;
     agent.sent.checkRoomFor(frame.message.id);
     const params = asObject(frame.message.params);
     const problem = `it did not answer the handshake within ${HANDSHAKE_DEADLINE_SECONDS} s`;
-    const cancelDeadline = this.clock.after(HANDSHAKE_DEADLINE_SECONDS * 1000, () => {
-      if (!agent.isHeld) agent.stop({ cause: "fault", problem });
-    });
+    const watch = (): (() => void) =>
+      this.clock.after(HANDSHAKE_DEADLINE_SECONDS * 1000, () => {
+        // The answer may be in a pipe that is not being read.
+        if (agent.isHeld) cancelDeadline = watch();
+        else agent.stop({ cause: "fault", problem });
+      });
+    let cancelDeadline = watch();
     const onAnswer = (answer: Answer): void => {
       cancelDeadline();
+      const isRefused = "error" in answer && answer.error.source === "agent" && agent.isUsable;
+      if (isRefused && frame.mayDowngrade && params.protocolVersion === 2) {
+        const message = acpRequest(agent.freeRequestId(), Acp.initialize, asVersion1(params));
+        this.#begin(agent, { message, actor: frame.actor }, waiting);
+        return;
+      }
       if ("error" in answer) agent.handshake = undefined;
       else this.#finish(agent, params, asObject(answer.result));
       for (const onAnswered of waiting) onAnswered(answer);

@@ -3,8 +3,16 @@ import { canReopen } from "../../protocol/acp.js";
 import type { Clock } from "../clock.js";
 import type { Agent } from "./agent.js";
 
-function isNeeded({ isHeld, sent, incoming, process, sessions, abilities }: Agent): boolean {
+/** An empty session could not be woken for its first prompt. One that a host has left beside others expects none. */
+function awaitsFirstPrompt({ sessions, owner }: Agent): boolean {
+  const empty = [...sessions.values()].filter(({ isEmpty }) => isEmpty).length;
+  return empty > 0 && (owner !== "" || empty === sessions.size);
+}
+
+function isNeeded(agent: Agent): boolean {
+  const { isHeld, sent, incoming, process, sessions, abilities } = agent;
   return (
+    awaitsFirstPrompt(agent) ||
     isHeld ||
     sent.ids.size + incoming.size + process.ports.length > 0 ||
     [...sessions.values()].some(({ isBusy }) => isBusy) ||

@@ -1,5 +1,5 @@
 // Who may write to an agent. This prevents accidents between windows and devices; it contains nobody.
-import { needsClient } from "../../protocol/acp.js";
+import { isQuestion } from "../../protocol/acp.js";
 import { ErrorCode, refusal } from "../../protocol/errors.js";
 import type { AcpError } from "../../protocol/generated/types.js";
 import type { Agent } from "./agent.js";
@@ -33,8 +33,10 @@ export function checkCustody(caller: Caller, agent: Agent | undefined): void {
 /** The owner of what the caller starts or takes. The caller may have left while its request waited. */
 export const ownerFor = ({ actor, connection }: Caller): string => (connection.isOpen ? actor : "");
 
-/** The error for a request that only an attached host could serve, if the launch asked for one. */
-export function unattendedFailure(agent: Agent, method: string): AcpError | undefined {
-  if (agent.owner !== "" || !agent.launch.unattended?.refuseClientRequests || !needsClient(method)) return undefined;
+/** The error for a request that nobody is there to answer, if the launch asked for one. */
+export function unattendedFailure(agent: Agent, method: string, sessionId: string | undefined): AcpError | undefined {
+  // A question in a session shows in its run state, and any host may answer it.
+  const reachesPerson = isQuestion(method) && sessionId !== undefined;
+  if (agent.owner !== "" || !agent.launch.unattended?.refuseClientRequests || reachesPerson) return undefined;
   return { code: ErrorCode.internal, message: `${method} cannot be served: no editor is attached to this agent` };
 }

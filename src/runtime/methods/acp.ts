@@ -13,7 +13,7 @@ import {
   sessionIdOf,
 } from "../../protocol/acp.js";
 import { onOneLine } from "../../protocol/agent-line.js";
-import { invalidParams, refusal } from "../../protocol/errors.js";
+import { ErrorCode, invalidParams, refusal } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { JsonObject, ParamsOf, RequestId, SessionResult } from "../../protocol/generated/types.js";
 import { parseObject } from "../../protocol/host-frames.js";
@@ -28,6 +28,7 @@ import type { HostFrame, Outbound } from "../routing/outbound.js";
 import type { AnswerRaw } from "../routing/responses.js";
 import { sessionElsewhere } from "../sessions/binding.js";
 import type { SessionRegistry } from "../sessions/registry.js";
+import { mayLoadInstead } from "../workflows/reopening.js";
 import type { Handlers } from "./handlers.js";
 
 type OpenParams = ParamsOf<"sessionNew"> & { sessionId?: string };
@@ -45,9 +46,15 @@ interface Dependencies {
 export function acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }: Dependencies) {
   const ownedAgent = (caller: Caller, agentId: string): Agent => owned(caller, agents.require(agentId));
 
-  function initialize(agent: Agent, actor: string, params: unknown, id?: RequestId): Promise<unknown> {
-    const message = acpRequest(id ?? agent.freeRequestId(), Acp.initialize, params);
-    return outbound.answered((onAnswer) => handshakes.shakeHands(agent, { message, actor }, onAnswer));
+  function initialize(
+    agent: Agent,
+    actor: string,
+    params: unknown,
+    how: { id?: RequestId | undefined; mayDowngrade?: true },
+  ): Promise<unknown> {
+    const { id = agent.freeRequestId(), mayDowngrade } = how;
+    const message = acpRequest(id, Acp.initialize, params);
+    return outbound.answered((onAnswer) => handshakes.shakeHands(agent, { message, actor, mayDowngrade }, onAnswer));
   }
 
   function sendRaw(agent: Agent, frame: HostFrame): Writer {
@@ -67,8 +74,15 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
     return handshakes.after(agent, caller.actor, async () => {
       const { method, params: own } = choose(agent.abilities as AgentAbilities);
       const all = { ...extra, sessionId, cwd, mcpServers, ...own, ...(meta && { _meta: meta }) };
-      const result = await outbound.request(agent, { method, params: all, actor: caller.actor });
+      const ask = (asked: string): Promise<unknown> =>
+        outbound.request(agent, { method: asked, params: all, actor: caller.actor });
+      const result = await ask(method).catch((error: unknown) => {
+        if (!mayLoadInstead(agent, method, error)) throw error;
+        return ask(Acp.load);
+      });
       const opened = method === Acp.fork || method === Acp.newSession ? sessionIdOf(result) : sessionId;
+      const lateHistory = sessions.peek(opened as string)?.replay.quiet();
+      if (lateHistory) await lateHistory.then(() => committer.committed(null));
       return { ...asObject(result), sessionId: opened as string };
     });
   }
@@ -99,7 +113,9 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
     },
     async initialize({ agentId, info, capabilities }, caller) {
       const agent = ownedAgent(caller, agentId);
-      return asObject(await initialize(agent, caller.actor, handshakeParams(info, capabilities)));
+      return asObject(
+        await initialize(agent, caller.actor, handshakeParams(info, capabilities), { mayDowngrade: true }),
+      );
     },
     sessionNew: ({ sessionId: _, ...params }: OpenParams, caller) =>
       open(caller, params, () => ({ method: Acp.newSession })),
@@ -109,7 +125,7 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
     acpRequest({ agentId, method, params, id }, caller) {
       const agent = ownedAgent(caller, agentId);
       const { actor } = caller;
-      if (method === Acp.initialize) return initialize(agent, actor, params, id);
+      if (method === Acp.initialize) return initialize(agent, actor, params, { id });
       return inOrder(agent, () => outbound.request(agent, { method, params, actor, id }));
     },
     acpNotify({ agentId, method, params }, caller) {
@@ -125,6 +141,8 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
       if (!shared || (request && !isQuestion(request.method))) owned(caller, agent);
       if (result !== undefined && error !== undefined) throw invalidParams("give result or error, not both");
       if (!request || (sequence !== undefined && sequence !== request.sequence)) {
+        // ACP tells a client to answer a withdrawn request so, and the runtime has done that for it.
+        if (error?.code === ErrorCode.requestCancelled) return null;
         const which = `${JSON.stringify(id)}${sequence === undefined ? "" : ` at sequence ${sequence}`}`;
         throw refusal(
           "request_not_open",

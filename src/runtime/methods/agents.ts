@@ -13,6 +13,7 @@ import type { Committer } from "../commit/committer.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Lifecycle } from "../workflows/lifecycle.js";
 import type { Ownership } from "../workflows/ownership.js";
+import type { Recovery } from "../workflows/recovery.js";
 import type { Handlers } from "./handlers.js";
 
 interface Dependencies {
@@ -24,6 +25,7 @@ interface Dependencies {
   sessions: Pick<SessionRegistry, "find" | "peek">;
   lifecycle: Lifecycle;
   ownership: Ownership;
+  recovery: Pick<Recovery, "agentOf" | "stop">;
 }
 
 async function stop(agent: Agent, caller: Caller): Promise<null> {
@@ -45,7 +47,7 @@ async function describe(agent: Agent, clock: Clock): Promise<AgentInfo[]> {
 }
 
 export function agentMethods(dependencies: Dependencies) {
-  const { journal, committer, clock, launcher, agents, sessions, lifecycle, ownership } = dependencies;
+  const { journal, committer, clock, launcher, agents, sessions, lifecycle, ownership, recovery } = dependencies;
   const agentOf = (sessionId: string): Agent | undefined => sessions.peek(sessionId)?.agent;
 
   function attach(agent: Agent | undefined, caller: Caller, ifOwner?: string): Attachment | null {
@@ -69,7 +71,12 @@ export function agentMethods(dependencies: Dependencies) {
     stop: ({ agentId }, caller) => stop(agents.require(agentId), caller),
     stopSession({ sessionId }, caller) {
       const session = sessions.find(sessionId);
-      if (session?.agent) return stop(session.agent, caller);
+      if (session?.recovery) {
+        checkCustody(caller, recovery.agentOf(session));
+        return recovery.stop(session, caller.actor).then(() => committer.committed(null));
+      }
+      const agent = session?.agent ?? agents.aboutToReopen(sessionId);
+      if (agent) return stop(agent, caller);
       return session?.perform({ type: "dismiss" }, caller.actor) ?? committer.committed(null);
     },
     async agents() {

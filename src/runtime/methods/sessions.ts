@@ -7,6 +7,7 @@ import type { Committer } from "../commit/committer.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Removal } from "../sessions/removal.js";
 import type { Session } from "../sessions/session.js";
+import type { Recovery } from "../workflows/recovery.js";
 import type { Handlers } from "./handlers.js";
 
 interface Dependencies {
@@ -14,6 +15,7 @@ interface Dependencies {
   committer: Pick<Committer, "flush" | "committed">;
   sessions: SessionRegistry;
   removal: Pick<Removal, "deleteSession">;
+  recovery: Pick<Recovery, "wakeForQueue">;
 }
 
 function tickSubagents(session: Session): void {
@@ -23,7 +25,7 @@ function tickSubagents(session: Session): void {
   }
 }
 
-export function sessionMethods({ journal, committer, sessions, removal }: Dependencies) {
+export function sessionMethods({ journal, committer, sessions, removal, recovery }: Dependencies) {
   return {
     markRead({ sessionId, version, viewer }, { actor }) {
       // A turn whose end is not on disk yet has been seen by nobody.
@@ -57,8 +59,10 @@ export function sessionMethods({ journal, committer, sessions, removal }: Depend
       }
       const session = sessions.requireInCustody(caller, sessionId);
       const settings = { ...(budget && { budget }), ...(permissions && { permissions }) };
+      const wasOverBudget = session.state.notedLimits.length > 0;
       const stored = session.perform({ type: "configure", labels, settings }, caller.actor);
       tickSubagents(session);
+      if (wasOverBudget) recovery.wakeForQueue(session, caller);
       return stored;
     },
     deleteSession({ sessionId }, { actor }) {

@@ -1,5 +1,5 @@
 // An agent's notifications and requests: which session each belongs to, and what it does there.
-import { Acp, acpFailure, makesSession, sessionIdOf, updateOf } from "../../protocol/acp.js";
+import { Acp, acpFailure, isQuestion, makesSession, sessionIdOf, updateOf } from "../../protocol/acp.js";
 import type { AgentMessage } from "../../protocol/agent-line.js";
 import { ErrorCode } from "../../protocol/errors.js";
 import { AGENT_ACTOR, RUNTIME_ACTOR } from "../../protocol/frame.js";
@@ -20,10 +20,14 @@ import type { Outbound } from "./outbound.js";
 
 /** The most sessions that one agent may have by announcing subagents. Frames of further ones go to the agent's own log. */
 const MAX_SESSIONS_OF_AN_AGENT = 10_000;
+/** The most ancestors that a subagent's session may have. Frames of deeper ones go to the agent's own log too. */
+const MAX_SUBAGENT_DEPTH = 32;
 /** How many more unconfirmed sessions an agent may write to than it has requests that could confirm them. */
 const SPARE_UNCONFIRMED_SESSIONS = 16;
 /** Keeps open the replay window of a fork whose id no response has named yet. */
 const UNNAMED_FORK = Symbol("unnamed fork");
+
+const depthOf = ({ parent }: Session): number => (parent ? depthOf(parent) + 1 : 0);
 
 export class Inbound {
   constructor(
@@ -34,7 +38,8 @@ export class Inbound {
 
   receive(agent: Agent, frame: AgentMessage): void {
     const session = this.#sessionOf(agent, frame);
-    if (frame.kind === "request") this.#receiveRequest(agent, session, frame);
+    if (session?.agent === agent) session.isPresumed = false;
+    if (frame.kind === "request") this.#receiveRequest(agent, session ?? this.#presumedParent(agent, frame), frame);
     else if (!session) this.#receiveWithoutSession(agent, frame);
     else if (session.agent !== agent) {
       const isReplay = agent.sent.all().some((sent) => sent.method === Acp.fork && sent.sessionId === session.id);
@@ -75,6 +80,14 @@ export class Inbound {
     return session;
   }
 
+  /** Where a question of a subagent that was never announced shows to a person: in the one session that is at work. */
+  #presumedParent(agent: Agent, { message: { method, params } }: AgentMessage): Session | undefined {
+    const sessionId = sessionIdOf(params);
+    if (!isQuestion(method as string) || sessionId === undefined || agent.wasAskedAbout(sessionId)) return undefined;
+    const working = this.sessions.allOn(agent).filter(({ state, parent }) => state.turn && !parent);
+    return working.length === 1 ? working[0] : undefined;
+  }
+
   #receiveWithoutSession(agent: Agent, { kind, line, message, series }: AgentMessage): void {
     record(agent, { direction: "in", kind, line, message, series, session: undefined });
     const id = message.method === Acp.cancelRequest ? asObject(message.params).requestId : undefined;
@@ -90,15 +103,18 @@ export class Inbound {
     const update = updateOf(message);
     if (update.sessionUpdate === "subagent_update") this.#followSubagent(agent, session, update, isReplay);
     else if (changesCatalog(update)) {
-      const tellsDefaults = session.isReplaying || session.recovery !== undefined;
-      updateCatalog(session, AGENT_ACTOR, (catalog) => catalogAfterUpdate(catalog, update, tellsDefaults));
+      updateCatalog(session, AGENT_ACTOR, (catalog) => ({
+        ...catalogAfterUpdate(catalog, update),
+        ...(session.isReplaying && { choices: catalog.choices }),
+      }));
     }
   }
 
   #followSubagent(agent: Agent, parent: Session, update: JsonObject, isReplay: boolean): void {
     const sessionId = sessionIdOf(update);
     if (sessionId === undefined) return;
-    if (!agent.sessions.has(sessionId) && agent.sessions.size < MAX_SESSIONS_OF_AN_AGENT) {
+    const hasRoom = agent.sessions.size < MAX_SESSIONS_OF_AN_AGENT && depthOf(parent) < MAX_SUBAGENT_DEPTH;
+    if (!agent.sessions.has(sessionId) && hasRoom) {
       const child = this.sessions.findOrCreate(sessionId);
       const isFree = !child.agent && (!child.state.listed || child.state.parentSessionId === parent.id);
       if (isFree) bind(agent, child, { listed: true, parent, actor: AGENT_ACTOR });
@@ -121,8 +137,9 @@ export class Inbound {
 
     const recorded = record(agent, { direction: "in", kind, line, message, session });
     const { sequence } = recorded.frame;
+    if (!session && isQuestion(method)) agent.lastQuestionSequence = sequence;
     const failure = agent.incoming.hasRoomFor(line.length)
-      ? unattendedFailure(agent, method)
+      ? unattendedFailure(agent, method, session?.id)
       : { code: ErrorCode.internal, message: "too many requests are open" };
     if (failure) transmit(agent, { message: acpFailure(id, failure), actor: RUNTIME_ACTOR, session });
     else if (session) {

@@ -1,5 +1,5 @@
 // A frame from a host, by any route, on its way to an agent.
-import { Acp, acpRequest, isAboutSession, reopensSession, sessionIdOf } from "../../protocol/acp.js";
+import { Acp, acpRequest, isAboutSession, isSlashCommand, reopensSession, sessionIdOf } from "../../protocol/acp.js";
 import { refusal } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { RequestId } from "../../protocol/generated/types.js";
@@ -92,7 +92,7 @@ export class Outbound {
 
   #sendPrompt(agent: Agent, session: Session, frame: HostFrame): void {
     const { message, actor, onAnswer, line } = frame;
-    if (!hasWaitingContext(session.state)) {
+    if (!hasWaitingContext(session.state) || isSlashCommand(asObject(message.params).prompt)) {
       this.#transmit(agent, session, frame);
       return;
     }
@@ -109,7 +109,10 @@ export class Outbound {
     // The window opens before the session is bound, or its queue would start at once.
     const opensWindow = causesReplay && kindOf(message) === "request";
     if (opensWindow) session.replay.open(message.id);
-    this.#bindFor(agent, session, method, actor);
+    // No response would tell that a notification's session does not exist.
+    if (kindOf(message) === "request" || session.state.listed) this.#bindFor(agent, session, method, actor);
+    else if (session.agent && !wasBound) throw sessionElsewhere(session);
+    else if (!wasBound) agent.noteAskedAbout(session.id);
     this.#transmit(agent, session, { ...frame, isBinding: opensWindow && !wasBound });
   }
 
@@ -134,6 +137,7 @@ export class Outbound {
     if (reopensSession(method)) bind(agent, session, { listed: false, actor });
     else if (method === Acp.prompt || !(listed || isAbout)) {
       bind(agent, session, { listed: true, actor });
+      session.isPresumed = !listed;
       if (!session.get(Entries.origin)) rememberOrigin(this.secrets, agent, session, {});
     } else agent.noteAskedAbout(session.id);
   }

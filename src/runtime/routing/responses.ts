@@ -1,4 +1,4 @@
-// An agent's responses, and what follows from them: sessions opened and closed, providers and options set.
+// An agent's responses, and what follows from them: sessions opened and closed, and options set.
 import {
   Acp,
   acpFailure,
@@ -9,6 +9,7 @@ import {
   replaysFromStart,
   sessionIdOf,
 } from "../../protocol/acp.js";
+import { isUnknownSession } from "../../protocol/agent-failures.js";
 import type { AgentMessage } from "../../protocol/agent-line.js";
 import { agentError, type RuntimeError, refusal } from "../../protocol/errors.js";
 import { AGENT_ACTOR } from "../../protocol/frame.js";
@@ -24,6 +25,7 @@ import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 import type { Inbound } from "./inbound.js";
+import { followSignIn } from "./sign-ins.js";
 
 /** Answers a raw request in the agent's stead, after the next commit. */
 export type AnswerRaw = (agent: Agent, response: JsonObject) => void;
@@ -37,13 +39,25 @@ function withoutSecrets(agent: Agent, frame: AgentMessage): AgentMessage {
   return { kind: frame.kind, line: JSON.stringify(message), message };
 }
 
+interface Dependencies {
+  sessions: SessionRegistry;
+  secrets: SecretCache;
+  inbound: Pick<Inbound, "releaseHeld">;
+  answerRaw: AnswerRaw;
+  /** Deletes it after the next commit. */
+  dropSession(sessionId: string): void;
+}
+
+/** Whether a new session could go on under a stored one's id, and take nothing of it over but its history. */
+function mayContinue({ state }: Session, engine: string, cwd: unknown): boolean {
+  const { queue, paused, labels, settings, parentSessionId, continuedBy, reusableDraft } = state;
+  const isBare = Object.keys({ ...queue, ...labels, ...settings.budget, ...settings.permissions }).length === 0;
+  const isAlike = reusableDraft || (state.engine === engine && (state.cwd === cwd || state.cwd === ""));
+  return isBare && isAlike && !paused && parentSessionId === null && continuedBy === null;
+}
+
 export class Responses {
-  constructor(
-    private readonly sessions: SessionRegistry,
-    private readonly secrets: SecretCache,
-    private readonly inbound: Pick<Inbound, "releaseHeld">,
-    private readonly answerRaw: AnswerRaw,
-  ) {}
+  constructor(private readonly dependencies: Dependencies) {}
 
   receive(agent: Agent, received: AgentMessage): void {
     const failed = hasFailed(received.message);
@@ -54,18 +68,18 @@ export class Responses {
       return;
     }
     const { method, isRaw } = request;
-    const asked = request.sessionId === undefined ? undefined : this.sessions.find(request.sessionId);
+    const asked = request.sessionId === undefined ? undefined : this.dependencies.sessions.find(request.sessionId);
     if (asked?.agent === agent) {
-      this.inbound.releaseHeld(agent, asked, !failed && reopensSession(method) ? "present" : "history");
+      this.dependencies.inbound.releaseHeld(agent, asked, !failed && reopensSession(method) ? "present" : "history");
     }
 
     const made = makesSession(method) && !failed ? this.#sessionMade(agent, request, message.result) : asked;
     const [session, refused] = made instanceof Error ? [undefined, made] : [made, undefined];
     const recorded = record(agent, { direction: "in", kind, line, message, session });
-    const isOverruled = isRaw && refused?.reason === "session_elsewhere";
+    const isOverruled = isRaw && refused !== undefined && sessionIdOf(message.result) !== undefined;
     recorded.answers = { method, isRaw: isRaw && !isOverruled };
-    if (isOverruled) {
-      this.answerRaw(
+    if (refused && isOverruled) {
+      this.dependencies.answerRaw(
         agent,
         acpFailure(message.id, { code: refused.code, message: refused.message, data: refused.data }),
       );
@@ -76,22 +90,31 @@ export class Responses {
       session.apply({ type: "frame", frame: recorded.frame, message, answers: method }, AGENT_ACTOR);
       if (!failed) this.#succeeded(agent, session, request, message.result);
       else if (request.isBinding) close(session, AGENT_ACTOR);
+      else this.#dropIfPhantom(agent, session, message.error);
     }
     if (asked?.agent === agent && asked.replay.close(message.id)) asked.tick();
     if (makesSession(method)) this.#closeUnconfirmed(agent);
-    if (method === Acp.setProvider && !failed) this.#providerSet(agent, asObject(request.params));
+    if (!failed) followSignIn(this.dependencies.sessions, this.dependencies.secrets, agent, request);
     const error = failed ? agentError(message.error) : refused;
     request.onAnswer?.({ ...(error ? { error } : { result: message.result ?? null }), log: session ?? agent });
   }
 
   /** The session that a successful `session/new` or fork names, bound to the agent, or why it cannot be. */
-  #sessionMade(agent: Agent, { method, actor }: SentRequest, result: unknown): Session | RuntimeError {
+  #sessionMade(agent: Agent, { method, params, actor }: SentRequest, result: unknown): Session | RuntimeError {
     const sessionId = sessionIdOf(result);
     if (sessionId === undefined) return refusal("invalid_response", `the agent's result of ${method} has no sessionId`);
-    const session = this.sessions.findOrCreate(sessionId);
+    const session = this.dependencies.sessions.findOrCreate(sessionId);
     if (session.agent && session.agent !== agent) return sessionElsewhere(session);
     if (session.recovery) return refusal("cannot_resume", `the agent gave the id ${sessionId} to a new session again`);
-    this.inbound.releaseHeld(agent, session, "present");
+    if (
+      session.state.listed &&
+      !session.isPresumed &&
+      !mayContinue(session, agent.launch.engine, asObject(params).cwd)
+    ) {
+      const message = `the agent gave a new session the id ${sessionId} of a stored one; try again, or delete that one`;
+      return refusal("invalid_response", message);
+    }
+    this.dependencies.inbound.releaseHeld(agent, session, "present");
     if (!session.state.listed) session.replay.closeAll();
     if (!session.agent) bind(agent, session, { listed: false, actor });
     return session;
@@ -100,14 +123,16 @@ export class Responses {
   #succeeded(agent: Agent, session: Session, request: SentRequest, result: unknown): void {
     const { method, sequence, actor } = request;
     const params = asObject(request.params);
+    session.isPresumed = false;
     if (setsCatalog(method)) {
       updateCatalog(session, actor, (catalog) => catalogAfterResult(catalog, method, params, result));
     }
     if (endsSession(method)) close(session, actor);
     else if (makesSession(method) || reopensSession(method)) {
-      rememberOrigin(this.secrets, agent, session, params);
+      rememberOrigin(this.dependencies.secrets, agent, session, params);
       const isCursorIgnored = method === Acp.resume && agent.abilities?.protocolVersion === 1;
       const base = replaysFromStart(method, params) && !isCursorIgnored ? sequence : undefined;
+      if (base !== undefined && !session.state.reusableDraft) session.replay.awaitLateHistory();
       session.apply({ type: "opened", engine: agent.launch.engine, method, cwd: asString(params.cwd), base }, actor);
     }
   }
@@ -116,21 +141,19 @@ export class Responses {
   #closeUnconfirmed(agent: Agent): void {
     const pending = agent.sent.all();
     if (pending.some(({ method }) => makesSession(method))) return;
-    for (const session of this.sessions.allOn(agent)) {
+    for (const session of this.dependencies.sessions.allOn(agent)) {
       const isConfirmable = pending.some(({ sessionId }) => sessionId === session.id);
       if (session.state.listed || isConfirmable || !session.agent) continue;
-      this.inbound.releaseHeld(agent, session, "history");
+      this.dependencies.inbound.releaseHeld(agent, session, "history");
       close(session, AGENT_ACTOR);
     }
   }
 
-  #providerSet(agent: Agent, params: JsonObject): void {
-    agent.provider = asString(params.providerId) ?? agent.provider;
-    agent.providerRevision = (agent.providerRevision ?? 0) + 1;
-    agent.providerSettings.delete(params.providerId);
-    agent.providerSettings.set(params.providerId, params);
-    for (const session of this.sessions.allOn(agent)) {
-      if (session.state.listed) rememberOrigin(this.secrets, agent, session);
-    }
+  /** A host's request may name an id that no session has. The agent's refusal must not leave one behind. */
+  #dropIfPhantom(agent: Agent, session: Session, error: unknown): void {
+    const isAskedAbout = agent.sent.all().some(({ sessionId }) => sessionId === session.id);
+    if (!session.isPresumed || !isUnknownSession(error) || isAskedAbout || session.state.queue.length > 0) return;
+    close(session, AGENT_ACTOR);
+    this.dependencies.dropSession(session.id);
   }
 }

@@ -13,6 +13,10 @@ export class RecentBySession<Value> {
     if (this.#values.set(sessionId, value).size > MAX_SESSIONS) this.forget(this.#values.keys().next().value as string);
   }
 
+  values(): Iterable<Value> {
+    return this.#values.values();
+  }
+
   forget(sessionId: string): void {
     this.#values.delete(sessionId);
   }

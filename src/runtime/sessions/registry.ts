@@ -80,6 +80,17 @@ export class SessionRegistry {
     return session;
   }
 
+  /** The session that this one's conversation goes on in, through any number of handoffs. */
+  successorOf(session: Session): Session | undefined {
+    // Imports can make two sessions each other's successor.
+    const chain = new Set([session]);
+    for (const { state } of chain) {
+      const next = state.continuedBy === null ? undefined : this.findListed(state.continuedBy);
+      if (next) chain.add(next);
+    }
+    return chain.size > 1 ? [...chain].at(-1) : undefined;
+  }
+
   findOrCreate(sessionId: string): Session {
     const found = this.find(sessionId);
     if (found) return found;

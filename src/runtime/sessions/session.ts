@@ -43,10 +43,12 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   parent: Session | undefined;
   readonly subagents = new Set<Session>();
   readonly calls = new PromptCalls((waiter) => this.dependencies.committer.wait(waiter, this));
-  readonly replay = new ReplayWindow();
+  readonly replay = new ReplayWindow(this.dependencies.clock, () => this.tick());
   recovery: Promise<ResultOf<"recover">> | undefined;
   /** When its agent last sent it a frame, on the monotonic clock. */
   heardAt = 0;
+  /** It exists only because a host's request named it. The agent has yet to show that it knows it. */
+  isPresumed = false;
   #hasUnboundAgain = false;
   readonly #changes = new ChangeRecorder({
     clock: this.dependencies.clock,
@@ -68,6 +70,11 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   get isBusy(): boolean {
     const { state, calls, recovery } = this;
     return state.turn !== null || state.activities.some(isTask) || calls.size > 0 || recovery !== undefined;
+  }
+
+  get isEmpty(): boolean {
+    const { reusableDraft, continues, metrics } = this.state;
+    return reusableDraft || (continues !== null && metrics.turnsStarted === 0);
   }
 
   get isReplaying(): boolean {

@@ -1,7 +1,7 @@
 // Stores a delivery in its session's queue, and wakes the session first if it has no agent.
 import { randomUUID } from "node:crypto";
-import { refusal } from "../../protocol/errors.js";
-import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
+import { type RuntimeError, refusal } from "../../protocol/errors.js";
+import type { DeliveryMode, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
 import { queueRefusal } from "../../runstate/queue.js";
 import { Entries } from "../../store/entries.js";
 import { inOrder } from "../agents/handshake.js";
@@ -15,11 +15,12 @@ import type { Ownership } from "./ownership.js";
 import { needsRecovery, type Recovery } from "./recovery.js";
 
 type Receipt = ResultOf<"deliver">;
+type Delivery = ParamsOf<"deliver"> & { deliveryId: string; mode: DeliveryMode };
 
 interface Dependencies {
   committer: Pick<Committer, "committed">;
   agents: Pick<AgentRegistry, "aboutToReopen">;
-  sessions: Pick<SessionRegistry, "require">;
+  sessions: Pick<SessionRegistry, "require" | "successorOf">;
   outbound: Pick<Outbound, "checkTurnAllowed">;
   ownership: Pick<Ownership, "takeIfOwnerless">;
   recovery: Recovery;
@@ -30,30 +31,74 @@ function receiptOf(session: Session, deliveryId: string): Receipt | undefined {
   return turnState && { deliveryId, turnState, ...(stopReason !== undefined && { stopReason }) };
 }
 
+/** A delivery that waits for its session to be opened. It is not stored yet, so that a wake that fails leaves nothing. */
+interface Arrival extends Pick<Delivery, "sessionId" | "deliveryId" | "mode"> {
+  answer(receipt: Promise<Receipt>): void;
+}
+
+const handedOff = (sessionId: string, continuedBy: string): RuntimeError =>
+  refusal("cannot_resume", `session ${sessionId} was handed off; deliver to ${continuedBy}`, { continuedBy });
+
 export class Deliveries {
+  readonly #arrivals = new Set<Arrival>();
+
   constructor(private readonly dependencies: Dependencies) {}
 
+  deliver(
+    { mode = "followUp", deliveryId = randomUUID(), ...params }: ParamsOf<"deliver">,
+    caller: Caller,
+  ): Promise<Receipt> {
+    return this.#deliver({ ...params, mode, deliveryId }, caller, false);
+  }
+
+  /** The deliveries that wait for the session to be opened, oldest first. */
+  arrivalsOf(session: Session): Arrival[] {
+    return [...this.#arrivals].filter(
+      ({ sessionId, deliveryId }) => sessionId === session.id && !receiptOf(session, deliveryId),
+    );
+  }
+
+  withdrawEarly(session: Session, arrivals: Arrival[], actor: string): void {
+    for (const { deliveryId, answer } of arrivals) {
+      if (!receiptOf(session, deliveryId)) session.applyOrThrow({ type: "withdrawnEarly", deliveryId }, actor);
+      answer(this.dependencies.committer.committed(receiptOf(session, deliveryId) as Receipt, session));
+    }
+  }
+
+  #wait({ sessionId, deliveryId, mode }: Delivery, receipt: Promise<Receipt>): Promise<Receipt> {
+    return new Promise((answer, reject) => {
+      const arrival = { sessionId, deliveryId, mode, answer };
+      this.#arrivals.add(arrival);
+      receipt.then(answer, reject).finally(() => this.#arrivals.delete(arrival));
+    });
+  }
+
   /** `hasWoken` bounds it to one wake, should the agent die again at once. */
-  async deliver(params: ParamsOf<"deliver">, caller: Caller, hasWoken = false): Promise<Receipt> {
+  async #deliver(delivery: Delivery, caller: Caller, hasWoken: boolean): Promise<Receipt> {
     const { committer, agents, sessions, outbound, ownership, recovery } = this.dependencies;
-    const { sessionId, prompt, meta, shared, mode = "followUp", deliveryId = randomUUID() } = params;
+    const { sessionId, prompt, meta, shared, mode, deliveryId } = delivery;
     const reopener = agents.aboutToReopen(sessionId);
-    if (reopener) return inOrder(reopener, () => this.deliver(params, caller, hasWoken));
+    if (reopener)
+      return this.#wait(
+        delivery,
+        inOrder(reopener, () => this.#deliver(delivery, caller, hasWoken)),
+      );
     const session = sessions.require(sessionId);
     if (!shared && !needsRecovery(session)) checkCustody(caller, session.agent);
     const earlier = receiptOf(session, deliveryId);
     if (earlier) return committer.committed({ ...earlier, duplicate: true }, session);
+    const successor = session.agent ? undefined : sessions.successorOf(session);
+    if (successor) throw handedOff(sessionId, successor.id);
     outbound.checkTurnAllowed(mode === "passive" ? undefined : session);
-    const full = queueRefusal(session.state);
+    const full = queueRefusal(session.state, mode, prompt);
     if (full) throw full;
     if (needsRecovery(session) && !hasWoken) {
-      const recovered = await recovery.recover(session, { caller, isWake: true, shared });
-      if (recovered.sessionId === sessionId) return this.deliver(params, caller, true);
-      // It joined somebody's handoff. Stored here it would never run, and stored there a retry would not find it.
-      throw refusal(
-        "cannot_resume",
-        `session ${sessionId} was handed off meanwhile; deliver to ${recovered.sessionId}`,
-      );
+      const woken = recovery.recover(session, { caller, isWake: true, shared }).then((recovered) => {
+        // It joined somebody's handoff. Stored here it would never run, and stored there a retry would not find it.
+        if (recovered.sessionId !== sessionId) throw handedOff(sessionId, recovered.sessionId);
+        return this.#deliver(delivery, caller, true);
+      });
+      return this.#wait(delivery, woken);
     }
     if (!shared) ownership.takeIfOwnerless(session.agent, caller);
     const { actor } = caller;

@@ -11,6 +11,7 @@ import { HANDOFF_ITEMS, handoffContextOf } from "../../transcript/handoff-contex
 import type { Agent } from "../agents/agent.js";
 import type { Committer } from "../commit/committer.js";
 import type { Outbound } from "../routing/outbound.js";
+import { noteLosses } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 
@@ -24,11 +25,11 @@ interface Dependencies {
 export class Handoff {
   constructor(private readonly dependencies: Dependencies) {}
 
-  async openSuccessor(agent: Agent, old: Session, openParams: JsonObject, onBehalfOf: string): Promise<Session> {
+  async openSuccessor(agent: Agent, openParams: JsonObject, onBehalfOf: string): Promise<Session> {
     const { outbound, sessions } = this.dependencies;
     // A host may have chosen the old session's id through its metadata.
     const { sessionId: _, ...meta } = asObject(openParams._meta);
-    const params = { ...openParams, cwd: old.state.cwd, ...(openParams._meta !== undefined && { _meta: meta }) };
+    const params = { ...openParams, ...(openParams._meta !== undefined && { _meta: meta }) };
     const result = await outbound.request(agent, { method: Acp.newSession, params, actor: RUNTIME_ACTOR, onBehalfOf });
     const successor = sessions.findOn(agent, sessionIdOf(result));
     if (successor?.state.reusableDraft) return successor;
@@ -55,6 +56,10 @@ export class Handoff {
     }
     if (hasHandoffContext) successor.put(Entries.handoffContext, context);
     successor.applyOrThrow({ type: "recovered", mode: "handoff", note }, actor);
+    const [origin, { agent }] = [old.get(Entries.origin), successor];
+    if (origin && agent && noteLosses(agent, successor, origin, old.state.metrics.turnsStarted)) {
+      old.applyOrThrow({ type: "otherAccount" }, actor);
+    }
     successor.applyOrThrow({ type: "takeOver", from: old.state, hasHandoffContext }, actor);
     old.applyOrThrow({ type: "handOver", to: successor.id, note }, actor);
     return committer.committed(note, successor);

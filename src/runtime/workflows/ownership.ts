@@ -59,8 +59,8 @@ export class Ownership implements CommitListener {
       if (committer.outage !== undefined) this.#loggedInOutage.add(session);
       runStates.update(session);
     }
-    for (const { id, method } of agent.incoming.all()) {
-      const failure = unattendedFailure(agent, method);
+    for (const { id, method, sessionId } of agent.incoming.all()) {
+      const failure = unattendedFailure(agent, method, sessionId);
       if (failure) outbound.send(agent, { message: acpFailure(id, failure), actor: RUNTIME_ACTOR });
     }
   }

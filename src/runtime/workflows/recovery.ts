@@ -1,25 +1,30 @@
 // Puts a stored session on an agent again: natively where the agent can, else by an honest handoff.
-import { Acp, type AgentAbilities, canReopen, reopenRequest } from "../../protocol/acp.js";
+import { existsSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
 import { RuntimeError, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
-import { EMPTY_CATALOG } from "../../runstate/catalog.js";
+import type { Log } from "../../protocol/log.js";
+import { needsWake } from "../../runstate/holds.js";
 import { type Origin, planRelaunch, type Relaunch } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
+import type { Launcher } from "../../supervisor/types.js";
 import type { Agent } from "../agents/agent.js";
 import type { Handshakes } from "../agents/handshake.js";
 import { type Caller, ownerFor } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
+import type { Phase } from "../phase.js";
 import type { Outbound } from "../routing/outbound.js";
-import { sessionElsewhere } from "../sessions/binding.js";
+import { differingVariables } from "../sessions/account-pin.js";
 import type { CrashLoopGuard } from "../sessions/crash-loop-guard.js";
 import type { SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 import type { Handoff } from "./handoff.js";
 import type { Lifecycle } from "./lifecycle.js";
+import { Reopening } from "./reopening.js";
 
 const RECOVERY_DEADLINE_SECONDS = 120;
 
@@ -33,17 +38,20 @@ export interface RecoveryOptions extends Omit<ParamsOf<"recover">, "sessionId"> 
   shared?: boolean | undefined;
 }
 
-/** The agent that a recovery has started, and for whom. */
-interface Target {
-  agent: Agent;
-  caller: Caller;
+/** A recovery that is under way. */
+interface Attempt {
+  agent?: Agent;
+  isStopped?: true;
 }
 
 interface Dependencies {
   clock: Clock;
+  log: Log;
+  phase: Readonly<Phase>;
+  launcher: Pick<Launcher, "environmentFor">;
   committer: Pick<Committer, "afterCommit" | "outageRefusal">;
   agents: Pick<AgentRegistry, "freeId">;
-  sessions: Pick<SessionRegistry, "forgetIfAtRest">;
+  sessions: Pick<SessionRegistry, "forgetIfAtRest" | "require">;
   secrets: Pick<SecretCache, "get">;
   crashes: CrashLoopGuard;
   handshakes: Pick<Handshakes, "after">;
@@ -52,20 +60,75 @@ interface Dependencies {
   handoff: Handoff;
 }
 
+/** What a recovery fails with when a host stops it. */
+export class RecoveryStopped extends RuntimeError {
+  constructor(sessionId: string) {
+    const data = { code: null, signal: null, stderrTail: "" };
+    super(refusal("agent_exited", `session ${sessionId} was stopped before its agent had reopened it`, data));
+  }
+}
+
 export const needsRecovery = ({ agent, recovery }: Session): boolean => recovery !== undefined || !agent?.isUsable;
 
+/** A session follows its launch to another directory only if its own is gone, as when a project has been moved. */
+function directoryOf({ state: { cwd } }: Session, origin: Origin, newRoot: string | undefined): string {
+  const { cwd: oldRoot = cwd } = origin.launch;
+  if (newRoot === undefined || newRoot === oldRoot || existsSync(cwd)) return cwd;
+  const within = relative(oldRoot, cwd);
+  return within.startsWith("..") || isAbsolute(within) ? newRoot : join(newRoot, within);
+}
+
 export class Recovery {
+  readonly #attempts = new Map<Session, Attempt>();
+
   constructor(private readonly dependencies: Dependencies) {}
+
+  /** The agent that the session is on, or that is being started for it. */
+  agentOf(session: Session): Agent | undefined {
+    return this.#attempts.get(session)?.agent ?? session.agent;
+  }
 
   /** Callers who ask while it is under way share its outcome, in the order that they asked. */
   recover(session: Session, options: RecoveryOptions): Promise<Recovered> {
     const { committer, sessions } = this.dependencies;
-    session.recovery ??= this.#bringBack(session, options).finally(() => {
+    if (session.recovery) {
+      if (!this.#wasStopped(session)) return session.recovery;
+      // This caller came after the stop.
+      const again = (): Promise<Recovered> => this.recover(sessions.require(session.id), options);
+      return session.recovery.then(again, again);
+    }
+    const attempt: Attempt = {};
+    this.#attempts.set(session, attempt);
+    session.recovery = this.#bringBack(session, attempt, options).finally(() => {
+      this.#attempts.delete(session);
       session.recovery = undefined;
       session.tick();
       committer.afterCommit(() => sessions.forgetIfAtRest(session));
     });
     return session.recovery;
+  }
+
+  /** Wakes a session whose queue has been let go. If that fails, the queue stays held for `no_agent`. */
+  wakeForQueue(session: Session, caller: Caller): void {
+    const { phase, log } = this.dependencies;
+    if (!needsRecovery(session) || !needsWake(session.state) || phase.isQuiescing) return;
+    this.recover(session, { caller, isWake: true }).catch((error: unknown) => {
+      log.warn({ sessionId: session.id, err: error }, "a session could not be woken for its queue");
+    });
+  }
+
+  /** Ends the recovery that is under way. Resolves once its agent is gone. */
+  async stop(session: Session, actor: string): Promise<void> {
+    const attempt = this.#attempts.get(session);
+    if (!attempt) return;
+    attempt.isStopped = true;
+    attempt.agent?.stop({ cause: "host", actor });
+    await Promise.allSettled([session.recovery, attempt.agent?.gone()]);
+  }
+
+  #wasStopped(session: Session): boolean {
+    const attempt = this.#attempts.get(session);
+    return attempt?.isStopped === true || attempt?.agent?.stopping?.cause === "host";
   }
 
   #originOf(session: Session, { isWake }: RecoveryOptions): Origin {
@@ -84,96 +147,51 @@ export class Recovery {
     return origin;
   }
 
-  async #bringBack(session: Session, options: RecoveryOptions): Promise<Recovered> {
-    const { clock, committer, agents, secrets, crashes, handshakes, lifecycle } = this.dependencies;
+  #checkAccount({ id }: Session, { account, launch }: Relaunch): void {
+    const variables = account ? differingVariables(account, this.dependencies.launcher.environmentFor(launch)) : [];
+    if (variables.length === 0) return;
+    const problem = `session ${id} would wake under another account: ${variables.join(", ")} differed when it last ran`;
+    const wayOut = `in a shell with the former values, run: acp-runtime run --session ${id}`;
+    throw refusal("launch_required", `${problem}; ${wayOut}`, { missing: ["launch"], variables });
+  }
+
+  async #bringBack(session: Session, attempt: Attempt, options: RecoveryOptions): Promise<Recovered> {
+    const { clock, committer, agents, secrets, crashes, handshakes, lifecycle, outbound, handoff } = this.dependencies;
     // Two processes on one session would let its histories diverge.
     if (session.agent) await session.agent.gone();
+    if (attempt.isStopped) throw new RecoveryStopped(session.id);
     const origin = this.#originOf(session, options);
-    const plan = planRelaunch(origin, secrets.get(session.id), options);
+    const plan = planRelaunch(origin, secrets.get(session.id), options, session.state.metrics.turnsStarted);
+    this.#checkAccount(session, plan);
     const outage = committer.outageRefusal();
     if (outage) throw outage;
 
+    const { caller, shared, isWake } = options;
     const agentId = options.agentId ?? agents.freeId(origin.agentId);
-    const agent = lifecycle.start(agentId, plan.launch, options.shared ? "" : ownerFor(options.caller));
+    const agent = lifecycle.start(agentId, plan.launch, shared ? "" : ownerFor(caller));
+    attempt.agent = agent;
     const problem = `it did not reopen the session within ${RECOVERY_DEADLINE_SECONDS} s`;
     const cancelDeadline = clock.after(RECOVERY_DEADLINE_SECONDS * 1000, () =>
       agent.stop({ cause: "recovery_failed", problem }),
     );
     try {
-      const handshake = options.handshake ?? origin.handshakeParams ?? undefined;
-      await handshakes.after(agent, RUNTIME_ACTOR, async () => {}, handshake);
-      for (const params of plan.providers) await this.#ask({ agent, caller: options.caller }, Acp.setProvider, params);
-      return await this.#reopenOrHandOff(agent, session, plan, options);
+      await handshakes.after(agent, RUNTIME_ACTOR, async () => {}, plan.handshakeParams);
+      const cwd = directoryOf(session, origin, options.launch?.cwd);
+      const mayHandOff = options.handoff ? "yes" : isWake ? "no" : "if_empty";
+      const job = { agent, session, plan, cwd, actor: caller.actor, mayHandOff } as const;
+      const recovered = await new Reopening(outbound, handoff, job).run();
+      if (recovered.mode === "handoff" || agent.isUsable) return recovered;
+      await agent.gone();
+      throw agent.exitError;
     } catch (error) {
+      const wasStopped = this.#wasStopped(session);
       // A death before the session was on the agent has not been counted yet.
-      if (agent.exitError && !agent.wasAskedAbout(session.id)) crashes.noteCrash(session.id);
+      if (agent.exitError && !wasStopped && !agent.wasAskedAbout(session.id)) crashes.noteCrash(session.id);
       agent.stop({ cause: "recovery_failed" });
       await agent.gone();
-      throw error;
+      throw wasStopped ? new RecoveryStopped(session.id) : error;
     } finally {
       cancelDeadline();
     }
-  }
-
-  #ask({ agent, caller }: Target, method: string, params: unknown): Promise<unknown> {
-    return this.dependencies.outbound.request(agent, {
-      method,
-      params,
-      actor: RUNTIME_ACTOR,
-      onBehalfOf: caller.actor,
-    });
-  }
-
-  /** Gives the agent's own refusal, if it refuses. */
-  async #attempt(target: Target, method: string, params: unknown): Promise<RuntimeError | undefined> {
-    try {
-      await this.#ask(target, method, params);
-      return undefined;
-    } catch (error) {
-      if (error instanceof RuntimeError && error.source === "agent") return error;
-      throw error;
-    }
-  }
-
-  /** Sets the mode and options of `from` on a session, and returns a remark on any that the agent refused. */
-  async #restoreChoices(target: Target, from: Session, sessionId: string): Promise<string> {
-    const refused: unknown[] = [];
-    for (const { method, params } of (from.get(Entries.catalog) ?? EMPTY_CATALOG).choices) {
-      if (await this.#attempt(target, method, { sessionId, ...params })) refused.push(params.configId ?? "mode");
-    }
-    return refused.length > 0 ? `; it refused to restore: ${refused.join(", ")}` : "";
-  }
-
-  async #reopenOrHandOff(agent: Agent, session: Session, plan: Relaunch, options: RecoveryOptions): Promise<Recovered> {
-    const { openParams, isSameEngine } = plan;
-    const { engine } = agent.launch;
-    const target = { agent, caller: options.caller };
-    const { cwd, reusableDraft } = session.state;
-    let obstacle = `${engine} can neither resume nor load a session`;
-    if (options.handoff && (reusableDraft || !isSameEngine)) {
-      obstacle = reusableDraft ? "the session was never prompted" : `the session was begun on ${session.state.engine}`;
-    } else if (canReopen(agent.abilities)) {
-      const { method, params } = reopenRequest(agent.abilities as AgentAbilities, false);
-      const refused = await this.#attempt(target, method, { ...openParams, cwd, sessionId: session.id, ...params });
-      if (!refused) {
-        const remark = await this.#restoreChoices(target, session, session.id);
-        const note = `${engine} reopened the session with ${method}${remark}`;
-        session.apply({ type: "recovered", mode: "native", note }, options.caller.actor);
-        return { mode: "native", agentId: agent.id, sessionId: session.id, note };
-      }
-      obstacle = `${engine} refused ${method}: ${refused.message}`;
-    }
-    // Most agents store nothing until the first prompt, and such a session loses nothing by being opened anew.
-    if (!options.handoff && (options.isWake || !reusableDraft)) {
-      throw refusal("cannot_resume", `${obstacle}; recover with handoff: true goes on in a new session`);
-    }
-    const { handoff } = this.dependencies;
-    const successor = await handoff.openSuccessor(agent, session, openParams, options.caller.actor);
-    const remark = isSameEngine ? await this.#restoreChoices(target, session, successor.id) : "";
-    if (agent.exitError) throw agent.exitError;
-    // A host has put it on an agent meanwhile, where its queue may be in use.
-    if (session.agent) throw sessionElsewhere(session);
-    const note = await handoff.handOff(session, successor, obstacle + remark, options.caller.actor);
-    return { mode: "handoff", agentId: agent.id, sessionId: successor.id, note };
   }
 }

@@ -2,6 +2,7 @@ import type { JournalReader } from "../../journal/reader.js";
 import { toSessionFrame } from "../../protocol/frame.js";
 import { asArray } from "../../protocol/json.js";
 import { EMPTY_CATALOG } from "../../runstate/catalog.js";
+import type { Origin } from "../../runstate/origin.js";
 import { afterRestart } from "../../runstate/restart.js";
 import { Entries } from "../entries.js";
 import { readFrames } from "../reading.js";
@@ -29,14 +30,20 @@ function stateOfCopy({ state, head }: StoredSession): PortableState {
   return portableState(resting);
 }
 
+/** Whether it ran with more than its engine, and so must not be woken elsewhere as if it had not. */
+function needsOwnLaunch({ launch, hadLaunchSecrets, hadMetaSecrets, signIns = [] }: Origin): boolean {
+  const stored = launch.pinAccount ? [] : Object.keys(launch.storedEnv ?? {});
+  return hadLaunchSecrets || hadMetaSecrets === true || [...(launch.args ?? []), ...stored, ...signIns].length > 0;
+}
+
 function sessionRecord(journal: JournalReader, session: StoredSession): SessionRecord {
-  const { choices: _, ...offers } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
+  const { commands, configOptions, modes } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
   const origin = Entries.origin.get(journal, session.log);
   const agent = origin
     ? {
         agentId: origin.agentId,
         abilities: origin.abilities,
-        hadLaunch: origin.hadLaunchSecrets || (origin.launch.args ?? []).length > 0,
+        hadLaunch: needsOwnLaunch(origin),
         hadMcpServers: origin.hadMcpSecrets || asArray(origin.openParams.mcpServers).length > 0,
       }
     : null;
@@ -44,7 +51,7 @@ function sessionRecord(journal: JournalReader, session: StoredSession): SessionR
     type: "session",
     ...rangeOf(session),
     session: stateOfCopy(session),
-    offers,
+    offers: { commands, configOptions, modes },
     agent,
     ...(session.state.endedOnBudget && { endedOnBudget: true }),
   };

@@ -58,7 +58,7 @@ export interface SessionRecord extends SequenceRange {
   session: PortableState;
   /** Its last turn was cancelled for a budget. Earlier releases neither write nor read this. */
   endedOnBudget?: true;
-  offers: Omit<Catalog, "choices">;
+  offers: Pick<Catalog, "commands" | "configOptions" | "modes">;
   /** `hadLaunch` and `hadMcpServers` say that recovering the session takes settings that the export leaves out. */
   agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;
 }

@@ -1,0 +1,31 @@
+// The requests that choose an agent's account, and that a new process has to be sent again.
+import { Acp } from "./acp.js";
+import type { JsonObject } from "./generated/types.js";
+import { asArray, asObject } from "./json.js";
+
+/** A sign-in or a provider setting that an agent has accepted. */
+export interface SignIn {
+  /** What it sets, in words for an error message. A later request for the same slot replaces it. */
+  slot: string;
+  method: string;
+  params: JsonObject;
+}
+
+const isLogin = (method: string): boolean => method === Acp.authenticate || method === Acp.login;
+export const isLogout = (method: string): boolean => method === Acp.logout || method === Acp.authLogout;
+
+export function slotOf(method: string, { providerId }: JsonObject): string | undefined {
+  if (isLogin(method) || isLogout(method)) return "a sign-in";
+  return method === Acp.setProvider || method === Acp.disableProvider ? `the provider ${providerId}` : undefined;
+}
+
+/** Whether it brought a key or an address, rather than only chose among what the agent has stored. */
+export function hasCredentials({ method, params }: SignIn): boolean {
+  const { methodId: _, _meta, ...rest } = params;
+  return isLogin(method) ? Object.keys({ ...rest, ...asObject(_meta) }).length > 0 : method === Acp.setProvider;
+}
+
+export function isTerminalSignIn(handshake: unknown, { methodId }: JsonObject): boolean {
+  const offered = asArray(asObject(handshake).authMethods).map(asObject);
+  return offered.some((method) => (method.methodId ?? method.id) === methodId && method.type === "terminal");
+}

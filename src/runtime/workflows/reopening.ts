@@ -1,0 +1,127 @@
+// What a recovery asks of its new agent: the sign-ins, the session itself or a handoff's successor, and the choices.
+import { Acp, type AgentAbilities, canReopen, reopenRequest } from "../../protocol/acp.js";
+import { isAuthRequired } from "../../protocol/agent-failures.js";
+import { describeAgentError, RuntimeError, refusal } from "../../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { ResultOf } from "../../protocol/generated/types.js";
+import { hasCredentials } from "../../protocol/sign-ins.js";
+import { EMPTY_CATALOG } from "../../runstate/catalog.js";
+import type { Relaunch } from "../../runstate/origin.js";
+import { Entries } from "../../store/entries.js";
+import type { Agent } from "../agents/agent.js";
+import type { Outbound } from "../routing/outbound.js";
+import { sessionElsewhere } from "../sessions/binding.js";
+import type { Session } from "../sessions/session.js";
+import type { Handoff } from "./handoff.js";
+
+type Recovered = ResultOf<"recover">;
+
+interface Job {
+  agent: Agent;
+  session: Session;
+  plan: Relaunch;
+  cwd: string;
+  actor: string;
+  /** `if_empty`: only for a session that was never prompted. */
+  mayHandOff: "yes" | "if_empty" | "no";
+}
+
+const isAgentRefusal = (error: unknown): error is RuntimeError =>
+  error instanceof RuntimeError && error.source === "agent";
+
+/** Some agents offer both ways to reopen a session, and resume only what they still have in memory. */
+export const mayLoadInstead = (agent: Agent, method: string, error: unknown): boolean =>
+  method === Acp.resume && agent.abilities?.canLoad === true && isAgentRefusal(error) && !isAuthRequired(error);
+
+export class Reopening {
+  constructor(
+    private readonly outbound: Pick<Outbound, "request">,
+    private readonly handoff: Handoff,
+    private readonly job: Job,
+  ) {}
+
+  async run(): Promise<Recovered> {
+    const { agent, session, plan, mayHandOff } = this.job;
+    const { engine } = agent.launch;
+    const { reusableDraft, continuedBy } = session.state;
+    await this.#signIn();
+    if (mayHandOff === "yes" && reusableDraft) return this.#handOff("the session was never prompted");
+    if (mayHandOff === "yes" && !plan.isSameEngine)
+      return this.#handOff(`the session was begun on ${session.state.engine}`);
+    const outcome = canReopen(agent.abilities)
+      ? await this.#reopen()
+      : `${engine} can neither resume nor load a session`;
+    if (typeof outcome !== "string") return outcome;
+    // Most agents store nothing until the first prompt, and such a session loses nothing by being opened anew.
+    if (mayHandOff === "yes" || (mayHandOff === "if_empty" && reusableDraft)) return this.#handOff(outcome);
+    if (continuedBy !== null)
+      throw refusal("cannot_resume", `${outcome}; it goes on as ${continuedBy}`, { continuedBy });
+    throw refusal("cannot_resume", `${outcome}; recover with handoff: true goes on in a new session`);
+  }
+
+  /** Gives the agent's own refusal, if it refuses. */
+  async #attempt(method: string, params: unknown): Promise<RuntimeError | undefined> {
+    const { agent, actor } = this.job;
+    try {
+      await this.outbound.request(agent, { method, params, actor: RUNTIME_ACTOR, onBehalfOf: actor });
+      return undefined;
+    } catch (error) {
+      if (isAgentRefusal(error)) return error;
+      throw error;
+    }
+  }
+
+  async #signIn(): Promise<void> {
+    const { signIns, isLaunchGiven } = this.job.plan;
+    for (const signIn of signIns) {
+      const refused = await this.#attempt(signIn.method, signIn.params);
+      if (!refused || !hasCredentials(signIn) || isLaunchGiven) continue;
+      const problem = `the session had ${signIn.slot}, which the agent now refuses (${describeAgentError(refused)})`;
+      throw refusal("launch_required", `${problem}; pass launch to recover, and sign in again`, {
+        missing: ["launch"],
+      });
+    }
+  }
+
+  /** Gives the obstacle, if the agent refuses. */
+  async #reopen(): Promise<Recovered | string> {
+    const { agent, session, plan, cwd, actor } = this.job;
+    const { engine } = agent.launch;
+    const params = { ...plan.openParams, cwd, sessionId: session.id };
+    let { method } = reopenRequest(agent.abilities as AgentAbilities, false);
+    let refused = await this.#attempt(method, params);
+    if (mayLoadInstead(agent, method, refused)) {
+      method = Acp.load;
+      refused = await this.#attempt(method, params);
+    }
+    // A new session would need the sign-in too, and an editor knows what to do with this error.
+    if (refused && isAuthRequired(refused) && this.job.mayHandOff !== "yes") throw refused;
+    if (refused) return `${engine} refused ${method}: ${describeAgentError(refused)}`;
+    await session.replay.quiet();
+    const note = `${engine} reopened the session with ${method}${await this.#restoreChoices(session.id)}`;
+    session.apply({ type: "recovered", mode: "native", note }, actor);
+    return { mode: "native", agentId: agent.id, sessionId: session.id, note };
+  }
+
+  /** Sets the session's mode, model and options on `sessionId`, and returns a remark on any that the agent refused. */
+  async #restoreChoices(sessionId: string): Promise<string> {
+    const refused: unknown[] = [];
+    for (const { method, params } of (this.job.session.get(Entries.catalog) ?? EMPTY_CATALOG).choices) {
+      const name = params.configId ?? (method === Acp.setModel ? "model" : "mode");
+      if (await this.#attempt(method, { sessionId, ...params })) refused.push(name);
+    }
+    return refused.length > 0 ? `; it refused to restore: ${refused.join(", ")}` : "";
+  }
+
+  async #handOff(obstacle: string): Promise<Recovered> {
+    const { agent, session, plan, cwd, actor } = this.job;
+    const successor = await this.handoff.openSuccessor(agent, { ...plan.openParams, cwd }, actor);
+    const remark = plan.isSameEngine ? await this.#restoreChoices(successor.id) : "";
+    if (!agent.isUsable) await agent.gone();
+    if (agent.exitError) throw agent.exitError;
+    // A host has put it on an agent meanwhile, where its queue may be in use.
+    if (session.agent) throw sessionElsewhere(session);
+    const note = await this.handoff.handOff(session, successor, obstacle + remark, actor);
+    return { mode: "handoff", agentId: agent.id, sessionId: successor.id, note };
+  }
+}
