@@ -81,9 +81,6 @@ export const isQuestion = (method: string): boolean => method === Acp.requestPer
 export const cancelledAnswer = (method: string): JsonObject =>
   method === Acp.elicit ? { action: "cancel" } : { outcome: { outcome: "cancelled" } };
 
-/** Requests that only an attached editor can serve. */
-export const needsClient = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
-
 /** `/compact`, but not `/tmp/log is empty`. */
 export const isSlashCommand = (prompt: unknown): boolean =>
   /^\/[\w:.-]+(\s|$)/.test(asString(asObject(asArray(prompt)[0]).text) ?? "");

@@ -124,3 +124,12 @@ export function redact(message: JsonObject): Redaction | undefined {
   if (message.method === Acp.createTerminal && body.env) hidden = { ...hidden, env: hideValues(body.env, secrets) };
   return secrets.length === 0 ? undefined : { message: { ...message, [key]: hidden }, secrets };
 }
+
+/** An agent is better off without a group of settings than with `[redacted]` for their values. */
+export function withoutRedacted(params: JsonObject): JsonObject {
+  const fields = Object.entries(params).flatMap(([name, value]): [string, unknown][] => {
+    if (!JSON.stringify(value ?? null).includes(REDACTED)) return [[name, value]];
+    return isObject(value) ? [[name, withoutRedacted(value)]] : [];
+  });
+  return Object.fromEntries(fields);
+}

@@ -71,6 +71,8 @@ export interface Payload {
   prompt: ContentBlock[];
   meta?: JsonObject | undefined;
   extra?: JsonObject | undefined;
+  /** Finds, in memory, the secrets that were left out of a stored one. */
+  secretsKey?: string;
   actor: string;
 }
 

@@ -2,8 +2,7 @@
 import { type AgentAbilities, withoutClientServices } from "../protocol/acp.js";
 import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { JsonObject, Launch, ParamsOf } from "../protocol/generated/types.js";
-import { isObject } from "../protocol/json.js";
-import { REDACTED } from "../protocol/redact.js";
+import { withoutRedacted } from "../protocol/redact.js";
 import type { SignIn } from "../protocol/sign-ins.js";
 
 /** How long an agent that nobody owns may be idle, where its host has not said. */
@@ -91,15 +90,6 @@ function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, giv
 
 /** A new directory alone says nothing about the account. */
 const isLaunchGiven = ({ launch }: Given): boolean => launch !== undefined && Object.keys(launch).join() !== "cwd";
-
-/** An agent is better off without a group of settings than with `[redacted]` for their values. */
-function withoutRedacted(params: JsonObject): JsonObject {
-  const fields = Object.entries(params).flatMap(([name, value]): [string, unknown][] => {
-    if (!JSON.stringify(value ?? null).includes(REDACTED)) return [[name, value]];
-    return isObject(value) ? [[name, withoutRedacted(value)]] : [];
-  });
-  return Object.fromEntries(fields);
-}
 
 function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | undefined, given: Given): Launch {
   if (!account) return { ...launch, env: secrets?.env };

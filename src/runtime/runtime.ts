@@ -29,6 +29,7 @@ import { Pipes } from "./routing/pipes.js";
 import { type AnswerRaw, Responses } from "./routing/responses.js";
 import { CrashLoopGuard } from "./sessions/crash-loop-guard.js";
 import { SecretCache } from "./sessions/origin.js";
+import { PayloadSecrets } from "./sessions/payload-secrets.js";
 import { SessionRegistry } from "./sessions/registry.js";
 import { Removal } from "./sessions/removal.js";
 import { startRetention } from "./sessions/retention.js";
@@ -66,6 +67,7 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     clock,
     log,
     phase,
+    payloadSecrets: new PayloadSecrets(),
     onSealed: (session, before) => runStates.update(session, before),
   });
   const queries = new Queries(journal, {

@@ -121,7 +121,7 @@ test("the handshake asks for version 2 with both versions' fields, once for all 
 test("a handshake that fails is tried again by the next call", async () => {
   const agent = await rig.bare(1, { handshake: null });
   const [first, second] = [agent.call("sessionNew"), agent.call("sessionNew")];
-  await agent.tell(failure((await agent.next("initialize")).id));
+  for (const _ of ["version 2", "version 1"]) await agent.tell(failure((await agent.next("initialize")).id));
   await expect(first).rejects.toMatchObject({ code: -32603, source: "agent" });
   await agent.serve("initialize", { protocolVersion: 1 });
   await agent.serve("session/new", { sessionId: agent.sessionId });

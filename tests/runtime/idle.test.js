@@ -19,7 +19,7 @@ test.concurrent("an idle agent is stopped with its states kept, and wakes on the
   expect([chunksOf(journal), notesOf(journal, "stopping")]).toEqual([["one", "heard: two"], []]);
 });
 
-test.concurrent("a turn, an open request, a task, a port or a session that cannot resume keeps an agent", async () => {
+test.concurrent("a turn, an open request, a task, a port, or a session that is empty or cannot resume, keeps an agent", async () => {
   const needs = [
     ["v2", { untilCancelled: true }],
     ["v1", { request: { method: "_x", wait: false } }],
@@ -27,24 +27,22 @@ test.concurrent("a turn, an open request, a task, a port or a session that canno
     ["v1", { child: {} }],
     ["amnesiac", { say: "x" }],
   ];
-  const kept = [];
+  const kept = [await rig.host.startSession("v1", { launch })];
   for (const [engine, step] of needs) {
     kept.push(await rig.host.startSession(engine, { launch }));
     rig.host.prompt(kept.at(-1), step);
   }
   // Once an agent that began later has been stopped, they have all been looked at.
-  await exitOf(await rig.host.startSession("v1", { launch: { idleTimeoutSeconds: 3 } }));
+  await rig.host.call("start", { agentId: "last", launch: { engine: "v1", idleTimeoutSeconds: 3 } });
+  await exitOf({ agentId: "last" });
   const running = (await rig.host.call("agents")).map(({ agentId }) => agentId);
   expect(running).toEqual(expect.arrayContaining(kept.map(({ agentId }) => agentId)));
 });
 
 test.concurrent("a port that was opened since the last regular look keeps an agent too", async () => {
-  const start = (agentId, idleTimeoutSeconds) =>
-    rig.host.call("start", { agentId, launch: { engine: "v1", idleTimeoutSeconds } });
-  const steps = [{ child: { name: "fresh" } }];
-  start("serving", 0.3);
-  await rig.host.call("acpRequest", { agentId: "serving", method: "_scripted/run", params: { steps } });
-  await start("later", 0.8);
+  const serving = await rig.host.startSession("v1", { launch: { idleTimeoutSeconds: 0.3 } });
+  await rig.host.prompt(serving, { child: { name: "fresh" } });
+  await rig.host.call("start", { agentId: "later", launch: { engine: "v1", idleTimeoutSeconds: 0.8 } });
   await exitOf({ agentId: "later" });
-  expect(await rig.host.call("agents")).toContainEqual(expect.objectContaining({ agentId: "serving" }));
+  expect(await rig.host.call("agents")).toContainEqual(expect.objectContaining({ agentId: serving.agentId }));
 });

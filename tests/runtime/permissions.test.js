@@ -57,6 +57,45 @@ test.each([
   expect(await outcome(permissions, params)).toBe(expected);
 });
 
+const GUARDED = { deny: [{ title: "*rm -rf*" }], allow: [{}] };
+const running = (details) => about({ kind: "execute", title: "Tidy up", ...details });
+const text = (words) => [{ type: "content", content: { type: "text", text: words } }];
+
+test.each([
+  ["in its input", running({ rawInput: { command: "rm -rf a" } }), "reject_once"],
+  ["as a list of words", running({ rawInput: { exec: { line: ["rm", "-rf", "a"] } } }), "reject_once"],
+  [
+    "as a program and arguments",
+    about({ kind: "other", rawInput: { command: "rm", args: ["-rf", "a"] } }),
+    "reject_once",
+  ],
+  ["in the request's own title", { ...running(), title: "Run rm -rf a?" }, "reject_once"],
+  ["in its content", running({ content: text("rm -rf a") }), "ask"],
+  ["in a file that is to be written", about({ kind: "edit", title: "Edit", rawInput: { text: "rm -rf a" } }), "ask"],
+  ["nowhere, under the tool's name", running({ title: "Shell" }), "ask"],
+  ["nowhere, in a call that was never told of", about({ toolCallId: "untold" }), "ask"],
+  ["that is another", running({ title: "Shell", rawInput: { command: "ls" } }), "allow_once"],
+])("a deny rule, and a command %s", async (_, params, expected) => {
+  expect(await outcome(GUARDED, params)).toBe(expected);
+});
+
+test("a deny rule sees an input that only an earlier update gave, also under an id that is used again", async () => {
+  const begin = (command) =>
+    toolUpdate("again", { kind: "execute", title: "Shell", status: "pending", rawInput: { command } });
+  const [request, end] = [about({ toolCallId: "again" }), toolUpdate("again", { status: "failed" })];
+  expect(await outcome(GUARDED, request, begin("rm -rf a"))).toBe("reject_once");
+  expect(await outcome(GUARDED, request, end, begin("ls"))).toBe("allow_once");
+  expect(await outcome({ ...GUARDED, deny: [{ title: "a rule newer than that input" }] }, request)).toBe("ask");
+  expect(await outcome(GUARDED, request, end, begin("rm -rf b"))).toBe("reject_once");
+});
+
+test("a rule by kind asks about a call of no kind, and no rule answers a question with several answers", async () => {
+  expect(await outcome({ deny: EXECUTE, allow: [{}] }, about({ toolCallId: "untold" }))).toBe("ask");
+  for (const rules of [{ allow: EDIT }, { deny: EDIT }]) {
+    expect(await outcome(rules, only("allow_once", "allow_once", "reject_once"))).toBe("ask");
+  }
+});
+
 test("rules match the tool call as its updates have left it", async () => {
   const updates = [toolCall("u", { kind: "read", title: "Look" }), toolUpdate("u", { kind: "edit" })];
   const permissions = { allow: [{ kind: "read" }], deny: [{ kind: "edit", title: "Look" }] };

@@ -75,12 +75,13 @@ test("a recovery that fails leaves the session and its queue as they were, and n
   expect(await snapshot()).toEqual(before);
 });
 
-test("an agent that refuses to resume is stopped again", async () => {
+test("an agent that refuses to resume and to load is stopped again", async () => {
   const agent = await rig.puppet();
   await agent.runTurn();
   await agent.die();
   const recovery = recover(agent);
   agent.write(failure((await agent.next("session/resume")).id, -32002));
+  agent.write(failure((await agent.next("session/load")).id, -32002));
   await refused(recovery, "cannot_resume");
   expect(await agent.details()).toMatchObject({ state: "done", agentId: null });
   expect(await agentIds()).not.toContain(agent.agentId);
@@ -154,6 +155,7 @@ test("a session never prompted is opened anew, with nothing to tell", async () =
   await agent.die();
   const recovery = recover(agent);
   agent.write(failure((await agent.next("session/resume")).id, -32002));
+  agent.write(failure((await agent.next("session/load")).id, -32002));
   agent.sessionId = "anew";
   await agent.serve("session/new", { sessionId: "anew" });
   expect(await recovery).toMatchObject({ mode: "handoff", sessionId: "anew" });

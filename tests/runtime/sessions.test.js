@@ -107,6 +107,7 @@ test.each([
   const call = agent.call(method);
   const { id } = await agent.next(sent);
   await agent.tell(chunk("early"), failure(id, -32002));
+  if (method === "sessionResume") agent.write(failure((await agent.next("session/load")).id, -32002));
   await expect(call).rejects.toMatchObject({ code: -32002 });
   const { sessions } = await rig.host.call("listSessions");
   expect(sessions.map(({ sessionId }) => sessionId)).not.toContain(agent.sessionId);

@@ -10,6 +10,7 @@ function declareRun(program: Command): void {
     .argument("[prompt...]", "what to ask; read from stdin if it is - or absent")
     .option("--engine <name>", "claude, codex, gemini, opencode, demo or your own (default: the first installed)")
     .option("--session <id>", "go on in this session, or the one whose id starts so")
+    .option("--switch-account", "with --session: go on although this shell's variables choose another account")
     .addOption(
       new Option("--approve <which>", "answer permission requests (default: ask, or none off a terminal)").choices([
         "all",

@@ -1474,7 +1474,7 @@ export interface Methods {
     result: SessionDetail;
   };
   /**
-   * The last items of the conversation.
+   * The conversation, or with `limit` its last items. A result larger than an eighth of the runtime's heap is refused.
    */
   transcript: {
     params: {
@@ -1508,7 +1508,7 @@ export interface Methods {
     result: null;
   };
   /**
-   * Removes a session that is on no agent.
+   * Removes a session and its subagents, if none of them is on an agent.
    */
   deleteSession: {
     params: {
@@ -1561,6 +1561,10 @@ export interface Methods {
         deliveryId: string;
         mode: DeliveryMode;
         prompt: Prompt;
+        /**
+         * The prompt is damaged or past the result's size limit, and `prompt` only says so.
+         */
+        omitted?: boolean;
       }[];
       heldBecause: HoldCause | null;
     };

@@ -1,5 +1,5 @@
 import type { Clock } from "../clock.js";
-import { RecentBySession } from "./recent.js";
+import { Recent } from "./recent.js";
 
 const CRASH_WINDOW_MS = 60_000;
 const CRASHES_IN_A_LOOP = 3;
@@ -7,7 +7,7 @@ const CRASHES_IN_A_LOOP = 3;
 /** Keeps deliveries from waking, again and again, a session whose agent dies each time. */
 export class CrashLoopGuard {
   /** The times of the last crashes, latest first. */
-  readonly #crashes = new RecentBySession<number[]>();
+  readonly #crashes = new Recent<number[]>();
 
   constructor(private readonly clock: Clock) {}
 

@@ -9,10 +9,10 @@ import { lostSignIns, neededSignIns, type Origin, type Secrets } from "../../run
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import { differingVariables, pinAccount } from "./account-pin.js";
-import { RecentBySession } from "./recent.js";
+import { Recent } from "./recent.js";
 import type { Session } from "./session.js";
 
-export class SecretCache extends RecentBySession<Secrets> {
+export class SecretCache extends Recent<Secrets> {
   /** A logout holds for the engine's stopped sessions too. `undone` is the sign-in that the agent had in that slot. */
   signOut(engine: string, slot: string, undone: SignIn | undefined): void {
     const isUndone = (one: SignIn): boolean =>

@@ -22,12 +22,14 @@ import type { Phase } from "../phase.js";
 import { ChangeRecorder } from "./change-recorder.js";
 import { contextOf } from "./context.js";
 import { Deadline } from "./deadline.js";
+import type { PayloadSecrets } from "./payload-secrets.js";
 import { PromptCalls } from "./prompt-calls.js";
 import { ReplayWindow } from "./replay-window.js";
 
 export interface SessionDependencies extends LogDependencies {
   log: Log;
   phase: Readonly<Phase>;
+  payloadSecrets: PayloadSecrets;
   /** The labels that a change of this session is logged under. */
   labelsOf(state: SessionState): Labels;
   /** `committed` has changed. `before` is the state that it had. */
@@ -189,7 +191,9 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
       payloadOf: ({ id, mode }) => {
         if (mode === "call") return this.calls.payloadOf(id) as Payload;
         const isArriving = input.type === "deliver" && input.deliveryId === id;
-        return isArriving ? input.payload : (this.get(Entries.delivery, id)?.payload as Payload);
+        return isArriving
+          ? input.payload
+          : this.dependencies.payloadSecrets.reveal(this.get(Entries.delivery, id)?.payload as Payload);
       },
       handoffContext: () => this.get(Entries.handoffContext) ?? [],
     };
@@ -243,7 +247,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   #storeDelivery(move: DeliveryMove): void {
     const { deliveryId, turnState, stopReason } = move;
     const hasGoneOut = turnState === "started" || turnState === "ended";
-    const payload = hasGoneOut ? undefined : (move.payload ?? this.get(Entries.delivery, deliveryId)?.payload);
+    const arriving = move.payload && this.dependencies.payloadSecrets.hide(move.payload);
+    const payload = hasGoneOut ? undefined : (arriving ?? this.get(Entries.delivery, deliveryId)?.payload);
     this.put(Entries.delivery, { deliveryId, turnState, stopReason, payload }, deliveryId);
   }
 

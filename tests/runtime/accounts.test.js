@@ -1,0 +1,245 @@
+// A session never wakes under another account, and gets back all that was chosen and nothing that was undone.
+import { readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { elicitation, failure, ownRig, refused, sharedRig, textPrompt, textsOf } from "./rig/index.js";
+
+const shared = sharedRig();
+const GATEWAY = { methodId: "gateway", _meta: { gateway: { token: "company-secret" } } };
+const PROVIDER = { providerId: "work", headers: { authorization: "provider-secret" } };
+
+async function accept(agent, method, params, result = {}, ...frames) {
+  const call = agent.call("acpRequest", { method, params });
+  await agent.serve(method, result, ...frames);
+  await call;
+}
+
+async function prompted(rig, ...requests) {
+  const agent = await rig.puppet();
+  for (const [method, params] of requests) await accept(agent, method, params);
+  await agent.runTurn();
+  return agent;
+}
+
+/** Wakes the session, accepts all that its new process is asked, and gives what came before the prompt. */
+async function wake(agent, ...methods) {
+  const from = agent.received.length;
+  const receipt = agent.call("deliver", { prompt: textPrompt("again") });
+  for (const method of methods) await agent.serve(method, {});
+  await receipt;
+  await (await agent.nextTurn()).finish();
+  return agent.received
+    .slice(from + 1, -1)
+    .map(({ method, params }) => (method === "session/resume" ? method : params));
+}
+
+test("sign-ins and provider settings are repeated before the session, at every wake", async () => {
+  const agent = await prompted(
+    shared,
+    ["authenticate", { methodId: "old" }],
+    ["providers/set", PROVIDER],
+    ["auth/login", GATEWAY],
+  );
+  for (const _ of ["first", "second"]) {
+    await agent.call("stop");
+    expect(await wake(agent, "providers/set", "auth/login", "session/resume")).toEqual([
+      PROVIDER,
+      GATEWAY,
+      "session/resume",
+    ]);
+  }
+});
+
+test("what was undone, or needed a person, is not repeated", async () => {
+  const disable = ["providers/disable", { providerId: "work" }];
+  const agent = await prompted(shared, ["authenticate", GATEWAY], ["logout", {}], ["providers/set", PROVIDER], disable);
+  const asking = { ...elicitation("code"), params: { sessionId: undefined } };
+  await accept(agent, "authenticate", { methodId: "device" }, {}, asking);
+  await agent.call("stop");
+  expect(await wake(agent, disable[0], "session/resume")).toEqual([disable[1], "session/resume"]);
+});
+
+test("a logout on one agent holds for a stopped session that had the same sign-in, and for no other", async () => {
+  const [mine, theirs] = ["mine", "theirs"].map((token) => ({ methodId: "gateway", _meta: { token } }));
+  const [stopped, other] = [
+    await prompted(shared, ["authenticate", mine]),
+    await prompted(shared, ["authenticate", theirs]),
+  ];
+  for (const agent of [stopped, other]) await agent.call("stop");
+  await prompted(shared, ["authenticate", mine], ["logout", {}]);
+  await refused(stopped.call("deliver", { prompt: textPrompt("again") }), "launch_required");
+  expect(await wake(other, "authenticate", "session/resume")).toEqual([theirs, "session/resume"]);
+});
+
+test("a sign-in that the agent now refuses stops a wake, unless it was only a method's id", async () => {
+  const [strict, lax] = [
+    await prompted(shared, ["authenticate", GATEWAY]),
+    await prompted(shared, ["authenticate", { methodId: "a" }]),
+  ];
+  const receipts = [];
+  for (const agent of [strict, lax]) {
+    await agent.call("stop");
+    receipts.push(agent.call("deliver", { prompt: textPrompt("again") }));
+    agent.write(failure((await agent.next("authenticate")).id));
+  }
+  await refused(receipts[0], "launch_required");
+  await lax.serve("session/resume", {});
+  expect([(await receipts[1]).turnState, strict.sent("session/resume")]).toEqual(["started", []]);
+});
+
+test("after a restart, the queue waits for the sign-in that was lost, whatever else is sent", async () => {
+  const rig = await ownRig();
+  const [agent, bare] = [
+    await prompted(rig, ["authenticate", GATEWAY]),
+    await prompted(rig, ["authenticate", { methodId: "a" }]),
+  ];
+  await agent.beginTurn();
+  await agent.call("deliver", { prompt: textPrompt("for the company") });
+  for (const _ of ["a restart", "and another before the sign-in"]) {
+    await rig.restart("SIGKILL", agent, bare);
+    const { message } = await refused(agent.call("deliver", { prompt: textPrompt("lost") }), "launch_required");
+    expect(message).toContain("a sign-in");
+    await refused(agent.call("recover", { launch: { cwd: rig.box.cwd } }), "launch_required");
+    const recovery = agent.call("recover", { launch: {} });
+    await agent.serve("session/resume", {});
+    await recovery;
+    expect(await agent.call("queue")).toMatchObject({ heldBecause: "sign_in", paused: false, items: [{}] });
+  }
+  expect(
+    textsOf(await agent.beginTurn({ prompt: textPrompt("new") }).then((turn) => turn.finish().then(() => turn))),
+  ).toEqual(["new"]);
+  expect((await agent.details()).attention).toBe("held");
+  await accept(agent, "authenticate", GATEWAY);
+  expect(textsOf(await agent.nextTurn())).toEqual(["for the company"]);
+  expect(await wake(bare, "session/resume")).toEqual(["session/resume"]);
+  expect(readFileSync(join(rig.box.data, "data.mdb")).includes("company-secret")).toBe(false);
+});
+
+test("a host that loads the session on an agent without its sign-in does not start its queue", async () => {
+  const former = await prompted(shared, ["providers/set", PROVIDER]);
+  await former.beginTurn();
+  await former.call("deliver", { prompt: textPrompt("for work") });
+  await former.die();
+  const agent = await shared.successor(former);
+  const resumed = agent.call("sessionResume");
+  await agent.serve("session/resume", {});
+  await resumed;
+  expect((await agent.call("queue")).heldBecause).toBe("sign_in");
+  await agent.call("pause", { paused: false });
+  expect(textsOf(await agent.nextTurn())).toEqual(["for work"]);
+});
+
+test("secrets under _meta are sent again from memory, and never stored", async () => {
+  const rig = await ownRig();
+  const meta = (secret) => ({ acme: { theme: "dark", env: { KEY: secret } } });
+  const agent = await rig.puppet(1, { open: { meta: meta("open-secret") } });
+  await agent.beginTurn();
+  await agent.call("deliver", { prompt: textPrompt("queued"), meta: meta("prompt-secret") });
+  await agent.die();
+  agent.call("recover");
+  expect((await agent.serve("session/resume", {})).params._meta).toEqual(meta("open-secret"));
+  expect((await agent.nextTurn()).params._meta).toEqual(meta("prompt-secret"));
+  await rig.restart("SIGKILL", agent);
+  await refused(agent.call("recover"), "launch_required");
+  agent.call("recover", { meta: meta("given-secret") });
+  expect((await agent.serve("session/resume", {})).params._meta).toEqual(meta("given-secret"));
+  expect(readFileSync(join(rig.box.data, "data.mdb"), "latin1")).not.toMatch(/(open|prompt|given)-secret/);
+});
+
+test("storedEnv needs no launch after a restart, and is not exported", async () => {
+  const rig = await ownRig();
+  const session = await rig.host.startSession("v1", { launch: { storedEnv: { THEME: "stored-dark" } } });
+  await rig.host.prompt(session, { say: "a" });
+  const host = await rig.restart("SIGTERM");
+  const { agentId } = await host.call("recover", session);
+  expect((await host.call("acpRequest", { agentId, method: "_scripted/process" })).env.THEME).toBe("stored-dark");
+  expect((await rig.box.cli(["export", session.sessionId])).stdout.split("\n")[1]).not.toContain("stored-dark");
+});
+
+test("a pinned session wakes without its env only where the account's variables are the same", async () => {
+  const rig = await ownRig();
+  const account = { ACME_API_KEY: "work-key-123", PROFILE: "work" };
+  const { env: inherited } = await rig.host.call("acpRequest", {
+    ...(await rig.host.startSession()),
+    method: "_scripted/process",
+  });
+  const env = { ...inherited, ...account, LANG: "de_DE", WINDOW: "1", STARSHIP_SESSION_KEY: "1" };
+  await rig.host.call("start", {
+    agentId: "a",
+    launch: { engine: "v1", inheritEnv: false, env, pinAccount: { variables: ["PROFILE"] } },
+  });
+  await rig.host.call("initialize", {
+    agentId: "a",
+    capabilities: { fs: { readTextFile: true }, terminal: true, elicitation: {} },
+  });
+  const { sessionId } = await rig.host.call("sessionNew", { agentId: "a", cwd: rig.box.cwd });
+  await rig.host.prompt({ agentId: "a", sessionId }, { say: "a" });
+  const wakeWith = async (variables) => {
+    await rig.host.kill("SIGTERM");
+    rig.host = await rig.box.runtime({ env: variables });
+    return rig.host.call("deliver", { sessionId, prompt: textPrompt("again") });
+  };
+  const error = await refused(wakeWith({ ACME_API_KEY: "personal-key", CODEX_HOME: "/x" }), "launch_required");
+  expect([error.data.variables, error.message]).toEqual([
+    ["ACME_API_KEY", "CODEX_HOME", "PROFILE"],
+    expect.stringContaining(`acp-runtime run --session ${sessionId}`),
+  ]);
+  expect(await wakeWith({ ...account, WINDOW: "2", STARSHIP_SESSION_KEY: "2" })).toMatchObject({
+    turnState: "started",
+  });
+  const woken = await rig.host.call("acpRequest", { agentId: "a", method: "_scripted/process" });
+  expect(woken.env).toMatchObject({ ...account, LANG: "de_DE", WINDOW: "2" });
+  expect(rig.box.received("initialize").at(-1).params.clientCapabilities).toEqual({ elicitation: {} });
+  await refused(wakeWith({}), "launch_required");
+  expect(readFileSync(join(rig.box.data, "data.mdb")).includes(account.ACME_API_KEY)).toBe(false);
+});
+
+test("`run --session` refuses another account, unless it is told to switch", async () => {
+  const rig = await ownRig();
+  await rig.host.kill("SIGTERM");
+  const run = (key, ...args) => rig.box.cli(["run", ...args, "hello"], { env: { ACME_API_KEY: key } });
+  await run("work", "--engine", "v1");
+  const [{ sessionId }] = JSON.parse((await rig.box.cli(["sessions", "--json"])).stdout);
+  expect(await run("work", "--session", sessionId)).toMatchObject({ code: 0 });
+  expect(await run("home", "--session", sessionId)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/ACME_API_KEY.*--switch-account/),
+  });
+  expect(await run("home", "--session", sessionId, "--switch-account")).toMatchObject({ code: 0 });
+  expect(await run("work", "--session", sessionId)).toMatchObject({ code: 1 });
+});
+
+test("a model is restored, and a mode with the value that the agent last gave it", async () => {
+  const agent = await shared.puppet();
+  const { sessionId } = agent;
+  await accept(agent, "session/set_model", { sessionId, modelId: "small" });
+  await accept(agent, "session/set_mode", { sessionId, modeId: "bypass" });
+  await agent.runTurn({
+    sessionUpdate: "config_option_update",
+    configOptions: [{ id: "m", category: "mode", currentValue: "ask" }],
+  });
+  await agent.call("stop");
+  expect(await wake(agent, "session/resume", "session/set_model", "session/set_mode")).toEqual([
+    "session/resume",
+    { sessionId, modelId: "small" },
+    { sessionId, modeId: "ask" },
+  ]);
+});
+
+test("a session follows its project to a new directory, but only if the old one is gone", async () => {
+  const [before, other] = [shared.box.mkdir("before"), shared.box.mkdir("other")];
+  const after = join(shared.box.dir, "after");
+  const session = await shared.host.startSession("v1", {
+    launch: { cwd: before },
+    cwd: shared.box.mkdir("before/web"),
+  });
+  await shared.host.prompt(session, { say: "a" });
+  const cwdAfter = async (cwd) => {
+    await shared.host.call("stopSession", session);
+    await shared.host.call("recover", { ...session, launch: { cwd } });
+    return (await shared.host.call("getSession", session)).cwd;
+  };
+  expect([await cwdAfter(other), await cwdAfter(before)]).toEqual([join(before, "web"), join(before, "web")]);
+  renameSync(before, after);
+  expect(await cwdAfter(after)).toBe(join(after, "web"));
+});

@@ -1,0 +1,117 @@
+// Queued work is neither burnt nor stranded.
+import { expect, test } from "vitest";
+import { cost, failure, range, refused, sharedRig, state, textPrompt, textsOf } from "./rig/index.js";
+
+const rig = sharedRig();
+const deliver = (agent, text, params) =>
+  agent.call("deliver", { prompt: textPrompt(text), deliveryId: text, ...params });
+const QUOTA = { code: -32603, message: "Internal error", data: { errorKind: "rate_limit" } };
+
+async function failedWith(error, version = 1) {
+  const agent = await rig.puppet(version);
+  await deliver(agent, "note", { mode: "passive" });
+  for (const text of ["one", "two"]) await deliver(agent, text);
+  const { id } = await agent.nextTurn();
+  await agent.tell(version === 1 ? { id, error } : state("idle", { stopReason: "error", error }));
+  return agent;
+}
+
+test.each([
+  ["Claude's quota", QUOTA, "usage_limit"],
+  ["Codex's quota", { code: -32603, message: "no", data: { codexErrorInfo: "usageLimitExceeded" } }, "usage_limit"],
+  ["Gemini's quota", { code: 429, message: "no" }, "usage_limit"],
+  [
+    "a quota in words",
+    { code: -32603, message: "no", data: { details: "You've hit your weekly limit" } },
+    "usage_limit",
+  ],
+  ["a missing sign-in", { code: -32000, message: "Sign in" }, "sign_in"],
+  ["any other error", { code: -32603, message: "the context is too long" }, null],
+])("after %s, the queue's hold is %s", async (_, error, heldBecause) => {
+  const agent = await failedWith(error);
+  expect(await agent.call("queue")).toMatchObject({ heldBecause, paused: false });
+  expect(agent.sent("session/prompt").length).toBe(heldBecause ? 1 : (await agent.next("session/prompt")) && 2);
+});
+
+test.each([
+  ["a delivery", (agent) => deliver(agent, "three")],
+  ["a prompt", (agent) => void agent.call("prompt", { prompt: textPrompt("three") })],
+  ["pause with false", (agent) => agent.call("pause", { paused: false })],
+])("%s releases a hold, and the notes that the refused prompt took go out again", async (_, release) => {
+  const agent = await failedWith(QUOTA, 2);
+  await deliver(agent, "more", { mode: "passive" });
+  expect(await agent.details()).toMatchObject({ attention: "held", queued: 3 });
+  await release(agent);
+  expect(textsOf(await agent.nextTurn())).toEqual(["note", "more", "two"]);
+});
+
+test("a prompt call that waited is not held, since nothing else would answer it", async () => {
+  const agent = await rig.puppet();
+  const { id } = await agent.beginTurn();
+  await deliver(agent, "held");
+  agent.call("prompt", { prompt: textPrompt("call") });
+  await agent.details();
+  await agent.tell({ id, error: QUOTA });
+  expect(textsOf(await agent.nextTurn())).toEqual(["call"]);
+});
+
+test.each([
+  ["pause with false", { paused: false }, "pause", (agent) => agent.call("pause", { paused: true })],
+  ["a raised budget", { budget: {} }, "configureSession", (agent) => agent.tell(cost(2))],
+])("%s wakes a session for its queue", async (_, params, method, holdBack) => {
+  const agent = await rig.puppet();
+  await agent.call("configureSession", { budget: { maxCost: 1 } });
+  const turn = await agent.beginTurn();
+  await deliver(agent, "later");
+  await holdBack(agent);
+  await turn.finish();
+  await agent.call("stop");
+  await agent.call(method, params);
+  await agent.serve("session/resume", {});
+  expect(textsOf(await agent.nextTurn())).toEqual(["later"]);
+});
+
+test("a full queue of notes lets in the prompt that carries them, and a slash command goes alone", async () => {
+  const agent = await rig.puppet();
+  await Promise.all(range(100).map((index) => deliver(agent, `note ${index}`, { mode: "passive" })));
+  await refused(deliver(agent, "one more", { mode: "passive" }), "queue_full");
+  await deliver(agent, "/compact now");
+  const command = await agent.nextTurn();
+  await deliver(agent, "/tmp/log is empty");
+  await command.finish();
+  expect([textsOf(command), textsOf(await agent.nextTurn()).length]).toEqual([["/compact now"], 101]);
+});
+
+test("a queue takes 64 MiB of prompts", async () => {
+  const agent = await rig.puppet();
+  await agent.call("pause", { paused: true });
+  const prompt = textPrompt("x".repeat(33 * 2 ** 20));
+  await agent.call("deliver", { prompt });
+  await refused(agent.call("deliver", { prompt }), "queue_full");
+});
+
+test("a handoff that is asked for again gives the same successor, and the old session points to it", async () => {
+  const old = await rig.host.startSession("amnesiac");
+  await rig.host.prompt(old, { say: "quince" });
+  await rig.host.call("stop", old);
+  const handOff = () => rig.host.call("recover", { sessionId: old.sessionId, handoff: true });
+  const { sessionId, agentId } = await handOff();
+  expect(await handOff()).toMatchObject({ mode: "handoff", sessionId, agentId });
+  const { data } = await refused(rig.host.call("deliver", { ...old, prompt: textPrompt("late") }), "cannot_resume");
+  expect(data.continuedBy).toBe(sessionId);
+});
+
+test("a handoff's transcript goes out until a turn has not failed", async () => {
+  const agent = await rig.puppet(1, { handshake: { protocolVersion: 1 } });
+  await agent.runTurn();
+  await agent.die();
+  const recovery = agent.call("recover", { handoff: true });
+  agent.sessionId += "-next";
+  await agent.serve("session/new", { sessionId: agent.sessionId });
+  await recovery;
+  const first = await agent.prompted();
+  await agent.tell(failure(first.id));
+  const second = await agent.beginTurn();
+  await second.finish();
+  expect([first, second, await agent.prompted()].map((prompt) => textsOf(prompt).length)).toEqual([2, 2, 1]);
+});
