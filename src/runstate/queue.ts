@@ -153,7 +153,7 @@ export function deliver(draft: Draft, { deliveryId, mode, payload }: Extract<Inp
     draft.send(request, actor, { item });
     draft.set({ steers: [...state.steers, { requestId: request.id as RequestId, deliveryId, actor }] });
   } else if (mode === "steer") cutIn(draft, item);
-  else draft.set({ queue: [...state.queue, item] });
+  else draft.set({ queue: [...draft.state.queue, item] });
 }
 
 export function steerAnswered(draft: Draft, response: JsonObject): void {

@@ -2,7 +2,7 @@
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { elicitation, failure, ownRig, refused, sharedRig, textPrompt, textsOf } from "./rig/index.js";
+import { chunksOf, elicitation, failure, ownRig, refused, sharedRig, textPrompt, textsOf } from "./rig/index.js";
 
 const shared = sharedRig();
 const GATEWAY = { methodId: "gateway", _meta: { gateway: { token: "company-secret" } } };
@@ -187,8 +187,8 @@ test("a pinned session wakes without its env only where the account's variables 
   expect(await wakeWith({ ...account, WINDOW: "2", STARSHIP_SESSION_KEY: "2" })).toMatchObject({
     turnState: "started",
   });
-  const woken = await rig.host.call("acpRequest", { agentId: "a", method: "_scripted/process" });
-  expect(woken.env).toMatchObject({ ...account, LANG: "de_DE", WINDOW: "2" });
+  await rig.host.prompt({ agentId: "a", sessionId }, { sayEnv: "PROFILE" }, { sayEnv: "LANG" }, { sayEnv: "WINDOW" });
+  expect(chunksOf(await rig.host.journal(sessionId)).slice(-3)).toEqual(["work", "de_DE", "2"]);
   expect(rig.box.received("initialize").at(-1).params.clientCapabilities).toEqual({ elicitation: {} });
   await refused(wakeWith({}), "launch_required");
   expect(readFileSync(join(rig.box.data, "data.mdb")).includes(account.ACME_API_KEY)).toBe(false);
