@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { acpViolation } from "../support/acp-schema.js";
-import { chunksOf, selected, steps, updatesOf, waitFor } from "../support/index.js";
+import { chunksOf, failureOf, selected, steps, textPrompt, updatesOf, waitFor } from "../support/index.js";
 
 /** An editor on `acp-runtime acp`. Every frame that it gets is kept in order, and checked against ACP's schema. */
 export class Editor {
@@ -101,4 +102,17 @@ export class Editor {
     this.child.stdin.end();
     return this.child.exited;
   }
+}
+
+/** An editor on the agent of keeper.js. */
+export async function openOnKeeper(box) {
+  box.engines.keeper = { command: process.execPath, args: [fileURLToPath(new URL("keeper.js", import.meta.url))] };
+  const editor = await Editor.open(box, 1, { engine: "keeper" });
+  const ask = async (sessionId, text = "what do you know?") =>
+    (await editor.call("session/prompt", { sessionId, prompt: textPrompt(text) }))._meta;
+  return Object.assign(editor, {
+    ask,
+    crash: (sessionId) => failureOf(ask(sessionId, "crash")),
+    signIn: (account, methodId = "gateway") => editor.call("authenticate", { methodId, _meta: { account } }),
+  });
 }

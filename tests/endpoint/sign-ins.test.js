@@ -1,0 +1,76 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createDaemonSandbox } from "../support/daemon.js";
+import { failureOf } from "../support/index.js";
+import { openOnKeeper } from "./editor.js";
+
+async function signedIn(account) {
+  const box = createDaemonSandbox();
+  const editor = await openOnKeeper(box);
+  await editor.signIn(account);
+  const sessionId = await editor.create();
+  await editor.ask(sessionId);
+  return { box, editor, sessionId, expire: () => writeFileSync(join(box.cwd, "expired"), "") };
+}
+
+test("a sign-in and a provider hold on every later process, until a logout on all of them", async () => {
+  const { editor, sessionId } = await signedIn("company");
+  await editor.call("providers/set", { providerId: "work", apiType: "openai", baseUrl: "http://127.0.0.1" });
+  await editor.crash(sessionId);
+  const revived = await editor.ask(sessionId);
+  const freshId = await editor.create();
+  const fresh = await editor.ask(freshId);
+  expect([revived, fresh]).toMatchObject(Array(2).fill({ account: "company", provider: "work" }));
+  expect(fresh.pid).not.toBe(revived.pid);
+  await editor.call("logout", {});
+  expect([await editor.ask(sessionId), await editor.ask(freshId)]).toMatchObject(Array(2).fill({ account: "none" }));
+});
+
+test("a logout after a crash is not undone by the recovery, which keeps the model", async () => {
+  const { editor, sessionId } = await signedIn("company");
+  await editor.call("session/set_model", { sessionId, modelId: "large" });
+  await editor.crash(sessionId);
+  await editor.call("logout", {});
+  expect(await editor.ask(sessionId)).toMatchObject({ account: "none", model: "large" });
+});
+
+test("a sign-in that needed a person is not repeated", async () => {
+  const { editor, sessionId } = await signedIn("company");
+  const done = editor.signIn("personal", "code");
+  editor.send({ id: (await editor.got("elicitation/create")).id, result: { action: "accept", content: {} } });
+  await done;
+  await editor.crash(sessionId);
+  expect(await editor.ask(await editor.create())).toMatchObject({ account: "none" });
+});
+
+test("a recovery that wants a sign-in says so with -32000, and the next sign-in mends it", async () => {
+  const { editor, sessionId, expire } = await signedIn("old");
+  await editor.crash(sessionId);
+  expire();
+  expect(await failureOf(editor.ask(sessionId))).toMatchObject({ code: -32000 });
+  await editor.signIn("new");
+  expect(await editor.ask(sessionId)).toMatchObject({ account: "new" });
+});
+
+test("joining changes no other editor's account, but a sign-in that its agent asked for reaches it", async () => {
+  const { box, editor, sessionId, expire } = await signedIn("old");
+  const second = await openOnKeeper(box);
+  await second.signIn("new");
+  await second.load(sessionId);
+  const { account, pid } = await second.ask(sessionId);
+  expect([account, (await editor.ask(sessionId)).account]).toEqual(["old", "old"]);
+  expire();
+  expect(await failureOf(second.ask(sessionId))).toMatchObject({ code: -32000 });
+  await second.signIn("new");
+  expect(await second.ask(sessionId)).toMatchObject({ account: "new", pid });
+});
+
+test("an agent that an editor takes over whole gets its sign-in", async () => {
+  const { box, editor, sessionId } = await signedIn("personal");
+  await editor.quit();
+  const second = await openOnKeeper(box);
+  await second.signIn("company");
+  await second.load(sessionId);
+  expect(await second.ask(sessionId)).toMatchObject({ account: "company" });
+});
