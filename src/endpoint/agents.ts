@@ -57,6 +57,12 @@ export class Agents {
     return (await this.#startHome()).agentId;
   }
 
+  /** The launch, in the directory that the project is in now. */
+  launchHere(): Launch {
+    const { cwd } = this.launch;
+    return { ...this.launch, cwd: cwd && (presentPlace(cwd, cwd) ?? cwd) };
+  }
+
   /** Gives the id back once the agent has the editor's sign-ins. */
   async signedIn(agentId: string): Promise<string> {
     await this.signIns.repeatOn(agentId);
@@ -137,11 +143,10 @@ export class Agents {
   }
 
   async #start(): Promise<{ agentId: string; handshake: JsonObject }> {
-    const { client, launch } = this;
+    const { client } = this;
     const agentId = this.newId();
     try {
-      const cwd = launch.cwd && (presentPlace(launch.cwd, launch.cwd) ?? launch.cwd);
-      await client.call("start", { agentId, launch: { ...launch, cwd } });
+      await client.call("start", { agentId, launch: this.launchHere() });
       const result = await client.call("acpRequest", {
         agentId,
         method: Acp.initialize,

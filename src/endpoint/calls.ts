@@ -4,9 +4,10 @@ import { randomUUID } from "node:crypto";
 import type { Client } from "../client/index.js";
 import type { Call as RuntimeCall } from "../client/link/link.js";
 import { ignore } from "../client/link/transport.js";
-import { AUTH_REQUIRED, handedOff } from "../client/queue/holds.js";
+import { handedOff } from "../client/queue/holds.js";
 import { type Waiter, WaitingPrompts } from "../client/queue/waiting-prompts.js";
 import { Acp, acpFailure, acpResult, hasFailed, makesSession, sessionIdOf } from "../protocol/acp.js";
+import { isAuthRequired } from "../protocol/agent-failures.js";
 import { ErrorCode, refusal } from "../protocol/errors.js";
 import type { JsonObject, Prompt, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
@@ -174,7 +175,7 @@ export class Calls {
     if (!call) return;
     this.#byWireId.delete(response.id);
     if (call.waiter) this.#waiting.delete(call.waiter);
-    if (asObject(response.error).code === AUTH_REQUIRED) this.deps.agents.signIns.askedBy = call.agentId;
+    if (isAuthRequired(response.error)) this.deps.agents.signIns.askedBy = call.agentId;
     call.onResponse(
       hasFailed(response) ? acpFailure(call.id, response.error) : acpResult(call.id, response.result),
       call,

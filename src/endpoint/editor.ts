@@ -1,7 +1,7 @@
 // The ACP client at the other end of stdio.
 import type { Writable } from "node:stream";
-import { AUTH_REQUIRED } from "../client/queue/holds.js";
 import { Acp, acpFailure, acpNotification } from "../protocol/acp.js";
+import { isAuthRequired } from "../protocol/agent-failures.js";
 import { ErrorCode, messageOf, RuntimeError } from "../protocol/errors.js";
 import type { AcpError, JsonObject } from "../protocol/generated/types.js";
 import { MIB } from "../protocol/limits.js";
@@ -28,7 +28,7 @@ export function acpErrorOf(error: unknown): AcpError {
   return { code: isForeign ? ErrorCode.internal : code, message, ...(data !== null && { data }) };
 }
 
-export const isSignInRequired = (error: unknown): boolean => acpErrorOf(error).code === AUTH_REQUIRED;
+export const isSignInRequired = (error: unknown): boolean => isAuthRequired(acpErrorOf(error));
 
 export class Editor {
   #drained: Promise<void> | undefined;

@@ -4,6 +4,7 @@ import { ignore } from "../client/link/transport.js";
 import { Acp, acpResult, hasFailed, isAboutSession, sessionIdOf } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, isObject } from "../protocol/json.js";
+import { isLogout } from "../protocol/sign-ins.js";
 import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
 import type { Call, Calls, EditorRequest } from "./calls.js";
@@ -11,7 +12,7 @@ import type { Editor } from "./editor.js";
 import type { Feed } from "./feed.js";
 import { closesSession, type OutcomeDependencies, onGranted } from "./outcomes.js";
 import { type ReviveDependencies, revive } from "./revive.js";
-import { isLogout, slotOf } from "./sign-ins.js";
+import { choosesAccount } from "./sign-ins.js";
 
 const PAUSED = "This prompt waits, since another program has paused the session's queue.";
 
@@ -33,7 +34,7 @@ function agentAtHand(
   if (feed) return isAboutSession(method) ? feed.agentId : feed.readyAgentId;
   const { askedBy } = agents.signIns;
   const isAsking = [...feeds.values()].some(({ agentId }) => agentId === askedBy);
-  if (isAsking && slotOf(method, params) && !isLogout(method)) return askedBy;
+  if (isAsking && choosesAccount(method) && !isLogout(method)) return askedBy;
   return sessionId !== undefined && isAboutSession(method) && method !== Acp.fork ? undefined : agents.homeId;
 }
 
@@ -134,7 +135,7 @@ async function closeOut(deps: ForwardDependencies, request: EditorRequest, feed:
 function pass(deps: ForwardDependencies, request: EditorRequest, signal?: AbortSignal): Promise<void> | void {
   const { agents } = deps;
   // A sign-in must get through where the repeat of an earlier one fails.
-  const needsAccount = !slotOf(request.method, request.params) && request.method !== Acp.close;
+  const needsAccount = !choosesAccount(request.method) && request.method !== Acp.close;
   const atHand = agentAtHand(deps, request);
   if (atHand && !(needsAccount && agents.signIns.isBehind(atHand))) return send(deps, atHand, request);
   const prepare = async (): Promise<void> => {

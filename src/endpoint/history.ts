@@ -81,7 +81,7 @@ export async function replayHistory(
       const { sequence, direction, message } = frame;
       const { id, method, params } = message;
       if (direction === "out") {
-        if (method === "session/set_model") modelRequest = message;
+        if (method === Acp.setModel) modelRequest = message;
         if (isShown) showPrompt(deps, sessionId, message);
         if (method === Acp.prompt && deps.agents.abilities.protocolVersion < 2) {
           promptBlocks = asArray(asObject(params).prompt).map((block) => JSON.stringify(block));

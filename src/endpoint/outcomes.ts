@@ -6,7 +6,7 @@ import type { Agents } from "./agents.js";
 import type { Call, Calls } from "./calls.js";
 import type { Feeds } from "./feeds.js";
 import { ARCHIVED, type LabelDependencies, ROOTS, rootsLabelFor, setLabel } from "./labels.js";
-import { slotOf } from "./sign-ins.js";
+import { choosesAccount } from "./sign-ins.js";
 
 export const ARCHIVE = "session/archive";
 const UNARCHIVE = "session/unarchive";
@@ -44,7 +44,7 @@ async function onClosed(deps: OutcomeDependencies, { agentId, method }: Call, se
 export function onGranted(deps: OutcomeDependencies, call: Call, result: unknown): Promise<unknown> | undefined {
   const { client, agents, calls, feeds } = deps;
   const { agentId, method, params, needsPerson = false } = call;
-  if (slotOf(method, params)) return agents.signIns.spread(agentId, { method, params, needsPerson });
+  if (choosesAccount(method)) return agents.signIns.spread(agentId, { method, params, needsPerson });
   const sessionId = sessionIdOf(makesSession(method) ? result : params);
   if (sessionId === undefined) return undefined;
   if (makesSession(method)) {

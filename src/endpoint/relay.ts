@@ -1,6 +1,7 @@
 // What each frame of an open session means for the editor.
-import { AUTH_REQUIRED } from "../client/queue/holds.js";
+
 import { Acp, reopensSession, sessionIdOf, updateOf } from "../protocol/acp.js";
+import { accountProblemOf } from "../protocol/agent-failures.js";
 import { ErrorCode } from "../protocol/errors.js";
 import { kindOf, NOTE_PREFIX } from "../protocol/frame.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
@@ -65,7 +66,7 @@ function relayNote(deps: RelayDependencies, feed: Feed, { method, params }: Json
     deps.agentRequests.withdraw((request) => request.sessionId === feed.sessionId && request.sequence === sequence);
   } else if (method === `${NOTE_PREFIX}turnEnded`) {
     feed.hasForeignTurn = feed.isWorking = false;
-    if (asObject(error).code === AUTH_REQUIRED) deps.agents.signIns.askedBy = feed.agentId ?? undefined;
+    if (error && accountProblemOf(error) === "sign_in") deps.agents.signIns.askedBy = feed.agentId ?? undefined;
     void deps.calls.onTurnEnded(feed.sessionId, deliveryId);
     if (stopReason === "interrupted") showInterruption(deps, feed, "the agent exited or was stopped in the turn");
   }

@@ -54,7 +54,7 @@ async function choicesOf(deps: ReviveDependencies, detail: SessionDetail): Promi
     const idType = deps.agents.abilities.protocolVersion < 2 ? undefined : "id";
     return [Acp.setConfigOption, { configId, value, type: typeof value === "boolean" ? "boolean" : idType }];
   });
-  if (models) choices.unshift(["session/set_model", { modelId: models.currentModelId }]);
+  if (models) choices.unshift([Acp.setModel, { modelId: models.currentModelId }]);
   if (detail.modes?.currentModeId) choices.unshift([Acp.setMode, { modeId: detail.modes.currentModeId }]);
   return choices;
 }
@@ -73,18 +73,19 @@ async function reopenAtHome(deps: ReviveDependencies, feed: Feed, detail: Sessio
   return agentId;
 }
 
-async function recover(deps: ReviveDependencies, feed: Feed, cwd: string | undefined): Promise<ResultOf<"recover">> {
+async function recover(deps: ReviveDependencies, feed: Feed, isFound: boolean): Promise<ResultOf<"recover">> {
   const { client, agents } = deps;
   const { sessionId, account } = feed;
   const agentId = agents.newId();
-  const { cwd: _, ...launch } = agents.launch;
+  // A session whose directory is gone follows the launch, which is right only if the two have moved together.
+  const launch = { ...agents.launchHere(), ...(!isFound && { cwd: undefined }) };
   feed.wakingAgentId = agentId;
   let recovered: ResultOf<"recover"> | undefined;
   try {
     recovered = await client.call("recover", {
       sessionId,
       agentId,
-      launch: { ...launch, cwd },
+      launch,
       handshake: agents.handshakeParams,
       mcpServers: feed.openParams.mcpServers as JsonObject[] | undefined,
     });
@@ -127,7 +128,7 @@ async function bringBack(deps: ReviveDependencies, feed: Feed): Promise<string> 
   }
   if (detail.agentId !== null && detail.parentSessionId !== null) return detail.agentId;
   // On a session that another host is recovering, this waits until its mode and options are restored.
-  const recovered = await recover(deps, feed, cwd).catch(async (error: unknown) => {
+  const recovered = await recover(deps, feed, cwd !== undefined).catch(async (error: unknown) => {
     const agentId = hasReason(error, "not_owner") ? await client.call("agentForSession", { sessionId }) : null;
     if (agentId === null) throw error;
     return { sessionId, agentId, mode: "live" as const, note: "" };

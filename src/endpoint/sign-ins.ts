@@ -1,8 +1,7 @@
 // An editor signs in once and takes that to hold for "the agent", which here is any number of processes.
 import { Acp } from "../protocol/acp.js";
 import { asObject } from "../protocol/json.js";
-
-const SIGN_IN = "sign-in";
+import { isLogout, slotOf } from "../protocol/sign-ins.js";
 
 interface Setting {
   method: string;
@@ -13,14 +12,7 @@ interface Setting {
 /** The latest sign-in, and the latest setting of each provider, oldest first. Kept in memory only. */
 export type Account = Map<string, Setting>;
 
-export const isLogout = (method: string): boolean => method === "logout" || method === "auth/logout";
-
-/** What a request sets in an account, if anything. */
-export function slotOf(method: string, params: unknown): string | undefined {
-  if (method === "authenticate" || method === "auth/login" || isLogout(method)) return SIGN_IN;
-  const isProviders = method === Acp.setProvider || method === "providers/disable";
-  return isProviders ? `provider ${JSON.stringify(asObject(params).providerId)}` : undefined;
-}
+export const choosesAccount = (method: string): boolean => slotOf(method, {}) !== undefined;
 
 export class SignIns {
   /** The agent that last asked for a sign-in, and so is the one to get the next. */
@@ -66,14 +58,14 @@ export class SignIns {
   /** Notes what `agentId` has accepted, and passes it to the other agents. Fails if one of them stays logged in. */
   async spread(agentId: string, setting: Setting): Promise<void> {
     const { method, params } = setting;
-    const slot = slotOf(method, params) as string;
+    const slot = slotOf(method, asObject(params)) as string;
     this.adopt(agentId);
     const others = [...this.#given.keys()].filter((other) => other !== agentId);
     for (const account of [this.#wanted, this.#given.get(agentId)]) {
       account?.delete(slot);
       if (!isLogout(method)) account?.set(slot, setting);
     }
-    if (slot === SIGN_IN) this.askedBy = undefined;
+    if (method === Acp.authenticate || method === Acp.login) this.askedBy = undefined;
     const logOut = async (other: string): Promise<void> => {
       await this.request(other, method, params);
       this.#given.get(other)?.delete(slot);

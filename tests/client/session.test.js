@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { createSandbox, failureOf, steps, textPrompt, waitFor } from "../support/index.js";
 import { remote, saidIn, sidecarSession, spawnClient } from "./setup.js";
@@ -107,4 +108,15 @@ test("a handoff gives a session to open", async () => {
   expect(await failureOf(session.prompt("again"))).toMatchObject({ reason: "cannot_resume" });
   const next = await client.openSession((await session.recover({ handoff: true })).sessionId);
   expect((await saidIn(next.prompt("which colour?"))).join("")).toMatch(/remember teal.*which colour/s);
+});
+
+test("a handshake with the host's own details falls back to version 1", async () => {
+  const box = createSandbox();
+  box.engines.keeper = {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("../endpoint/keeper.js", import.meta.url))],
+  };
+  const client = await spawnClient(box);
+  const session = await client.startSession({ engine: "keeper", cwd: box.cwd, info: { name: "app", version: "1" } });
+  expect(await session.get()).toMatchObject({ protocolVersion: 1 });
 });

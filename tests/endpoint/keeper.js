@@ -16,7 +16,10 @@ function open(sessionId, { cwd, additionalDirectories: roots = [] }) {
 
 const sessionCapabilities = { close: {}, archive: {}, title: {}, additionalDirectories: {} };
 const METHODS = {
-  initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: true, sessionCapabilities } }),
+  initialize({ protocolVersion }) {
+    if (protocolVersion !== 1) throw { code: -32600, message: "only version 1" };
+    return { protocolVersion, agentCapabilities: { loadSession: true, sessionCapabilities } };
+  },
   async authenticate({ methodId, _meta }) {
     if (methodId === "code") {
       const params = { mode: "form", message: "The code?", requestId: 0, requestedSchema: { type: "object" } };

@@ -123,3 +123,14 @@ test("a request of an unknown method in a session that no editor has open is ref
   await host.reach(other.sessionId, "done");
   expect(box.received().at(-1).error.message).toMatch(/_poll cannot be served/);
 });
+
+test("a question of a subagent that was never announced is put in its parent's session", async () => {
+  const editor = await Editor.open(createDaemonSandbox(), 1);
+  const sessionId = await editor.create();
+  const options = [{ optionId: "allow_once", name: "Yes", kind: "allow_once" }];
+  const params = { sessionId: "unheard-of", toolCall: { toolCallId: "t" }, options };
+  const turn = editor.turn(sessionId, { request: { method: "session/request_permission", params } });
+  expect((await editor.got("session/request_permission")).params).toEqual({ ...params, sessionId });
+  await editor.approve();
+  expect(await turn).toEqual({ stopReason: "end_turn" });
+});

@@ -3,7 +3,7 @@ import { agentError, ErrorCode, type RuntimeError, refusal } from "../../protoco
 import type { HoldCause } from "../../protocol/generated/types.js";
 
 /** ACP's code for a missing sign-in. The runtime's own refusals have the same number. */
-export const AUTH_REQUIRED = -32000;
+const AUTH_REQUIRED = -32000;
 
 /** The errors have the source and code that the prompt would have met, had it been sent now. */
 export function holdError(sessionId: string, heldBecause: HoldCause): RuntimeError {
