@@ -141,6 +141,13 @@ export function abilitiesOf(handshake: unknown): AgentAbilities {
   };
 }
 
+export function canClose(handshake: unknown): boolean {
+  const { protocolVersion, agentCapabilities } = asObject(handshake);
+  return (
+    (asNumber(protocolVersion) ?? 1) >= 2 || isObject(asObject(asObject(agentCapabilities).sessionCapabilities).close)
+  );
+}
+
 export const canReopen = (abilities: AgentAbilities | null): boolean =>
   abilities !== null && (abilities.canLoad || abilities.canResume);
 

@@ -11,7 +11,7 @@ export interface SignIn {
   params: JsonObject;
 }
 
-const isLogin = (method: string): boolean => method === Acp.authenticate || method === Acp.login;
+export const isLogin = (method: string): boolean => method === Acp.authenticate || method === Acp.login;
 export const isLogout = (method: string): boolean => method === Acp.logout || method === Acp.authLogout;
 
 export function slotOf(method: string, { providerId }: JsonObject): string | undefined {

@@ -104,7 +104,14 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     committer.afterCommit(() => sessions.peek(sessionId)?.agent || removal.deleteSession(sessionId, AGENT_ACTOR));
   const outbound = new Outbound(sessions, secrets, committer);
   const inbound = new Inbound(sessions, outbound, committer);
-  const responses = new Responses({ sessions, secrets, inbound, answerRaw, dropSession });
+  const responses: Responses = new Responses({
+    sessions,
+    secrets,
+    inbound,
+    answerRaw,
+    dropSession,
+    refresh: (session, actor) => recovery.refresh(session, actor),
+  });
 
   const ownership = new Ownership({ clock, committer, agents, sessions, runStates, outbound });
   const lifecycle = new Lifecycle({

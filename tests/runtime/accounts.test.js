@@ -115,6 +115,24 @@ test("after a restart, the queue waits for the sign-in that was lost, whatever e
   expect(readFileSync(join(rig.box.data, "data.mdb")).includes("company-secret")).toBe(false);
 });
 
+test("an agent that can close a session opens it anew after a late sign-in, before any prompt", async () => {
+  const former = await shared.puppet(2);
+  await accept(former, "auth/login", GATEWAY);
+  await former.runTurn();
+  await former.die();
+  const agent = await shared.successor(former);
+  const resumed = agent.call("sessionResume");
+  await agent.serve("session/resume", {});
+  await resumed;
+  await accept(agent, "auth/login", GATEWAY);
+  const turn = agent.call("prompt", { prompt: textPrompt("go") });
+  await agent.serve("session/close", {});
+  expect([await agent.call("agentForSession"), agent.sent("session/prompt")]).toEqual([agent.agentId, []]);
+  await agent.serve("session/resume", {});
+  await (await agent.nextTurn()).finish();
+  expect(await turn).toMatchObject({ stopReason: "end_turn" });
+});
+
 test("a host that loads the session on an agent without its sign-in does not start its queue", async () => {
   const former = await prompted(shared, ["providers/set", PROVIDER]);
   await former.beginTurn();

@@ -46,7 +46,7 @@ export function record(agent: Agent, frame: UnrecordedFrame): RecordedFrame {
   return recorded;
 }
 
-export interface OutgoingFrame extends Pick<SentRequest, "actor" | "onAnswer" | "isBinding"> {
+export interface OutgoingFrame extends Pick<SentRequest, "actor" | "onAnswer" | "isBinding" | "keepsBinding"> {
   message: JsonObject;
   /** The exact text, when a host gave one. */
   line?: string | undefined;
@@ -57,7 +57,7 @@ export interface OutgoingFrame extends Pick<SentRequest, "actor" | "onAnswer" | 
 
 /** Journals a frame, and writes it to the agent once it is committed. */
 export function transmit(agent: Agent, frame: OutgoingFrame): RecordedFrame {
-  const { message, actor, session, onAnswer, isBinding, line = JSON.stringify(message) } = frame;
+  const { message, actor, session, onAnswer, isBinding, keepsBinding, line = JSON.stringify(message) } = frame;
   const kind = kindOf(message);
   const recorded = record(agent, { direction: "out", kind, line, message, session, actor });
   const bypassesAs = kind === "response" ? kind : message.method === Acp.cancel ? "cancel" : undefined;
@@ -68,7 +68,7 @@ export function transmit(agent: Agent, frame: OutgoingFrame): RecordedFrame {
     const params = method === Acp.prompt || method === Acp.steer ? undefined : message.params;
     const { sequence } = recorded.frame;
     const [isRaw, sessionId] = [frame.line !== undefined, session?.id];
-    const request = { method, params, sessionId, sequence, isRaw, isBinding, onAnswer };
+    const request = { method, params, sessionId, sequence, isRaw, isBinding, keepsBinding, onAnswer };
     agent.sent.add(message.id, { ...request, actor: frame.onBehalfOf ?? actor });
   }
   return recorded;

@@ -18,6 +18,8 @@ export interface SentRequest {
   isRaw: boolean;
   /** It bound its session to the agent, so its failure unbinds the session again. */
   isBinding?: boolean;
+  /** A close that the runtime follows with a reopening. */
+  keepsBinding?: boolean | undefined;
   /** Called in frame order, before the commit. */
   onAnswer?: ((answer: Answer) => void) | undefined;
 }

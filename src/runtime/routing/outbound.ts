@@ -16,9 +16,9 @@ import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 
-export type HostFrame = Pick<OutgoingFrame, "message" | "line" | "actor" | "onBehalfOf" | "onAnswer">;
+export type HostFrame = Pick<OutgoingFrame, "message" | "line" | "actor" | "onBehalfOf" | "onAnswer" | "keepsBinding">;
 
-interface AcpCall extends Pick<HostFrame, "actor" | "onBehalfOf"> {
+interface AcpCall extends Pick<HostFrame, "actor" | "onBehalfOf" | "keepsBinding"> {
   method: string;
   params: unknown;
   id?: RequestId | undefined;

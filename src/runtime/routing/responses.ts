@@ -21,11 +21,10 @@ import { record } from "../agents/recording.js";
 import type { SentRequest } from "../agents/sent-requests.js";
 import { bind, close, sessionElsewhere } from "../sessions/binding.js";
 import { updateCatalog } from "../sessions/catalog.js";
-import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
-import type { SessionRegistry } from "../sessions/registry.js";
+import { rememberOrigin } from "../sessions/origin.js";
 import type { Session } from "../sessions/session.js";
 import type { Inbound } from "./inbound.js";
-import { followSignIn } from "./sign-ins.js";
+import { followSignIn, type SignInDependencies } from "./sign-ins.js";
 
 /** Answers a raw request in the agent's stead, after the next commit. */
 export type AnswerRaw = (agent: Agent, response: JsonObject) => void;
@@ -39,9 +38,7 @@ function withoutSecrets(agent: Agent, frame: AgentMessage): AgentMessage {
   return { kind: frame.kind, line: JSON.stringify(message), message };
 }
 
-interface Dependencies {
-  sessions: SessionRegistry;
-  secrets: SecretCache;
+interface Dependencies extends SignInDependencies {
   inbound: Pick<Inbound, "releaseHeld">;
   answerRaw: AnswerRaw;
   /** Deletes it after the next commit. */
@@ -94,7 +91,7 @@ export class Responses {
     }
     if (asked?.agent === agent && asked.replay.close(message.id)) asked.tick();
     if (makesSession(method)) this.#closeUnconfirmed(agent);
-    if (!failed) followSignIn(this.dependencies.sessions, this.dependencies.secrets, agent, request);
+    if (!failed) followSignIn(this.dependencies, agent, request);
     const error = failed ? agentError(message.error) : refused;
     request.onAnswer?.({ ...(error ? { error } : { result: message.result ?? null }), log: session ?? agent });
   }
@@ -127,7 +124,7 @@ export class Responses {
     if (setsCatalog(method)) {
       updateCatalog(session, actor, (catalog) => catalogAfterResult(catalog, method, params, result));
     }
-    if (endsSession(method)) close(session, actor);
+    if (endsSession(method) && !request.keepsBinding) close(session, actor);
     else if (makesSession(method) || reopensSession(method)) {
       rememberOrigin(this.dependencies.secrets, agent, session, params);
       const isCursorIgnored = method === Acp.resume && agent.abilities?.protocolVersion === 1;

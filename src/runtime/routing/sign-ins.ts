@@ -1,15 +1,32 @@
 // What follows from a sign-in, a logout or a provider setting that an agent has accepted.
-import { Acp } from "../../protocol/acp.js";
+import { Acp, canClose } from "../../protocol/acp.js";
 import { asObject, asString } from "../../protocol/json.js";
-import { isLogout, isTerminalSignIn, slotOf } from "../../protocol/sign-ins.js";
+import { isLogin, isLogout, isTerminalSignIn, slotOf } from "../../protocol/sign-ins.js";
+import { lostSignIns } from "../../runstate/origin.js";
+import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import type { SentRequest } from "../agents/sent-requests.js";
 import { rememberSignIns, type SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
+import type { Session } from "../sessions/session.js";
+
+export interface SignInDependencies {
+  sessions: SessionRegistry;
+  secrets: SecretCache;
+  /** Has the agent open the session anew, and then releases its queue. */
+  refresh(session: Session, actor: string): void;
+}
+
+/** It was opened without a sign-in that it once had. */
+function isOnOtherAccount(session: Session): boolean {
+  const { queue, metrics } = session.state;
+  const origin = session.get(Entries.origin);
+  const lost = origin ? lostSignIns(origin, metrics.turnsStarted) : [];
+  return lost.length > 0 || queue.some(({ heldFor }) => heldFor === "other_account");
+}
 
 export function followSignIn(
-  sessions: SessionRegistry,
-  secrets: SecretCache,
+  { sessions, secrets, refresh }: SignInDependencies,
   agent: Agent,
   request: SentRequest,
 ): void {
@@ -28,7 +45,11 @@ export function followSignIn(
   if (!isLogout(method) && !neededPerson) agent.signIns.set(slot, { slot, method, params });
   const isUndoing = isLogout(method) || method === Acp.disableProvider;
   for (const session of sessions.allOn(agent)) {
+    const wasOnOtherAccount = isOnOtherAccount(session);
     const isWhole = session.state.listed && rememberSignIns(secrets, agent, session, slot);
-    if (isWhole && !isUndoing) session.apply({ type: "signedIn" }, actor);
+    if (!isWhole || isUndoing) continue;
+    // Claude applies a sign-in only to the sessions that it opens afterwards.
+    if (wasOnOtherAccount && isLogin(method) && canClose(agent.handshake?.result)) refresh(session, actor);
+    else session.apply({ type: "signedIn" }, actor);
   }
 }

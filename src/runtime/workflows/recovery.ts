@@ -1,6 +1,7 @@
 // Puts a stored session on an agent again: natively where the agent can, else by an honest handoff.
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
+import { canReopen } from "../../protocol/acp.js";
 import { RuntimeError, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
@@ -18,6 +19,7 @@ import type { Committer } from "../commit/committer.js";
 import type { Phase } from "../phase.js";
 import type { Outbound } from "../routing/outbound.js";
 import { differingVariables } from "../sessions/account-pin.js";
+import { close } from "../sessions/binding.js";
 import type { CrashLoopGuard } from "../sessions/crash-loop-guard.js";
 import type { SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
@@ -90,7 +92,7 @@ export class Recovery {
 
   /** Callers who ask while it is under way share its outcome, in the order that they asked. */
   recover(session: Session, options: RecoveryOptions): Promise<Recovered> {
-    const { committer, sessions } = this.dependencies;
+    const { sessions } = this.dependencies;
     if (session.recovery) {
       if (!this.#wasStopped(session)) return session.recovery;
       // This caller came after the stop.
@@ -98,14 +100,31 @@ export class Recovery {
       return session.recovery.then(again, again);
     }
     const attempt: Attempt = {};
-    this.#attempts.set(session, attempt);
-    session.recovery = this.#bringBack(session, attempt, options).finally(() => {
-      this.#attempts.delete(session);
-      session.recovery = undefined;
-      session.tick();
-      committer.afterCommit(() => sessions.forgetIfAtRest(session));
+    return this.#track(session, attempt, this.#bringBack(session, attempt, options));
+  }
+
+  /** Lets a session that is on its agent take up a new sign-in. In a turn it cannot, and its queue stays held. */
+  refresh(session: Session, actor: string): void {
+    const { outbound, handoff, secrets, log } = this.dependencies;
+    const { agent, state } = session;
+    const openParams = secrets.get(session.id)?.openParams;
+    if (!agent || !openParams || needsRecovery(session) || state.turn || !canReopen(agent.abilities)) return;
+    const plan = { openParams, signIns: [], isSameEngine: true, isLaunchGiven: false };
+    const job = { agent, session, plan, cwd: state.cwd, actor, mayHandOff: "no" } as const;
+    const refreshed = new Reopening(outbound, handoff, job).refresh().then(
+      (recovered) => {
+        session.apply({ type: "signedIn" }, actor);
+        return recovered;
+      },
+      (error: unknown) => {
+        // The agent may have closed it. The next wake signs in before it opens the session.
+        if (session.agent === agent) close(session, RUNTIME_ACTOR);
+        throw error;
+      },
+    );
+    this.#track(session, { agent }, refreshed).catch((error: unknown) => {
+      log.warn({ sessionId: session.id, err: error }, "a session could not be reopened under its sign-in");
     });
-    return session.recovery;
   }
 
   /** Wakes a session whose queue has been let go. If that fails, the queue stays held for `no_agent`. */
@@ -124,6 +143,18 @@ export class Recovery {
     attempt.isStopped = true;
     attempt.agent?.stop({ cause: "host", actor });
     await Promise.allSettled([session.recovery, attempt.agent?.gone()]);
+  }
+
+  #track(session: Session, attempt: Attempt, work: Promise<Recovered>): Promise<Recovered> {
+    const { committer, sessions } = this.dependencies;
+    this.#attempts.set(session, attempt);
+    session.recovery = work.finally(() => {
+      this.#attempts.delete(session);
+      session.recovery = undefined;
+      session.tick();
+      committer.afterCommit(() => sessions.forgetIfAtRest(session));
+    });
+    return session.recovery;
   }
 
   #wasStopped(session: Session): boolean {

@@ -19,7 +19,7 @@ type Recovered = ResultOf<"recover">;
 interface Job {
   agent: Agent;
   session: Session;
-  plan: Relaunch;
+  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "isLaunchGiven">;
   cwd: string;
   actor: string;
   /** `if_empty`: only for a session that was never prompted. */
@@ -59,11 +59,25 @@ export class Reopening {
     throw refusal("cannot_resume", `${outcome}; recover with handoff: true goes on in a new session`);
   }
 
+  /** Closes the session on its agent and opens it again. To hosts it stays open throughout. */
+  async refresh(): Promise<Recovered> {
+    const refused = await this.#attempt(Acp.close, { sessionId: this.job.session.id });
+    const outcome = refused ? `${Acp.close} was refused: ${describeAgentError(refused)}` : await this.#reopen();
+    if (typeof outcome === "string") throw refusal("cannot_resume", outcome);
+    return outcome;
+  }
+
   /** Gives the agent's own refusal, if it refuses. */
   async #attempt(method: string, params: unknown): Promise<RuntimeError | undefined> {
     const { agent, actor } = this.job;
     try {
-      await this.outbound.request(agent, { method, params, actor: RUNTIME_ACTOR, onBehalfOf: actor });
+      await this.outbound.request(agent, {
+        method,
+        params,
+        actor: RUNTIME_ACTOR,
+        onBehalfOf: actor,
+        keepsBinding: true,
+      });
       return undefined;
     } catch (error) {
       if (isAgentRefusal(error)) return error;

@@ -44,10 +44,11 @@ export class ScriptedModel {
 
   /**
    * Scripts the reply to `text`, and gives the ACP prompt. The model has the agent `run` a shell command, if there is
-   * one, and then streams `say`. With `hold`, the stream stays open after the last word, until `release`.
+   * one, after it has started the command `beside`, and then streams `say`.
+   * With `hold`, the stream stays open after the last word, until `release`.
    */
-  prompt(text, { run, say, hold = false }) {
-    this.#script.set(text, { run, say, hold });
+  prompt(text, { beside, run, say, hold = false }) {
+    this.#script.set(text, { beside, run, say, hold });
     return textPrompt(text);
   }
 
@@ -61,12 +62,18 @@ export class ScriptedModel {
     return this.#calls.findLast((call) => call.prompt === text)?.context;
   }
 
+  /** The name of the model that the latest call for the prompt `text` asked for. */
+  modelOf(text) {
+    return this.#calls.findLast((call) => call.prompt === text)?.model;
+  }
+
   async #serve(request, response) {
     const { pathname } = new URL(request.url, this.url);
     const dialect = DIALECTS.find(({ path }) => path.test(pathname));
     if (!dialect) return response.writeHead(404).end();
     const body = await json(request);
-    const reply = { id: `reply_${++this.#replyCount}`, ...this.#replyTo(dialect.read(body), body) };
+    const model = body.model ?? /models\/([^:]+)/.exec(pathname)?.[1];
+    const reply = { id: `reply_${++this.#replyCount}`, ...this.#replyTo(dialect.read(body), { ...body, model }) };
     response.writeHead(200, { "content-type": "text/event-stream" });
     for await (const event of dialect.events(reply, body)) {
       response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
@@ -82,10 +89,12 @@ export class ScriptedModel {
     const position = messages.findLastIndex(({ from, text }) => from === "user" && this.#lastPromptIn(text));
     if (position < 0) throw new Error("the request holds no scripted prompt");
     const prompt = this.#lastPromptIn(messages[position].text);
-    this.#calls.push({ prompt, context: messages.map(({ text }) => text).join("\n") });
-    const { run, say, hold } = this.#script.get(prompt);
-    const hasRun = messages.slice(position).some(({ from }) => from === "tool");
-    return run && !hasRun ? { call: { name: shell, input: SHELL_TOOLS[shell](run) } } : { words: this.#say(say, hold) };
+    this.#calls.push({ prompt, model: body.model, context: messages.map(({ text }) => text).join("\n") });
+    const { beside, run, say, hold } = this.#script.get(prompt);
+    // Only Codex leaves a command running and goes on.
+    const inputs = [beside && { cmd: beside, yield_time_ms: 250 }, run && SHELL_TOOLS[shell](run)].filter(Boolean);
+    const input = inputs[messages.slice(position).filter(({ from }) => from === "tool").length];
+    return input ? { call: { name: shell, input } } : { words: this.#say(say, hold) };
   }
 
   /** One message may hold several: a handoff quotes the earlier ones. */
