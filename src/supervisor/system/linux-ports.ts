@@ -23,6 +23,8 @@ export function parseListeners(text: string): Map<string, number> {
 
 interface OpenFiles {
   cpuMs: number;
+  /** It had not run since the reading before. One that is busy may reuse a descriptor within one tick of CPU time. */
+  isCalm: boolean;
   /** What each descriptor links to. */
   links: Map<string, string>;
 }
@@ -32,12 +34,13 @@ const mayListen = (descriptor: string, link: string): boolean => link.startsWith
 
 function readOpenFiles({ pid, cpuMs }: ProcessInfo, before: OpenFiles | undefined): OpenFiles {
   const links = new Map<string, string>();
+  const isCalm = before?.cpuMs === cpuMs;
   for (const descriptor of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
-    const former = before?.cpuMs === cpuMs ? before.links.get(descriptor) : undefined;
+    const former = isCalm && before.isCalm ? before.links.get(descriptor) : undefined;
     const isSettled = former !== undefined && !mayListen(descriptor, former);
     links.set(descriptor, isSettled ? former : (ifVisible(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? ""));
   }
-  return { cpuMs, links };
+  return { cpuMs, isCalm, links };
 }
 
 export class LinuxPorts {
