@@ -85,6 +85,8 @@ export function indexKey(facet: string, { time, log }: IndexPosition): Buffer {
   return Buffer.concat([Buffer.of(Table.index), digest(facet), position]);
 }
 
+export const INDEX_RANGE = { start: Buffer.of(Table.index), end: Buffer.of(Table.index + 1) };
+
 export const positionOf = (key: Buffer): IndexPosition => ({
   time: key.readUIntBE(1 + DIGEST_BYTES, NUMBER_BYTES),
   log: key.readUInt32BE(1 + DIGEST_BYTES + NUMBER_BYTES),

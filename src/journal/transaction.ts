@@ -2,7 +2,21 @@ import { KIB, MIB } from "../protocol/limits.js";
 import { endOf, lengthOf, type Span, stretchesOf } from "../protocol/span.js";
 import { ChangeTableWrites } from "./change-tables.js";
 import { currentMeta, type Database } from "./database.js";
-import { batchKey, entryKey, headKey, indexKey, type LogKey, MAX_NUMBER, META_KEY, nameKey, runKey } from "./keys.js";
+import { unlessDamaged } from "./errors.js";
+import {
+  batchKey,
+  entryKey,
+  headKey,
+  INDEX_RANGE,
+  indexKey,
+  type LogKey,
+  MAX_NUMBER,
+  META_KEY,
+  nameKey,
+  positionOf,
+  runKey,
+  sequenceOf,
+} from "./keys.js";
 import type { Head, JournalReader } from "./reader.js";
 import { encodeBatch, encodeRun } from "./records.js";
 import { lastSpansOf, spansOf, type Tails } from "./tails.js";
@@ -138,6 +152,7 @@ export class Transaction {
 
   /** Removes a log's frames, entries and listings. Its numbering is kept. */
   clear(log: LogKey): void {
+    if (!unlessDamaged(() => this.#head(log))) this.#replaceHead(log);
     this.index(log, []);
     this.#writes.removeRange(runKey(log, 0), runKey(log, MAX_NUMBER));
     this.#writes.removeRange(entryKey(log, 0), entryKey(log, LAST_ENTRY_KIND));
@@ -148,6 +163,16 @@ export class Transaction {
   drop(log: LogKey): void {
     this.clear(log);
     this.#writes.remove(headKey(log));
+  }
+
+  /** A damaged head no longer says which indexes list its log, nor how far its numbering went. */
+  #replaceHead(log: LogKey): void {
+    const listings = this.database.getKeys(INDEX_RANGE).filter((key) => positionOf(key).log === log);
+    for (const key of Array.from(listings)) this.#writes.remove(key);
+    const runs = { start: runKey(log, MAX_NUMBER), end: runKey(log, 0), reverse: true, limit: 1 };
+    const [lastRun = 0] = Array.from(this.database.getKeys(runs), sequenceOf);
+    // Neither that run nor the tail after it has more frames than bytes.
+    this.#writes.putJson(headKey(log), { ...EMPTY_HEAD, nextSequence: lastRun + 2 * MAX_RUN_BYTES });
   }
 
   #pack(log: LogKey): void {

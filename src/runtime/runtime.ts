@@ -1,5 +1,5 @@
 // The one place that wires the runtime's parts together.
-import { JournalError } from "../journal/errors.js";
+import { JournalError, unlessDamaged } from "../journal/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
 import { AGENT_ACTOR } from "../protocol/frame.js";
@@ -182,7 +182,9 @@ export class Runtime {
   constructor(private readonly dependencies: Dependencies) {
     this.#parts = wire(dependencies);
     const { sessions, committer } = this.#parts;
-    for (const { state } of [...sessionsWith(dependencies.journal, Facet.bound)]) sessions.find(state.sessionId);
+    for (const { state } of [...sessionsWith(dependencies.journal, Facet.bound)]) {
+      unlessDamaged(() => sessions.find(state.sessionId));
+    }
     committer.flush();
   }
 

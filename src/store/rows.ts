@@ -31,7 +31,10 @@ export interface ListOptions extends Pick<RowOptions, "presenceOf"> {
 export function sessionRow(journal: JournalReader, session: StoredSession, options: RowOptions = {}): SessionRow {
   const { log, head, state } = session;
   const { viewer, presenceOf } = options;
-  const seen = viewer === undefined ? undefined : (Entries.viewerMark.get(journal, log, viewer)?.turnsEnded ?? 0);
+  const seen =
+    viewer === undefined
+      ? undefined
+      : (unlessDamaged(() => Entries.viewerMark.get(journal, log, viewer))?.turnsEnded ?? 0);
   return {
     ...toRunState(state, head.lastActivityAt, presenceOf?.(state.sessionId)),
     engine: state.engine,

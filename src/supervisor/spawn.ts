@@ -1,5 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { once } from "node:events";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Options } from "execa";
 import { refusal } from "../protocol/errors.js";
 import type { Command } from "./command.js";
 import { requireFreeDescriptors } from "./descriptors.js";
@@ -33,19 +33,18 @@ export async function spawnAgent(
   const { file, args, cwd, env, mark }: MarkedCommand = (await system.mark?.(command)) ?? command;
   let child: Child;
   try {
-    if (process.platform === "win32") {
-      // execa knows how to run the .cmd files that npm installs. Elsewhere, a spawn at EMFILE would crash in it.
-      const subprocess = (await import("execa")).execa(file, args, { cwd, env, stdio: PIPES, ...PLAIN });
-      if (subprocess.pid === undefined) throw await subprocess;
-      child = subprocess as unknown as Child;
-    } else {
-      requireFreeDescriptors(FREE_DESCRIPTORS);
-      // A session of its own ties its descendants to it, and keeps the terminal's Ctrl-C from it.
-      child = withPrivateFilesHidden(privateFiles, (rest) =>
-        spawn(file, args, { cwd, env, stdio: [...PIPES, ...rest], detached: true }),
-      ) as Child;
-      if (child.pid === undefined) throw (await once(child, "error"))[0];
-    }
+    // Node remembers an import that failed, and a spawn that runs out of descriptors would crash in execa.
+    requireFreeDescriptors(FREE_DESCRIPTORS);
+    const { execa } = await import("execa");
+    requireFreeDescriptors(FREE_DESCRIPTORS);
+    // A session of its own ties its descendants to it, and keeps the terminal's Ctrl-C from it. On Windows it would
+    // only give each of its commands a console window.
+    const detached = process.platform !== "win32";
+    const subprocess = withPrivateFilesHidden(privateFiles, (rest) =>
+      execa(file, args, { cwd, env, stdio: [...PIPES, ...rest] as Options["stdio"], detached, ...PLAIN }),
+    );
+    if (subprocess.pid === undefined) throw await subprocess;
+    child = subprocess as unknown as Child;
   } catch (error) {
     // Only the code: the messages of execa and Node hold arguments and variables.
     const code = errorCode(error) ?? "unknown error";

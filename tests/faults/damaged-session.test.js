@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openDatabase } from "../../src/journal/database.js";
-import { entryKey, runKey } from "../../src/journal/keys.js";
+import { entryKey, headKey, nameKey, runKey } from "../../src/journal/keys.js";
 import { JournalReader } from "../../src/journal/reader.js";
 import { json, restingSession } from "../cli/recorded.js";
 import { createSandbox, textPrompt, waitFor } from "../support/index.js";
@@ -40,6 +40,9 @@ const RECORDS = {
   "link to its agent": () => entryKey(logs.victim, 9, String(logs.agent)),
   "link from its agent": () => entryKey(logs.agent, 9, String(logs.victim)),
   "subagent's state": () => entryKey(logs.helper, 1),
+  "viewer's mark": () => entryKey(logs.victim, 6, "phone"),
+  name: () => nameKey("victim"),
+  head: () => headKey(logs.victim),
 };
 
 test.each(Object.keys(RECORDS))("a session with a damaged %s harms no other, and can be deleted", async (record) => {

@@ -40,6 +40,9 @@ test("a session too large for the heap is read in pages, and refused whole", asy
   expect(saidIn(await host.call("transcript", { sessionId, limit: 3 }))).toBe(SIZE);
   expect(saidIn(await host.call("transcript", { sessionId, limit: 3, before: 20 }))).toBe(SIZE);
   expect((await host.call("sessionEvents", { sessionId })).length).toBeGreaterThan(10);
+  expect(await host.call("recover", { sessionId, handoff: true, launch: { engine: "v2" } })).toMatchObject({
+    mode: "handoff",
+  });
   const searched = await box.cli(["search", "x"], { env: SMALL_HEAP });
   expect(searched).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot search the session") });
 });

@@ -6,6 +6,7 @@ import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { asObject } from "../../protocol/json.js";
 import { Entries } from "../../store/entries.js";
+import { maxResultCharacters } from "../../store/read-limit.js";
 import { readTranscript } from "../../store/transcript.js";
 import { HANDOFF_ITEMS, handoffContextOf } from "../../transcript/handoff-context.js";
 import type { Agent } from "../agents/agent.js";
@@ -42,7 +43,11 @@ export class Handoff {
     committer.flush();
     const outage = committer.outageRefusal();
     if (outage) throw outage;
-    const { items } = readTranscript(journal, old.log, { limit: HANDOFF_ITEMS });
+    const { items } = readTranscript(journal, old.log, {
+      limit: HANDOFF_ITEMS,
+      maxCharacters: maxResultCharacters(),
+      mayAbridge: true,
+    });
     const undelivered = old.state.hasHandoffContext ? (old.get(Entries.handoffContext) ?? []) : [];
     const context = [...undelivered, ...handoffContextOf(items)];
     const hasHandoffContext = context.length > 0;

@@ -81,6 +81,7 @@ export class Lifecycle {
       onStderr: (chunk) => guarded(() => pipes.onStderr(chunk)),
       onFault: (problem) => agent.stop({ cause: "fault", problem }),
       onDeath() {
+        guarded(() => pipes.end());
         agent.hasDied = true;
         for (const session of sessions.allOn(agent)) session.apply({ type: "agentDied" }, AGENT_ACTOR);
       },
