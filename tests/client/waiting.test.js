@@ -117,6 +117,20 @@ test("a cut at each call in turn, before it or before its result, loses no permi
   }
 });
 
+test("a turn whose receipt was lost goes on when someone has taken the agent meanwhile", async () => {
+  const { host, proxy, start, comeBack } = await remote();
+  const session = await start();
+  await session.pause();
+  proxy.cutBefore("turnState");
+  proxy.isDown = true;
+  const said = saidIn(session.prompt("once"));
+  await waitFor(() => proxy.cuts === 1);
+  await host.call("attachSession", session);
+  await comeBack();
+  await host.call("pause", { sessionId: session.sessionId, paused: false });
+  expect(await said).toEqual(["heard: once"]);
+});
+
 const NO_SESSION = { request: { method: "_acme/done", params: { sessionId: null } } };
 
 test("a request with no session id reaches the handler once", async () => {

@@ -61,7 +61,7 @@ export class WaitingPrompts {
         this.#stopWatching ??= this.#watch();
         void this.#check(waiter.sessionId);
       },
-      (error: unknown) => this.delete(waiter) && waiter.onFailed(error),
+      (error: unknown) => this.#giveUp([waiter], error),
     );
   }
 
@@ -180,7 +180,7 @@ export class WaitingPrompts {
     await Promise.all(waiters.map(fail));
   }
 
-  /** For a queue that cannot be read, as that of a deleted session. */
+  /** For a `deliver` or a read of the queue that failed. An earlier try, on a link that dropped, may still be stored. */
   #giveUp(waiters: Waiter[], error: unknown): void {
     for (const waiter of waiters) {
       if (!this.delete(waiter)) continue;

@@ -1,7 +1,7 @@
 import { Acp, updateOf } from "../../protocol/acp.js";
 import { agentError } from "../../protocol/errors.js";
 import type { FollowedFrame, Prompt, ResultOf } from "../../protocol/generated/types.js";
-import { ignore } from "../link/transport.js";
+import { hasReason, ignore } from "../link/transport.js";
 import type { Waiter, WaitingPrompts } from "../queue/waiting-prompts.js";
 import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
@@ -97,8 +97,15 @@ class DeliveredTurn implements Waiter {
     const { connection, events, sessionId, actor } = this.tracker;
     const { signal, meta } = this.options;
     const persist = connection.persistently(this.#ended.signal);
-    const send = (): Promise<ResultOf<"deliver">> =>
-      persist("deliver", { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor });
+    const params = { sessionId, prompt, meta, deliveryId: this.deliveryId, ...actor };
+    const send = (): Promise<ResultOf<"deliver">> => {
+      const link = connection.info.connection;
+      return persist("deliver", params).catch((error: unknown) => {
+        // The link that dropped may have stored it, and someone has taken the agent since.
+        if (link === connection.info.connection || !hasReason(error, "not_owner")) throw error;
+        return persist("deliver", { ...params, shared: true });
+      });
+    };
     // A prompt that is given up before there was a link to send it on is never sent.
     const stored =
       connection.status.state === "connected"
@@ -152,7 +159,8 @@ class DeliveredTurn implements Waiter {
     // Without catching up, the cancel could hit the turn after this one.
     const { agentId } = await this.tracker.catchUp();
     if (this.#phase !== "running" || agentId === null) return;
-    await persist("cancel", { agentId, sessionId, killAfterMs: this.options.killAfterMs, ...actor });
+    // The turn is ours to cancel, whoever has the agent now.
+    await persist("cancel", { agentId, sessionId, killAfterMs: this.options.killAfterMs, ...actor, shared: true });
   }
 
   #abandon(error: unknown): void {
