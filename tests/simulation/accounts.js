@@ -1,5 +1,6 @@
 // Which sign-in each session has, going by the committed frames alone.
 import assert from "node:assert/strict";
+import { namesIn } from "./prompts.js";
 
 export const SIGN_INS = ["authenticate", "auth/login", "providers/set"];
 const OPENINGS = ["session/new", "session/load", "session/resume"];
@@ -19,7 +20,10 @@ export class Accounts {
   #sessions = new Map();
   /** By process. */
   #confirmed = new Map();
+  /** By request that opens a session: who sent it. */
   #actors = new Map();
+  /** By delivery. */
+  #sentInLife = new Map();
 
   constructor(world) {
     this.world = world;
@@ -59,35 +63,30 @@ export class Accounts {
     this.#sessions.set(successorId, { ...before, process: after.process, isOpen: true, isRecovered: true });
   }
 
-  /** After a restart, a host may relaunch a session without its sign-in, and then release the queue knowingly. */
+  /**
+   * After a restart, a host may relaunch a session without its sign-in. What it sends from then on, it sends knowingly.
+   * What was queued before waits until it says so.
+   */
   onCall(method, params) {
-    const session = this.#sessions.get(params.sessionId ?? params.params?.sessionId);
+    if (method === "deliver") this.#sentInLife.set(namesIn(params.prompt)[0], this.world.life);
+    const session = this.#sessions.get(params.sessionId);
     if (!session || session.life === this.world.life) return;
-    const releases =
-      method === "prompt" ||
-      params.method === "session/prompt" ||
-      (method === "deliver" && params.mode !== "passive") ||
-      (method === "pause" && !params.paused);
     if (method === "recover" && params.launch) session.isRelaunched = true;
-    else if (releases && session.isRelaunched) session.account = undefined;
+    if (method === "pause" && !params.paused && session.isRelaunched) session.account = undefined;
   }
 
   /** A host that prompts a process of its own choice moves the session there. */
-  onPromptSent(process, { id, params }) {
-    const session = this.#sessions.get(params.sessionId);
-    if (String(id).startsWith("delivery:")) return;
+  onPromptSent(process, { id, params: { sessionId } }) {
+    const session = this.#sessions.get(sessionId);
     const isThere = session?.process === process && session.isOpen;
-    const isRelaunchedForIt = session?.isRelaunched && session.life !== this.world.life;
-    if (!isThere || isRelaunchedForIt) this.#sessions.delete(params.sessionId);
+    if (!isThere && !String(id).startsWith("delivery:")) this.#sessions.delete(sessionId);
   }
 
-  onPromptRead(process, sessionId) {
-    const { account, isRecovered } = this.#sessions.get(sessionId) ?? {};
-    if (account === undefined) return;
-    assert.ok(
-      process.accounts.includes(account),
-      `a prompt of ${sessionId} reached ${process.name} without ${account}`,
-    );
+  onPromptRead(process, { sessionId, prompt }) {
+    const { account, life, isRecovered, isRelaunched } = this.#sessions.get(sessionId) ?? {};
+    const [name] = namesIn(prompt.slice(-1));
+    if (account === undefined || (isRelaunched && !(this.#sentInLife.get(name) <= life))) return;
+    assert.ok(process.accounts.includes(account), `${name} of ${sessionId} reached ${process.name} without ${account}`);
     if (isRecovered) this.world.witness.count("signed in again");
   }
 

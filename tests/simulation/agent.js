@@ -151,7 +151,7 @@ export class SimulatedAgent {
     const reply = (result, meta) =>
       this.#send({ id, result: { ...result, _meta: { ...result._meta, ...meta, process: this.name } } });
     const fail = (code) => this.#send({ id, error: { code, message: "no" } });
-    if (method === "session/prompt" || method === "_session/steering") world.accounts.onPromptRead(this, sessionId);
+    if (method === "session/prompt" || method === "_session/steering") world.accounts.onPromptRead(this, params);
     if (!method) for (const open of this.#turns.values()) open.waitsFor = open.waitsFor === id ? null : open.waitsFor;
     else if (method === "session/cancel")
       Object.assign(turn ?? {}, { isCancelled: world.isCalm || random.chance(0.9) });
