@@ -92,11 +92,11 @@ export class Agents {
   /** Makes a call that only the owner may. Another editor can take the agent between the claim and the call. */
   async write<Result>(agentId: string, call: () => Promise<Result>): Promise<Result> {
     for (let takeovers = 1; ; takeovers++) {
-      void this.claim(agentId);
+      const claimed = this.claim(agentId);
       try {
         return await call();
       } catch (error) {
-        if (!hasReason(error, "not_owner") || takeovers === MAX_TAKEOVERS) throw error;
+        if (!hasReason(error, "not_owner") || takeovers === MAX_TAKEOVERS || !(await claimed)) throw error;
       }
     }
   }

@@ -5,7 +5,7 @@ import { hasReason, ignore } from "../client/link/transport.js";
 import { handedOff } from "../client/queue/holds.js";
 import { isReopening } from "../client/queue/reopening.js";
 import { Acp, canReopen, reopenRequest } from "../protocol/acp.js";
-import { ErrorCode } from "../protocol/errors.js";
+import { ErrorCode, refusal } from "../protocol/errors.js";
 import type { JsonObject, ResultOf, SessionDetail } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import type { Agents } from "./agents.js";
@@ -129,8 +129,9 @@ async function bringBack(deps: ReviveDependencies, feed: Feed): Promise<string> 
   if (detail.agentId !== null && detail.parentSessionId !== null) return detail.agentId;
   // On a session that another host is recovering, this waits until its mode and options are restored.
   const recovered = await recover(deps, feed, cwd !== undefined).catch(async (error: unknown) => {
-    const agentId = hasReason(error, "not_owner") ? await client.call("agentForSession", { sessionId }) : null;
-    if (agentId === null) throw error;
+    if (!hasReason(error, "not_owner")) throw error;
+    const agentId = await client.call("agentForSession", { sessionId });
+    if (agentId === null) throw refusal("session_elsewhere", `session ${sessionId} has just left another host's agent`);
     return { sessionId, agentId, mode: "live" as const, note: "" };
   });
   if (recovered.sessionId === sessionId) return recovered.agentId;
