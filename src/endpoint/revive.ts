@@ -3,7 +3,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../client/index.js";
 import { hasReason, ignore } from "../client/link/transport.js";
 import { handedOff } from "../client/queue/holds.js";
-import { isReopening } from "../client/queue/reopening.js";
 import { Acp, canReopen, reopenRequest } from "../protocol/acp.js";
 import { ErrorCode, refusal } from "../protocol/errors.js";
 import type { JsonObject, ResultOf, SessionDetail } from "../protocol/generated/types.js";
@@ -14,6 +13,7 @@ import { failure, isSignInRequired } from "./editor.js";
 import type { Feed } from "./feed.js";
 import type { Feeds } from "./feeds.js";
 import { type HistoryDependencies, replayHistory } from "./history.js";
+import { isReopening } from "./reopening.js";
 import { isOtherVersion, otherVersion } from "./versions.js";
 
 const LOOK_EVERY_MS = 50;
@@ -29,7 +29,7 @@ export interface ReviveDependencies extends HistoryDependencies {
 export async function whenOpened(client: Pick<Client, "call">, sessionId: string): Promise<SessionDetail> {
   for (;;) {
     const detail = await client.call("getSession", { sessionId });
-    if (!(await isReopening((method, params) => client.call(method, params), detail))) return detail;
+    if (!(await isReopening(client, detail))) return detail;
     await delay(LOOK_EVERY_MS);
   }
 }

@@ -65,7 +65,9 @@ export type Input =
   | { type: "takeOver"; from: SessionState; hasHandoffContext: boolean }
   | { type: "handOver"; to: string; note: string }
   /** Time has passed, or something in the context has changed. */
-  | { type: "tick" };
+  | { type: "tick" }
+  /** A sleep or a change of the date came before the next frame. It adds no frame, and so may come between any two. */
+  | { type: "clockJumped" };
 
 export interface Payload {
   prompt: ContentBlock[];

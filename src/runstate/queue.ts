@@ -144,7 +144,11 @@ export function deliver(draft: Draft, { deliveryId, mode, payload }: Extract<Inp
   const { state, context } = draft;
   const { actor } = payload;
   const item = itemOf(deliveryId, mode, payload);
-  if (mode !== "passive") releaseForPrompt(draft);
+  if (mode !== "passive") {
+    releaseForPrompt(draft);
+    // A session that still pointed to a successor would never be woken for this.
+    draft.set({ continuedBy: null });
+  }
   const canSteer = state.turn?.cancelledFor.length === 0 && context.ready && context.abilities?.canSteer;
   const turnState = mode === "passive" ? "none" : mode === "steer" && canSteer ? "steered" : "queued";
   draft.moveDelivery({ deliveryId, turnState, payload });

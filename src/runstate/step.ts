@@ -19,9 +19,9 @@ import { followClockJump, runClock } from "./usage.js";
 export function step(state: SessionState, input: Input, context: Context): Outcome {
   const draft = new Draft(state, context);
   apply(draft, input);
-  followClockJump(draft);
   // Most frames are chunks that change nothing.
   if (draft.state === state && input.type === "frame") return draft;
+  if (input.type === "clockJumped") return draft;
   releaseIdle(draft);
   enforceBudget(draft);
   enforceKill(draft);
@@ -84,6 +84,7 @@ const HANDLERS: Handlers = {
   recovered: (draft, { mode, note }) => draft.note("recovered", { mode, note }),
   takeOver,
   handOver,
+  clockJumped: followClockJump,
   tick() {},
 };
 

@@ -61,7 +61,7 @@ export const waitsForPerson = ({ state, requests }: SessionState): boolean =>
 export const activeMsAt = ({ activeMs, activeSince }: Totals, now: number): number =>
   activeMs + (activeSince === null ? 0 : Math.max(0, now - activeSince));
 
-export const activeMsOf = ({ totals, activeMark }: SessionState, { monotonic }: Context): number =>
+export const activeMsOf = ({ totals, activeMark }: SessionState, { monotonic }: Pick<Context, "monotonic">): number =>
   totals.activeMs + (activeMark === null ? 0 : Math.round(monotonic - activeMark));
 
 export function stopClock(draft: Draft, activeMs = activeMsOf(draft.state, draft.context)): void {
@@ -74,12 +74,17 @@ function startClock(draft: Draft): void {
   draft.set({ activeMark: draft.context.monotonic });
 }
 
-/** After a sleep or a change of the date, counts from the new date, so that `activeMsAt` agrees with `activeMsOf`. */
+export function hasClockJumped(
+  { totals: { activeSince }, activeMark }: SessionState,
+  now: number,
+  monotonic: number,
+): boolean {
+  if (activeSince === null || activeMark === null) return false;
+  return Math.abs(now - activeSince - (monotonic - activeMark)) >= CLOCK_JUMP_MS;
+}
+
+/** Counts from the new date, so that `activeMsAt` agrees with `activeMsOf`. */
 export function followClockJump(draft: Draft): void {
-  const { state, context } = draft;
-  const { activeSince } = state.totals;
-  if (activeSince === null || state.activeMark === null) return;
-  if (Math.abs(context.now - activeSince - (context.monotonic - state.activeMark)) < CLOCK_JUMP_MS) return;
   stopClock(draft);
   startClock(draft);
 }

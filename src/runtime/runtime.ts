@@ -153,8 +153,8 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     ...acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }),
     ...turnMethods({ committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries }),
     ...sessionMethods({ journal, committer, sessions, removal, recovery }),
-    ...readMethods({ committer, queries, sessions, runStates, changeWaits }),
-    quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions }, timeoutMs),
+    ...readMethods({ clock, phase, committer, queries, sessions, runStates, changeWaits }),
+    quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions, runStates }, timeoutMs),
   };
 
   committer.listeners.add({

@@ -31,8 +31,9 @@ test.each([
   expect(await queued()).toEqual([]);
 });
 
-test("a waiting turn fails on another host's quiesce", async () => {
-  const { host, second, queued } = await behindGate();
+test.each([false, true])("a waiting turn fails on another host's quiesce (paused: %s)", async (paused) => {
+  const { host, session, second, queued } = await behindGate();
+  await session.pause(paused);
   await host.call("quiesce", { timeoutMs: 0 });
   expect(await failureOf(second)).toMatchObject({ reason: "quiescing" });
   expect(await queued()).toEqual([]);

@@ -147,6 +147,22 @@ test("a host that loads the session on an agent without its sign-in does not sta
   expect(textsOf(await agent.nextTurn())).toEqual(["for work"]);
 });
 
+test("a recovery gives up when a host has opened the session under a sign-in meanwhile", async () => {
+  const former = await prompted(shared, ["authenticate", { methodId: "personal" }]);
+  await former.call("stop");
+  const recovered = refused(former.call("recover"), "session_elsewhere");
+  const signIn = await former.next("authenticate");
+  const other = await shared.successor(former);
+  await accept(other, "authenticate", GATEWAY);
+  const resumed = other.call("sessionResume");
+  await other.serve("session/resume", {});
+  await resumed;
+  await other.call("stop");
+  former.write({ id: signIn.id, result: {} });
+  await recovered;
+  expect(former.sent("session/resume")).toEqual([]);
+});
+
 test("secrets under _meta are sent again from memory, and never stored", async () => {
   const rig = await ownRig();
   const meta = (secret) => ({ acme: { theme: "dark", env: { KEY: secret } } });

@@ -101,6 +101,20 @@ test("a handoff that is asked for again gives the same successor, and the old se
   expect(data.continuedBy).toBe(sessionId);
 });
 
+test("a session that was handed off, opened again and given work is woken for that work", async () => {
+  const old = await rig.host.startSession();
+  await rig.host.call("stop", old);
+  await rig.host.call("stop", await rig.host.call("recover", { sessionId: old.sessionId, handoff: true }));
+  await rig.host.call("start", { agentId: old.agentId, launch: { engine: "v2" } });
+  await rig.host.call("sessionResume", { ...old, cwd: rig.box.dir });
+  await rig.host.call("pause", { ...old, paused: true });
+  await rig.host.call("deliver", { ...old, prompt: textPrompt("mine") });
+  await rig.host.call("stop", old);
+  expect(await rig.host.call("getSession", old)).toMatchObject({ continuedBy: null, queued: 1 });
+  const { sessionId } = await rig.host.call("recover", { sessionId: old.sessionId, handoff: true });
+  expect((await rig.host.call("queue", { sessionId })).items).toMatchObject([{ prompt: textPrompt("mine") }]);
+});
+
 test("a handoff's transcript goes out until a turn has not failed", async () => {
   const agent = await rig.puppet(1, { handshake: { protocolVersion: 1 } });
   await agent.runTurn();

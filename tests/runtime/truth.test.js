@@ -145,6 +145,12 @@ test("a jump of the date is no work, live or after a crash, and puts off no dead
   gate.open();
   await waitFor(() => host.chunks().includes("morning"));
   expect((await host.runState(working.sessionId)).state).toBe("running");
+  jumpTo(16);
+  await host.call("acpNotify", { ...working, method: "_no/step", params: { sessionId: working.sessionId } });
+  for (const hours of [24, -24]) {
+    jumpTo(hours);
+    expect((await host.call("getSession", working)).usage.activeSeconds).toBeLessThan(3600);
+  }
   await host.kill("SIGKILL");
   expect((await (await box.runtime()).call("getSession", working)).usage.activeSeconds).toBeLessThan(3600);
 });

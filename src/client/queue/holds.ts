@@ -23,5 +23,5 @@ export function holdError(sessionId: string, heldBecause: HoldCause): RuntimeErr
 export const handedOff = (sessionId: string, continuedBy: string): RuntimeError =>
   refusal("cannot_resume", `session ${sessionId} was handed off; go on in session ${continuedBy}`, { continuedBy });
 
-export const quiescing = (): RuntimeError =>
+export const quiescingError = (): RuntimeError =>
   refusal("quiescing", "the runtime starts no further turn, since it is quiescing; restart it");

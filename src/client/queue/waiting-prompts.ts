@@ -5,11 +5,7 @@ import { isInTurn } from "../../protocol/run-states.js";
 import type { Call } from "../link/link.js";
 import { ignore } from "../link/transport.js";
 import type { ChangeOptions, ClientEvents } from "../types.js";
-import { handedOff, holdError, quiescing } from "./holds.js";
-import { isReopening } from "./reopening.js";
-
-/** No read tells of a quiesce. It shows as a queue that stands still for this long, with no other cause. */
-const STANDSTILL_MS = 2000;
+import { handedOff, holdError, quiescingError } from "./holds.js";
 
 export interface Waiter {
   readonly sessionId: string;
@@ -42,7 +38,6 @@ export class WaitingPrompts {
   readonly #waiters = new Map<Waiter, boolean>();
   /** The sessions under a check, and for each whether it has changed since that check began. */
   readonly #checks = new Map<string, boolean>();
-  readonly #standstills = new Map<string, ReturnType<typeof setTimeout>>();
   #stopWatching: (() => void) | undefined;
 
   constructor(private readonly deps: Dependencies) {}
@@ -68,7 +63,6 @@ export class WaitingPrompts {
   /** Says whether it was waiting. */
   delete(waiter: Waiter): boolean {
     const wasWaiting = this.#waiters.delete(waiter);
-    if (this.#queuedIn(waiter.sessionId).length === 0) this.#endStandstill(waiter.sessionId);
     if (![...this.#waiters.values()].includes(true)) {
       this.#stopWatching?.();
       this.#stopWatching = undefined;
@@ -135,19 +129,14 @@ export class WaitingPrompts {
 
   async #settle(sessionId: string, waiters: Waiter[]): Promise<void> {
     const { call } = this.deps;
-    this.#endStandstill(sessionId);
-    const { items, paused, heldBecause } = await call("queue", { sessionId });
+    const { items, paused, heldBecause, quiescing } = await call("queue", { sessionId });
     const detail = await call("getSession", { sessionId });
     const isQueued = (waiter: Waiter): boolean => items.some(({ deliveryId }) => deliveryId === waiter.deliveryId);
     for (const waiter of waiters.filter((one) => !isQueued(one))) await this.#onGone(waiter, detail);
     const queued = waiters.filter((waiter) => isQueued(waiter) && this.#waiters.has(waiter));
     if (heldBecause) await this.#fail(queued, holdError(sessionId, heldBecause));
-    else if (queued.length === 0 || isInTurn(detail)) return;
-    else if (paused) for (const waiter of queued) waiter.onPaused?.();
-    else {
-      const look = (): unknown => this.#onStandstill(queued, detail).catch((error) => this.#giveUp(queued, error));
-      this.#standstills.set(sessionId, setTimeout(look, STANDSTILL_MS));
-    }
+    else if (quiescing) await this.#fail(queued, quiescingError());
+    else if (paused && !isInTurn(detail)) for (const waiter of queued) waiter.onPaused?.();
   }
 
   async #onGone(waiter: Waiter, { sessionId, continuedBy }: SessionDetail): Promise<void> {
@@ -158,18 +147,6 @@ export class WaitingPrompts {
     if (continuedBy === null) waiter.onWithdrawn();
     else if (wasQueued) waiter.onFailed(handedOff(sessionId, continuedBy));
     else waiter.onMoved(continuedBy);
-  }
-
-  async #onStandstill(waiters: Waiter[], { sessionId, lastSequence }: SessionDetail): Promise<void> {
-    const { call } = this.deps;
-    const detail = await call("getSession", { sessionId });
-    if (detail.lastSequence !== lastSequence || (await isReopening(call, detail))) await this.#check(sessionId);
-    else await this.#fail(waiters, quiescing());
-  }
-
-  #endStandstill(sessionId: string): void {
-    clearTimeout(this.#standstills.get(sessionId));
-    this.#standstills.delete(sessionId);
   }
 
   /** One that can no longer be withdrawn has left the queue, which the next check sees. */

@@ -1567,6 +1567,10 @@ export interface Methods {
         omitted?: boolean;
       }[];
       heldBecause: HoldCause | null;
+      /**
+       * Set when none of them runs before a restart.
+       */
+      quiescing?: boolean;
     };
   };
   /**

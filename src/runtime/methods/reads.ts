@@ -1,13 +1,18 @@
 // Reads see only what is committed, and commit first so that they see all that came before them.
 import { VERSION } from "../../protocol/identity.js";
+import { activeMsOf } from "../../runstate/usage.js";
 import type { Queries } from "../../store/queries.js";
+import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
+import type { Phase } from "../phase.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
 import type { ChangeWaits } from "../workflows/change-waits.js";
 import type { Handlers } from "./handlers.js";
 
 interface Dependencies {
+  clock: Clock;
+  phase: Readonly<Phase>;
   committer: Pick<Committer, "flush">;
   queries: Queries;
   sessions: Pick<SessionRegistry, "bound" | "peek">;
@@ -15,7 +20,7 @@ interface Dependencies {
   changeWaits: Pick<ChangeWaits, "read">;
 }
 
-export function readMethods({ committer, queries, sessions, runStates, changeWaits }: Dependencies) {
+export function readMethods({ clock, phase, committer, queries, sessions, runStates, changeWaits }: Dependencies) {
   const committed = (): Queries => {
     committer.flush();
     return queries;
@@ -37,15 +42,17 @@ export function readMethods({ committer, queries, sessions, runStates, changeWai
       return changeWaits.read(params, connection.id);
     },
     getSession(params) {
-      // Active time is read by the date, and the step is what notices that the date has jumped.
-      const session = sessions.peek(params.sessionId);
-      if (session?.state.turn) session.tick();
-      return committed().getSession(params);
+      const detail = committed().getSession(params);
+      const state = sessions.peek(params.sessionId)?.committed.state;
+      if (!state?.turn) return detail;
+      // The journal gives a running turn's time by the date, which may have jumped since its last frame.
+      const activeSeconds = activeMsOf(state, { monotonic: clock.monotonic() }) / 1000;
+      return { ...detail, usage: { ...detail.usage, activeSeconds } };
     },
     sessionEvents: (params) => committed().sessionEvents(params),
     sessionReplay: (params) => committed().sessionReplay(params),
     sessionLifecycle: (params) => committed().sessionLifecycle(params),
     transcript: (params) => committed().transcript(params),
-    queue: (params) => committed().queue(params),
+    queue: (params) => ({ ...committed().queue(params), ...(phase.isQuiescing && { quiescing: true }) }),
   } satisfies Partial<Handlers>;
 }

@@ -35,7 +35,7 @@ export class RunStateView {
     });
   }
 
-  /** Without `before`, what has changed is its agent's owner or ports. */
+  /** Without `before`, what has changed is outside the state, such as its agent's owner or ports. */
   update(session: Session, before?: SessionState): void {
     const { state, lastActivityAt } = session.committed;
     if (!state.listed || before === state || (before && differOnlyInTurn(before, state))) return;

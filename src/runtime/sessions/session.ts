@@ -13,11 +13,13 @@ import type { AddedFrame, Context, DeliveryMove, Effect, Input, Payload } from "
 import { afterRestart } from "../../runstate/restart.js";
 import { differOnlyInTurn, type SessionState } from "../../runstate/state.js";
 import { step } from "../../runstate/step.js";
+import { hasClockJumped } from "../../runstate/usage.js";
 import { Entries } from "../../store/entries.js";
 import { facetsOf } from "../../store/sessions.js";
 import type { Agent, BoundSession, Stop } from "../agents/agent.js";
 import { transmit } from "../agents/recording.js";
 import { type LogDependencies, type LogStart, LogWriter } from "../commit/log-writer.js";
+import type { RecordedFrame } from "../observer.js";
 import type { Phase } from "../phase.js";
 import { ChangeRecorder } from "./change-recorder.js";
 import { contextOf } from "./context.js";
@@ -129,6 +131,13 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
 
   onAgentStopping({ cause, actor = RUNTIME_ACTOR }: Stop): void {
     this.apply({ type: "stopping", cause }, actor);
+  }
+
+  /** After a crash, a turn's time is counted from `activeSince` to its last frame, so no jump may lie between those. */
+  override append(...frame: Parameters<LogWriter["append"]>): RecordedFrame {
+    const { clock } = this.dependencies;
+    if (hasClockJumped(this.state, clock.now(), clock.monotonic())) this.apply({ type: "clockJumped" }, RUNTIME_ACTOR);
+    return super.append(...frame);
   }
 
   override write(transaction: Transaction): void {

@@ -4,19 +4,25 @@ import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
 import type { Phase } from "../phase.js";
 import type { SessionRegistry } from "../sessions/registry.js";
+import type { RunStateView } from "../sessions/run-state-view.js";
 
 interface Dependencies {
   phase: Phase;
   clock: Clock;
   committer: Pick<Committer, "listeners" | "committed">;
   sessions: Pick<SessionRegistry, "bound">;
+  runStates: Pick<RunStateView, "update">;
 }
 
 /** Lets an app update itself without cutting a turn, or at least knowing which it cut. */
 export function quiesce(dependencies: Dependencies, timeoutMs: number): Promise<ResultOf<"quiesce">> {
-  const { phase, clock, committer, sessions } = dependencies;
+  const { phase, clock, committer, sessions, runStates } = dependencies;
   phase.isQuiescing = true;
-  for (const session of sessions.bound()) session.tick();
+  for (const session of sessions.bound()) {
+    session.tick();
+    // Those who wait for a queued delivery read the queue again at each run state.
+    if (session.state.queue.length > 0) runStates.update(session);
+  }
   return new Promise((resolve) => {
     const interrupted = new Set<string>();
     const cancelTheRest = (): void => {

@@ -108,9 +108,10 @@ export class Recovery {
     const { outbound, handoff, secrets, log } = this.dependencies;
     const { agent, state } = session;
     const openParams = secrets.get(session.id)?.openParams;
-    if (!agent || !openParams || needsRecovery(session) || state.turn || !canReopen(agent.abilities)) return;
+    const origin = session.get(Entries.origin);
+    if (!agent || !origin || !openParams || needsRecovery(session) || state.turn || !canReopen(agent.abilities)) return;
     const plan = { openParams, signIns: [], isSameEngine: true, isLaunchGiven: false };
-    const job = { agent, session, plan, cwd: state.cwd, actor, mayHandOff: "no" } as const;
+    const job = { agent, session, origin, plan, cwd: state.cwd, actor, mayHandOff: "no" } as const;
     const refreshed = new Reopening(outbound, handoff, job).refresh().then(
       (recovered) => {
         session.apply({ type: "signedIn" }, actor);
@@ -209,7 +210,7 @@ export class Recovery {
       await handshakes.after(agent, RUNTIME_ACTOR, async () => {}, plan.handshakeParams);
       const cwd = directoryOf(session, origin, options.launch?.cwd);
       const mayHandOff = options.handoff ? "yes" : isWake ? "no" : "if_empty";
-      const job = { agent, session, plan, cwd, actor: caller.actor, mayHandOff } as const;
+      const job = { agent, session, origin, plan, cwd, actor: caller.actor, mayHandOff } as const;
       const recovered = await new Reopening(outbound, handoff, job).run();
       if (recovered.mode === "handoff" || agent.isUsable) return recovered;
       await agent.gone();

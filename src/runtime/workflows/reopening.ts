@@ -6,7 +6,7 @@ import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { ResultOf } from "../../protocol/generated/types.js";
 import { hasCredentials } from "../../protocol/sign-ins.js";
 import { EMPTY_CATALOG } from "../../runstate/catalog.js";
-import type { Relaunch } from "../../runstate/origin.js";
+import type { Origin, Relaunch } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import type { Outbound } from "../routing/outbound.js";
@@ -19,6 +19,8 @@ type Recovered = ResultOf<"recover">;
 interface Job {
   agent: Agent;
   session: Session;
+  /** What the plan was made from. */
+  origin: Origin;
   plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "isLaunchGiven">;
   cwd: string;
   actor: string;
@@ -45,6 +47,7 @@ export class Reopening {
     const { engine } = agent.launch;
     const { reusableDraft, continuedBy } = session.state;
     await this.#signIn();
+    this.#checkStillOurs();
     if (mayHandOff === "yes" && reusableDraft) return this.#handOff("the session was never prompted");
     if (mayHandOff === "yes" && !plan.isSameEngine)
       return this.#handOff(`the session was begun on ${session.state.engine}`);
@@ -65,6 +68,14 @@ export class Reopening {
     const outcome = refused ? `${Acp.close} was refused: ${describeAgentError(refused)}` : await this.#reopen();
     if (typeof outcome === "string") throw refusal("cannot_resume", outcome);
     return outcome;
+  }
+
+  /** A host may have opened the session meanwhile: its queue may be in use, and its account another. */
+  #checkStillOurs(): void {
+    const { session, origin } = this.job;
+    if (session.agent) throw sessionElsewhere(session);
+    if (JSON.stringify(session.get(Entries.origin)) === JSON.stringify(origin)) return;
+    throw refusal("session_elsewhere", `a host opened session ${session.id} while it was being recovered; try again`);
   }
 
   /** Gives the agent's own refusal, if it refuses. */
@@ -133,8 +144,7 @@ export class Reopening {
     const remark = plan.isSameEngine ? await this.#restoreChoices(successor.id) : "";
     if (!agent.isUsable) await agent.gone();
     if (agent.exitError) throw agent.exitError;
-    // A host has put it on an agent meanwhile, where its queue may be in use.
-    if (session.agent) throw sessionElsewhere(session);
+    this.#checkStillOurs();
     const note = await this.handoff.handOff(session, successor, obstacle + remark, actor);
     return { mode: "handoff", agentId: agent.id, sessionId: successor.id, note };
   }

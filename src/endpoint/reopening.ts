@@ -1,22 +1,21 @@
-import { Acp, reopensSession } from "../../protocol/acp.js";
-import { kindOf } from "../../protocol/frame.js";
-import type { ParamsOf, SessionDetail, SessionFrame } from "../../protocol/generated/types.js";
-import { asObject, tryParse } from "../../protocol/json.js";
-import { isInTurn } from "../../protocol/run-states.js";
+import type { Client } from "../client/index.js";
+import { Acp, reopensSession } from "../protocol/acp.js";
+import { kindOf } from "../protocol/frame.js";
+import type { SessionDetail } from "../protocol/generated/types.js";
+import { asObject, tryParse } from "../protocol/json.js";
+import { isInTurn } from "../protocol/run-states.js";
 
 const PAGE_FRAMES = 200;
 
-type ReadFrames = (method: "sessionEvents", params: ParamsOf<"sessionEvents">) => Promise<SessionFrame[]>;
-
 /** Whether the session's agent has yet to answer a load, resume or fork of it. It reads back to the last exchange. */
-export async function isReopening(call: ReadFrames, detail: SessionDetail): Promise<boolean> {
+export async function isReopening(client: Pick<Client, "call">, detail: SessionDetail): Promise<boolean> {
   const { sessionId, agentId, lastSequence } = detail;
   if (agentId === null || isInTurn(detail)) return false;
   for (let end = lastSequence + 1; end > 0; end -= PAGE_FRAMES) {
     let verdict: boolean | undefined;
     // A page of large frames is short, so one stretch may take several.
     for (let next = Math.max(0, end - PAGE_FRAMES); next < end; ) {
-      const page = await call("sessionEvents", { sessionId, afterSequence: next - 1, limit: end - next });
+      const page = await client.call("sessionEvents", { sessionId, afterSequence: next - 1, limit: end - next });
       for (const { direction, line } of page) {
         const message = asObject(tryParse(line));
         if (kindOf(message) !== (direction === "in" ? "response" : "request")) continue;
