@@ -3,6 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import type { Client } from "../client/index.js";
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, type AgentAbilities, abilitiesOf } from "../protocol/acp.js";
+import { refusal } from "../protocol/errors.js";
 import type { Attachment, JsonObject, Launch, RunState } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
@@ -15,6 +16,9 @@ const MAX_TAKEOVERS = 100;
 
 const isEmpty = (session: RunState): boolean => session.reusableDraft && session.queued === 0 && !isInTurn(session);
 
+/** The agent was gone, or going, before it got the request. */
+export const wasNotSent = (error: unknown): boolean => asObject(asObject(error).data).sent === false;
+
 export class Agents {
   /** The ids of the agents that this endpoint owns, as of the latest event. */
   readonly owned = new Set<string>();
@@ -26,12 +30,15 @@ export class Agents {
   handshakeParams: JsonObject = {};
   readonly signIns = new SignIns((agentId, method, params) => this.request(agentId, method, params));
   readonly #started = new Set<string>();
+  readonly #writings = new Set<{ agentId: string; hasExited: boolean }>();
   #home: Promise<{ agentId: string; handshake: JsonObject }> | undefined;
   #family = "";
 
   constructor(
     private readonly client: Client,
     readonly launch: Launch,
+    /** A stored session may go on under this editor's account, whichever it had. */
+    readonly switchesAccount = false,
   ) {}
 
   /**
@@ -91,13 +98,22 @@ export class Agents {
 
   /** Makes a call that only the owner may. Another editor can take the agent between the claim and the call. */
   async write<Result>(agentId: string, call: () => Promise<Result>): Promise<Result> {
-    for (let takeovers = 1; ; takeovers++) {
-      const claimed = this.claim(agentId);
-      try {
-        return await call();
-      } catch (error) {
-        if (!hasReason(error, "not_owner") || takeovers === MAX_TAKEOVERS || !(await claimed)) throw error;
+    const writing = { agentId, hasExited: false };
+    this.#writings.add(writing);
+    try {
+      for (let takeovers = 1; ; takeovers++) {
+        const claimed = this.claim(agentId);
+        try {
+          return await call();
+        } catch (error) {
+          if (!hasReason(error, "not_owner") || takeovers === MAX_TAKEOVERS) throw error;
+          // Another process may have its id by now.
+          if (!(await claimed) || writing.hasExited)
+            throw refusal("agent_exited", "the agent has exited", { sent: false });
+        }
       }
+    } finally {
+      this.#writings.delete(writing);
     }
   }
 
@@ -112,6 +128,7 @@ export class Agents {
   }
 
   onExit(agentId: string): void {
+    for (const writing of this.#writings) if (writing.agentId === agentId) writing.hasExited = true;
     this.signIns.forget(agentId);
     this.owned.delete(agentId);
     this.#started.delete(agentId);

@@ -4,11 +4,10 @@ import { randomUUID } from "node:crypto";
 import type { Client } from "../client/index.js";
 import type { Call as RuntimeCall } from "../client/link/link.js";
 import { ignore } from "../client/link/transport.js";
-import { handedOff } from "../client/queue/holds.js";
 import { type Waiter, WaitingPrompts } from "../client/queue/waiting-prompts.js";
 import { Acp, acpFailure, acpResult, hasFailed, makesSession, sessionIdOf } from "../protocol/acp.js";
 import { isAuthRequired } from "../protocol/agent-failures.js";
-import { ErrorCode, refusal } from "../protocol/errors.js";
+import { ErrorCode, handedOff, refusal } from "../protocol/errors.js";
 import type { JsonObject, Prompt, RequestId } from "../protocol/generated/types.js";
 import { asObject } from "../protocol/json.js";
 import type { Agents } from "./agents.js";
@@ -30,6 +29,8 @@ export interface Call extends EditorRequest {
   waiter?: Waiter | undefined;
   /** The editor has cancelled it, so it is not sent again. */
   isCancelled?: boolean;
+  /** Of a prompt that was sent past the queue: it reached the agent in a turn that someone else had begun. */
+  isBehindOthers?: boolean;
   /** The agent put a question to a person while this was open. */
   needsPerson?: boolean;
   /** Takes the response, already under the editor's id. */
@@ -97,7 +98,7 @@ export class Calls {
   }
 
   /**
-   * Sends a version 1 prompt through the runtime's queue, where it waits for any turn that others began, even in the
+   * Sends a prompt through the runtime's queue, where it waits for any turn that others began, even in the
    * same moment. If the queue is paused, `onPaused` says whether the prompt goes around it.
    */
   enqueue(agentId: string, request: EditorRequest, onResponse: Call["onResponse"], onPaused: () => boolean): void {
@@ -136,8 +137,9 @@ export class Calls {
   }
 
   /** The prompt has gone to an agent. */
-  onBegun(wireId: unknown, agentId: string | null): void {
+  onBegun(wireId: unknown, agentId: string | null, isBehindOthers: boolean): void {
     const call = this.#byWireId.get(wireId);
+    if (call && !call.waiter) call.isBehindOthers = isBehindOthers;
     if (!call?.waiter) return;
     this.#waiting.delete(call.waiter);
     Object.assign(call, { waiter: undefined, agentId: agentId ?? call.agentId });

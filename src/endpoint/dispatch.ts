@@ -2,20 +2,21 @@
 import { once } from "node:events";
 import { ignore } from "../client/link/transport.js";
 import { Acp, acpResult, reopensSession, sessionIdOf } from "../protocol/acp.js";
-import { invalidParams } from "../protocol/errors.js";
+import { AcpErrorCode, invalidParams } from "../protocol/errors.js";
 import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, RequestId } from "../protocol/generated/types.js";
 import { asObject, isObject, tryParse } from "../protocol/json.js";
 import { FRAME_DEPTH_LIMIT, FRAME_SIZE_LIMIT } from "../protocol/limits.js";
 import { isTooDeep, sniffId } from "../protocol/scan.js";
 import type { AgentRequests } from "./agent-requests.js";
-import type { Agents } from "./agents.js";
+import { type Agents, wasNotSent } from "./agents.js";
 import { cancelledResponse, type EditorRequest } from "./calls.js";
-import { AcpErrorCode, acpErrorOf, type Editor, failure } from "./editor.js";
+import { acpErrorOf, type Editor, failure } from "./editor.js";
 import { cancelRequest, type ForwardDependencies, forwardNotification, forwardRequest } from "./forward.js";
 import { advertise } from "./handshake.js";
 import { type ListingDependencies, listSessions } from "./listing.js";
 import { closesSession } from "./outcomes.js";
+import { Pending } from "./pending.js";
 import { type ReopenDependencies, reopen } from "./reopen.js";
 import { SessionQueues } from "./session-queues.js";
 
@@ -29,17 +30,10 @@ type DispatcherDependencies = ForwardDependencies &
 
 type Task = () => Promise<void> | void;
 
-/** A request that is not yet passed on. */
-interface Unsent {
-  request: EditorRequest;
-  queue: string;
-  closer: AbortController;
-}
-
 export class Dispatcher {
   readonly queues = new SessionQueues();
   /** By the editor's id, so that a cancel cannot overtake its request unawares. */
-  readonly #unsent = new Map<unknown, Unsent>();
+  readonly #pending = new Map<unknown, Pending>();
   #handshake: Promise<JsonObject> | undefined;
   #isGreeted = false;
 
@@ -78,41 +72,44 @@ export class Dispatcher {
     else agentRequests.onResponse({ id, error: acpErrorOf(error) });
   }
 
-  #onRequest(request: EditorRequest): void {
+  #onRequest(request: EditorRequest, isRetry = false): void {
     const { id, method, params } = request;
     const sessionId = sessionIdOf(params) ?? "";
     // A load holds its session's queue until it is answered, and a close must not wait for that.
     const queue = closesSession(method) && this.#isLoading(sessionId) ? method : sessionId;
     if (method === Acp.initialize) this.#greet(params);
-    if (closesSession(method)) this.#callOff((unsent) => unsent.queue === sessionId);
-    const closer = new AbortController();
-    const { signal } = closer;
-    this.#unsent.set(id, { request, queue, closer });
+    if (closesSession(method)) this.#callOff((pending) => pending.queue === sessionId);
+    const pending = new Pending(request, queue, () => {
+      if (!isRetry) this.#onRequest(request, true);
+      return !isRetry;
+    });
+    const { signal } = pending;
+    this.#pending.set(id, pending);
     const serve = (): Promise<void> | void => {
-      const served = signal.aborted ? undefined : this.#serve(request, signal);
+      if (signal.aborted) return;
+      pending.state = "underWay";
+      const served = this.#serve(pending);
       return served && Promise.race([served, once(signal, "abort").then(ignore)]);
     };
-    this.#run(queue, serve, (error) => this.deps.editor.fail(id, error));
-    this.queues.run(queue, () => void (signal.aborted || this.#unsent.delete(id)));
+    this.#run(queue, serve, (error) => (wasNotSent(error) && pending.retry()) || this.deps.editor.fail(id, error));
+    this.queues.run(queue, () => void (this.#pending.get(id) === pending && this.#pending.delete(id)));
   }
 
   #isLoading(sessionId: string): boolean {
     return this.deps.calls.where((call) => call.sessionId === sessionId && reopensSession(call.method)).length > 0;
   }
 
-  #isWaking(sessionId: string): boolean {
-    return this.deps.feeds.get(sessionId)?.wake !== undefined || this.#isLoading(sessionId);
-  }
-
-  /** Answers the matching requests that wait for their session to wake, which would hold up a cancel or a close. */
-  #callOff(matches: (unsent: Unsent) => boolean): void {
+  /** Answers the matching requests that wait for an agent, or behind one that does, and would hold up a cancel or a close. */
+  #callOff(matches: (pending: Pending) => boolean): void {
     const { editor, agents } = this.deps;
-    for (const [id, unsent] of this.#unsent) {
-      const { method } = unsent.request;
-      if (!matches(unsent) || !this.#isWaking(unsent.queue) || reopensSession(method) || closesSession(method))
-        continue;
-      this.#unsent.delete(id);
-      unsent.closer.abort();
+    const all = [...this.#pending.values()];
+    const isHeldUp = ({ state, queue }: Pending): boolean =>
+      state !== "underWay" &&
+      (this.#isLoading(queue) || all.some((one) => one.queue === queue && one.state === "waiting"));
+    for (const pending of all.filter((one) => matches(one) && isHeldUp(one) && !closesSession(one.request.method))) {
+      const { id, method } = pending.request;
+      this.#pending.delete(id);
+      pending.callOff();
       editor.send(cancelledResponse(id, method, agents.abilities.protocolVersion));
     }
   }
@@ -129,7 +126,7 @@ export class Dispatcher {
     }
     const { requestId } = asObject(params);
     this.#callOff(({ request }) => request.id === requestId);
-    const named = this.#unsent.get(requestId);
+    const named = this.#pending.get(requestId);
     // A load holds its queue until it is answered, so its cancel must not wait there.
     const isSent = deps.calls.where((call) => call.id === requestId).length > 0;
     const queue = named && !isSent ? named.queue : Acp.cancelRequest;
@@ -157,14 +154,14 @@ export class Dispatcher {
     );
   }
 
-  #serve(request: EditorRequest, signal: AbortSignal): Promise<void> | void {
+  #serve(pending: Pending): Promise<void> | void {
     const { deps } = this;
-    const { id, method, params } = request;
+    const { id, method, params } = pending.request;
     const respond = (result: unknown): void => deps.editor.send(acpResult(id, result));
     if (!this.#handshake)
       return Promise.reject(failure(AcpErrorCode.invalidRequest, `initialize must come before ${method}`));
     if (method === Acp.initialize) return this.#handshake.then(respond);
     if (method === Acp.list) return listSessions(deps, params).then(respond);
-    return reopensSession(method) ? reopen(deps, request) : forwardRequest(deps, request, signal);
+    return reopensSession(method) ? reopen(deps, pending) : forwardRequest(deps, pending);
   }
 }

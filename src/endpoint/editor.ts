@@ -15,8 +15,6 @@ const MAX_UNREAD_BYTES = 4 * MIB;
  */
 const MAX_HELD_BYTES = 512 * MIB;
 
-export const AcpErrorCode = { parse: -32700, invalidRequest: -32600, notFound: -32002 } as const;
-
 export const failure = (code: number, message: string): RuntimeError =>
   new RuntimeError({ code, message, data: null, source: "runtime" });
 

@@ -2,18 +2,22 @@
 
 import { ignore } from "../client/link/transport.js";
 import { Acp, acpResult, hasFailed, isAboutSession, sessionIdOf } from "../protocol/acp.js";
+import { AcpErrorCode } from "../protocol/errors.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, isObject } from "../protocol/json.js";
 import { isLogout } from "../protocol/sign-ins.js";
 import type { AgentRequests } from "./agent-requests.js";
-import type { Agents } from "./agents.js";
-import type { Call, Calls, EditorRequest } from "./calls.js";
+import { type Agents, wasNotSent } from "./agents.js";
+import { type Call, type Calls, cancelledResponse, type EditorRequest } from "./calls.js";
 import type { Editor } from "./editor.js";
 import type { Feed } from "./feed.js";
 import { closesSession, type OutcomeDependencies, onGranted } from "./outcomes.js";
+import type { Pending } from "./pending.js";
 import { type ReviveDependencies, revive } from "./revive.js";
 import { choosesAccount } from "./sign-ins.js";
 
+/** These send no conversation, so they need no sign-in, and must get through where the repeat of one fails. */
+const NEEDS_NO_ACCOUNT = new Set<string>([Acp.close, "auth/status", "providers/list"]);
 const PAUSED = "This prompt waits, since another program has paused the session's queue.";
 
 export type ForwardDependencies = OutcomeDependencies &
@@ -92,12 +96,27 @@ function sendPrompt(
   });
 }
 
-function send(deps: ForwardDependencies, agentId: string, request: EditorRequest): void {
+/** Deals with a failure that is none of the editor's business, and says whether it did. */
+function sendAgain(deps: ForwardDependencies, { request, retry }: Pending, call: Call, error: unknown): boolean {
+  const { editor, agents, calls } = deps;
+  // A version 2 agent need not take a prompt during a turn that someone else began.
+  const isBusy =
+    call.isBehindOthers && asObject(error).code === AcpErrorCode.invalidRequest && fitsDelivery(call.params);
+  if (!isBusy && !wasNotSent(error)) return false;
+  if (call.isCancelled) editor.send(cancelledResponse(call.id, call.method, agents.abilities.protocolVersion));
+  else if (isBusy) calls.enqueue(call.agentId, request, call.onResponse, () => false);
+  else return retry();
+  return true;
+}
+
+function send(deps: ForwardDependencies, agentId: string, pending: Pending): void {
   const { editor, agents, calls, feeds } = deps;
+  const { request } = pending;
   const { id, method, params } = request;
   const sessionId = sessionIdOf(params) ?? "";
   const feed = feeds.get(sessionId);
   const respond = (response: JsonObject, call: Call): void => {
+    if (sendAgain(deps, pending, call, response.error)) return;
     // A prompt opens a feed for its session, which an agent that refuses it may not know at all.
     if (hasFailed(response) && !feed && method === Acp.prompt) feeds.delete(sessionId);
     const work = hasFailed(response) ? undefined : onGranted(deps, call, response.result);
@@ -119,7 +138,8 @@ const isPromptOf =
     call.sessionId === sessionId && call.method === Acp.prompt;
 
 /** Withdraws the session's queued prompts, and stops the agent that is being started for it. */
-async function closeOut(deps: ForwardDependencies, request: EditorRequest, feed: Feed): Promise<void> {
+async function closeOut(deps: ForwardDependencies, pending: Pending, feed: Feed): Promise<void> {
+  const { request } = pending;
   const { client, editor, calls, feeds } = deps;
   const { sessionId, wake, wakingAgentId } = feed;
   await calls.withdraw(isPromptOf(sessionId));
@@ -129,34 +149,30 @@ async function closeOut(deps: ForwardDependencies, request: EditorRequest, feed:
     if (request.method === Acp.close) return editor.send(acpResult(request.id, {}));
     await wake?.catch(ignore);
   }
-  await pass(deps, request);
+  await pass(deps, pending);
 }
 
-function pass(deps: ForwardDependencies, request: EditorRequest, signal?: AbortSignal): Promise<void> | void {
+function pass(deps: ForwardDependencies, pending: Pending): Promise<void> | void {
   const { agents } = deps;
-  // A sign-in must get through where the repeat of an earlier one fails.
-  const needsAccount = !choosesAccount(request.method) && request.method !== Acp.close;
+  const { request } = pending;
+  const { method } = request;
+  const needsAccount = !choosesAccount(method) && !NEEDS_NO_ACCOUNT.has(method);
   const atHand = agentAtHand(deps, request);
-  if (atHand && !(needsAccount && agents.signIns.isBehind(atHand))) return send(deps, atHand, request);
-  const prepare = async (): Promise<void> => {
+  if (atHand && !(needsAccount && agents.signIns.isBehind(atHand))) return send(deps, atHand, pending);
+  const prepare = async (): Promise<string> => {
     const agentId = atHand ?? (await findAgent(deps, request));
-    if (needsAccount) await agents.signedIn(agentId);
-    if (!signal?.aborted) send(deps, agentId, request);
+    return needsAccount ? agents.signedIn(agentId) : agentId;
   };
-  return prepare();
+  // A close does not call off a new title, say, which needs no open session.
+  const prepared = isAboutSession(method) ? prepare() : pending.waitFor(prepare());
+  return prepared.then((agentId) => send(deps, agentId, pending));
 }
 
-/**
- * Returns a promise only if the request must wait for an agent, during which `signal` calls it off. Otherwise it is
- * sent at once, and keeps its order.
- */
-export function forwardRequest(
-  deps: ForwardDependencies,
-  request: EditorRequest,
-  signal: AbortSignal,
-): Promise<void> | void {
-  const feed = deps.feeds.get(sessionIdOf(request.params) ?? "");
-  return feed && closesSession(request.method) ? closeOut(deps, request, feed) : pass(deps, request, signal);
+/** Returns a promise only if the request must wait for an agent. Otherwise it is sent at once, and keeps its order. */
+export function forwardRequest(deps: ForwardDependencies, pending: Pending): Promise<void> | void {
+  const { method, params } = pending.request;
+  const feed = deps.feeds.get(sessionIdOf(params) ?? "");
+  return feed && closesSession(method) ? closeOut(deps, pending, feed) : pass(deps, pending);
 }
 
 async function notify(

@@ -1,7 +1,7 @@
 // Replays a session's history from the journal, for an editor that joins the session.
 
 import type { Client } from "../client/index.js";
-import { Acp, hasFailed, updateOf } from "../protocol/acp.js";
+import { Acp, hasFailed, reopensSession, updateOf } from "../protocol/acp.js";
 import { kindOf } from "../protocol/frame.js";
 import type { JsonObject, PendingRequest, RequestId } from "../protocol/generated/types.js";
 import { asArray, asObject, isObject } from "../protocol/json.js";
@@ -11,7 +11,7 @@ import { type FeedFrame, readPage } from "./feed.js";
 import { announcedSubagent, showPrompt } from "./relay.js";
 
 /** Updates that describe only the moment at which they were sent, and so are not replayed. */
-const NO_HISTORY = new Set<unknown>(["state_update", "replay_complete", "notice"]);
+const NO_HISTORY = new Set<unknown>(["state_update", "replay_complete", "notice", "prompt_suggestions_update"]);
 
 export interface HistoryDependencies {
   client: Pick<Client, "call">;
@@ -51,8 +51,8 @@ export async function replayHistory(
   isShown: boolean,
 ): Promise<Past> {
   const past: Past = { openRequests: [], state: undefined, subagents: new Set() };
-  // The agent's replay before the first response is the history itself. Any later replay only repeats it.
-  let isOpened = false;
+  // The replay that opens the session is the history itself, even after the response. Any later one only repeats it.
+  let [isOpened, isRepeating] = [false, false];
   let promptBlocks: string[] = [];
   let modelRequest: JsonObject | undefined;
 
@@ -69,7 +69,7 @@ export async function replayHistory(
     const update = updateOf(message);
     const { sessionUpdate: kind, content } = update;
     if (kind === "state_update" && !replay) past.state = update;
-    if ((replay && isOpened) || NO_HISTORY.has(kind)) return;
+    if ((replay && isRepeating) || NO_HISTORY.has(kind)) return;
     const childId = announcedSubagent(update);
     if (childId !== undefined) past.subagents.add(childId);
     const isEcho = kind === "user_message_chunk" && promptBlocks.includes(JSON.stringify(content));
@@ -81,6 +81,7 @@ export async function replayHistory(
       const { sequence, direction, message } = frame;
       const { id, method, params } = message;
       if (direction === "out") {
+        if (isOpened && (reopensSession(String(method)) || method === Acp.fork)) isRepeating = true;
         if (method === Acp.setModel) modelRequest = message;
         if (isShown) showPrompt(deps, sessionId, message);
         if (method === Acp.prompt && deps.agents.abilities.protocolVersion < 2) {

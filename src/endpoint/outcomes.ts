@@ -1,9 +1,12 @@
 // What the endpoint does when an agent has granted one of the editor's requests.
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, endsSession, makesSession, sessionIdOf } from "../protocol/acp.js";
+import { ErrorCode } from "../protocol/errors.js";
 import { asObject, asString } from "../protocol/json.js";
+import { isLogout } from "../protocol/sign-ins.js";
 import type { Agents } from "./agents.js";
 import type { Call, Calls } from "./calls.js";
+import { failure } from "./editor.js";
 import type { Feeds } from "./feeds.js";
 import { ARCHIVED, type LabelDependencies, ROOTS, rootsLabelFor, setLabel } from "./labels.js";
 import { choosesAccount } from "./sign-ins.js";
@@ -40,11 +43,23 @@ async function onClosed(deps: OutcomeDependencies, { agentId, method }: Call, se
   if (!isInUse) void agents.letGo(agentId);
 }
 
+/** A logout must not reach a process that goes by another editor's account, nor seem to have. */
+function checkLoggedOut({ agents, feeds }: OutcomeDependencies): void {
+  const kept = [...feeds.values()].filter(({ agentId }) => agentId !== null && !agents.signIns.accountOf(agentId));
+  if (kept.length === 0) return;
+  const sessions = kept.map(({ sessionId }) => sessionId).join(", ");
+  const wayOut = "close them, since their agent serves others too";
+  throw failure(ErrorCode.internal, `logged out, except in these sessions: ${sessions}; ${wayOut}`);
+}
+
 /** Returns a promise only if the response has to wait for it. Otherwise it keeps its place among the updates. */
 export function onGranted(deps: OutcomeDependencies, call: Call, result: unknown): Promise<unknown> | undefined {
   const { client, agents, calls, feeds } = deps;
   const { agentId, method, params, needsPerson = false } = call;
-  if (choosesAccount(method)) return agents.signIns.spread(agentId, { method, params, needsPerson });
+  if (choosesAccount(method)) {
+    const spread = agents.signIns.spread(agentId, { method, params, needsPerson });
+    return isLogout(method) ? spread.then(() => checkLoggedOut(deps)) : spread;
+  }
   const sessionId = sessionIdOf(makesSession(method) ? result : params);
   if (sessionId === undefined) return undefined;
   if (makesSession(method)) {

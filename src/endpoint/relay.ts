@@ -54,10 +54,10 @@ function relayOutbound(deps: RelayDependencies, feed: Feed, message: JsonObject)
   if (reopensSession(method) || method === Acp.fork) feed.skipsReplay = calls.get(message.id)?.method !== method;
   if (!isOurs) showPrompt(deps, feed.sessionId, message);
   if (method !== Acp.prompt) return;
+  calls.onBegun(message.id, feed.agentId, feed.hasForeignTurn);
   feed.hasForeignTurn = !isOurs;
   feed.isWorking = true;
   if (isFromEditor(message.id)) feed.isDriving = isOurs;
-  calls.onBegun(message.id, feed.agentId);
 }
 
 function relayNote(deps: RelayDependencies, feed: Feed, { method, params }: JsonObject): void {

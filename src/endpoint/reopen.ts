@@ -3,18 +3,20 @@
 import { existsSync } from "node:fs";
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, hasFailed, sessionIdOf } from "../protocol/acp.js";
-import { ErrorCode, invalidParams, refusal } from "../protocol/errors.js";
-import type { JsonObject, RunState, SessionDetail } from "../protocol/generated/types.js";
+import { AcpErrorCode, ErrorCode, invalidParams, refusal } from "../protocol/errors.js";
+import type { ErrorReason, JsonObject, RunState, SessionDetail } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
-import type { Agents } from "./agents.js";
+import { type Agents, wasNotSent } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
 import { realDirectory } from "./directories.js";
-import { AcpErrorCode, failure } from "./editor.js";
+import { failure } from "./editor.js";
 import type { Feeds } from "./feeds.js";
 import { type JoinDependencies, join } from "./join.js";
 import { ROOTS, rootsLabelFor, setLabel } from "./labels.js";
-import { despiteRaces, whenOpened } from "./revive.js";
+import type { Pending } from "./pending.js";
+import { whenOpened } from "./reopening.js";
+import { despiteRaces, revive } from "./revive.js";
 import { isOtherVersion, otherVersion, vacate } from "./versions.js";
 
 export interface ReopenDependencies extends JoinDependencies {
@@ -25,8 +27,12 @@ export interface ReopenDependencies extends JoinDependencies {
 
 type AgentAccess = Pick<ReopenDependencies, "client" | "agents">;
 
-async function lookUp({ client, agents }: AgentAccess, sessionId: string): Promise<SessionDetail | undefined> {
-  const detail = await whenOpened(client, sessionId).catch((error: unknown) => {
+async function lookUp(
+  { client, agents }: AgentAccess,
+  sessionId: string,
+  signal: AbortSignal,
+): Promise<SessionDetail | undefined> {
+  const detail = await whenOpened(client, sessionId, signal).catch((error: unknown) => {
     if (!hasReason(error, "unknown_session")) throw error;
     return undefined;
   });
@@ -44,11 +50,12 @@ function changesDirectories({ params }: EditorRequest, detail: SessionDetail): b
 /** Has the agent itself reopen the session: the one that it is on, or else the home agent. */
 async function reopenOnAgent(
   deps: ReopenDependencies,
-  request: EditorRequest,
+  pending: Pending,
   sessionId: string,
   detail?: SessionDetail,
 ): Promise<void> {
   const { client, editor, agents, calls, feeds } = deps;
+  const { request } = pending;
   const { canLoad, canResume, protocolVersion } = agents.abilities;
   const lacksLoad = request.method === Acp.load && protocolVersion < 2 && !canLoad;
   if (lacksLoad && !detail) throw failure(AcpErrorCode.notFound, `the journal holds no session ${sessionId}`);
@@ -60,7 +67,7 @@ async function reopenOnAgent(
     throw otherVersion(deps, detail, "its agent cannot tell its history again");
   }
   const liveId = detail && !isOtherVersion(deps, detail) ? detail.agentId : null;
-  const agentId = await agents.signedIn(liveId ?? (await agents.home()));
+  const agentId = await pending.waitFor(Promise.resolve(liveId ?? agents.home()).then((id) => agents.signedIn(id)));
   const earlier = liveId === null ? undefined : feeds.get(sessionId);
   const feed = earlier ?? feeds.open(sessionId, agentId, detail?.lastSequence);
   const onOpened = (): void => {
@@ -75,10 +82,11 @@ async function reopenOnAgent(
       const error = hasFailed(response) ? asObject(response.error) : undefined;
       if (!error) onOpened();
       else if (!earlier) feeds.delete(sessionId);
-      const isRaced = asObject(error?.data).reason === "session_elsewhere";
+      const { reason, ...details } = asObject(error?.data);
+      const mayMend = reason === "session_elsewhere" || reason === "launch_required" || wasNotSent(error);
       // Sent from here, the response keeps its place among the updates.
-      if (!isRaced && (error || !lacksLoad)) editor.send(response);
-      if (isRaced) reject(refusal("session_elsewhere", String(error?.message)));
+      if (!mayMend && (error || !lacksLoad)) editor.send(response);
+      if (mayMend) reject(refusal(reason as ErrorReason, String(error?.message), details));
       else resolve(response);
     };
     calls.send(agentId, sent, onResponse);
@@ -101,7 +109,8 @@ async function adoptIfAlone({ client, agents, feeds }: ReopenDependencies, detai
   if (!(await client.call("runStates")).some(isForeign)) agents.signIns.adopt(agentId);
 }
 
-async function reopenLive(deps: ReopenDependencies, request: EditorRequest, detail: SessionDetail): Promise<void> {
+async function reopenLive(deps: ReopenDependencies, pending: Pending, detail: SessionDetail): Promise<void> {
+  const { request } = pending;
   const { client, agents } = deps;
   const { sessionId } = detail;
   const { replayFrom = null, configOptions } = asObject(request.params);
@@ -110,7 +119,7 @@ async function reopenLive(deps: ReopenDependencies, request: EditorRequest, deta
   }
   await adoptIfAlone(deps, detail);
   if (changesDirectories(request, detail)) {
-    if (!isInTurn(detail)) return reopenOnAgent(deps, request, sessionId, detail);
+    if (!isInTurn(detail)) return reopenOnAgent(deps, pending, sessionId, detail);
     const wayOut = `give the ones that it has, ${detail.labels[ROOTS] ?? "[]"}, or wait for the turn's end`;
     throw invalidParams(`session ${sessionId} is in a turn, so its additionalDirectories cannot change; ${wayOut}`);
   }
@@ -124,13 +133,32 @@ async function reopenLive(deps: ReopenDependencies, request: EditorRequest, deta
   await join(deps, request, await client.call("getSession", { sessionId }));
 }
 
-export async function reopen(deps: ReopenDependencies, request: EditorRequest): Promise<void> {
-  const sessionId = sessionIdOf(request.params);
+/** The home agent lacks what chose the session's account. A recovery gives a process of its own what the runtime still knows. */
+async function recoverAndJoin(deps: ReopenDependencies, pending: Pending, detail: SessionDetail): Promise<void> {
+  const { client, feeds } = deps;
+  const { sessionId, lastSequence } = detail;
+  const feed = Object.assign(feeds.open(sessionId, null, lastSequence), {
+    openParams: asObject(pending.request.params),
+  });
+  try {
+    await pending.waitFor(revive(deps, feed));
+  } catch (error) {
+    if (feeds.get(sessionId) === feed) feeds.delete(sessionId);
+    throw error;
+  }
+  await join(deps, pending.request, await client.call("getSession", { sessionId }));
+}
+
+export async function reopen(deps: ReopenDependencies, pending: Pending): Promise<void> {
+  const sessionId = sessionIdOf(pending.request.params);
   if (sessionId === undefined) throw invalidParams("sessionId must be a string");
   await despiteRaces(async () => {
-    const detail = await lookUp(deps, sessionId);
-    if (detail?.agentId && !isOtherVersion(deps, detail)) return reopenLive(deps, request, detail);
+    const detail = await pending.waitFor(lookUp(deps, sessionId, pending.signal));
+    if (detail?.agentId && !isOtherVersion(deps, detail)) return reopenLive(deps, pending, detail);
     if (detail?.agentId) await vacate(deps, detail);
-    await reopenOnAgent(deps, request, sessionId, detail);
+    await reopenOnAgent(deps, pending, sessionId, detail).catch((error: unknown) => {
+      if (!detail || !hasReason(error, "launch_required")) throw error;
+      return recoverAndJoin(deps, pending, detail);
+    });
   });
 }

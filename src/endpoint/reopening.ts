@@ -1,14 +1,21 @@
+// Waits for a load or resume that some host has under way.
+import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "../client/index.js";
 import { Acp, reopensSession } from "../protocol/acp.js";
+import { ErrorCode } from "../protocol/errors.js";
 import { kindOf } from "../protocol/frame.js";
 import type { SessionDetail } from "../protocol/generated/types.js";
 import { asObject, tryParse } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
+import { failure } from "./editor.js";
 
 const PAGE_FRAMES = 200;
+const LOOK_EVERY_MS = 50;
+/** Longer than the runtime gives a recovery. */
+const DEADLINE_SECONDS = 150;
 
 /** Whether the session's agent has yet to answer a load, resume or fork of it. It reads back to the last exchange. */
-export async function isReopening(client: Pick<Client, "call">, detail: SessionDetail): Promise<boolean> {
+async function isReopening(client: Pick<Client, "call">, detail: SessionDetail): Promise<boolean> {
   const { sessionId, agentId, lastSequence } = detail;
   if (agentId === null || isInTurn(detail)) return false;
   for (let end = lastSequence + 1; end > 0; end -= PAGE_FRAMES) {
@@ -26,4 +33,19 @@ export async function isReopening(client: Pick<Client, "call">, detail: SessionD
     if (verdict !== undefined) return verdict;
   }
   return false;
+}
+
+/** The session, once no host's load or resume of it is under way. */
+export async function whenOpened(
+  client: Pick<Client, "call">,
+  sessionId: string,
+  signal?: AbortSignal,
+): Promise<SessionDetail> {
+  for (let looks = 0; looks * LOOK_EVERY_MS < DEADLINE_SECONDS * 1000; looks++) {
+    const detail = await client.call("getSession", { sessionId });
+    if (!(await isReopening(client, detail))) return detail;
+    await delay(LOOK_EVERY_MS, undefined, { signal });
+  }
+  const problem = `the agent of session ${sessionId} has not answered an earlier load in ${DEADLINE_SECONDS} s`;
+  throw failure(ErrorCode.internal, `${problem}; close the session, and load it again`);
 }

@@ -1,7 +1,8 @@
 // An editor signs in once and takes that to hold for "the agent", which here is any number of processes.
 import { Acp } from "../protocol/acp.js";
+import { isAgentRefusal } from "../protocol/agent-failures.js";
 import { asObject } from "../protocol/json.js";
-import { isLogout, slotOf } from "../protocol/sign-ins.js";
+import { hasCredentials, isLogout, slotOf } from "../protocol/sign-ins.js";
 
 interface Setting {
   method: string;
@@ -84,7 +85,13 @@ export class SignIns {
       const [missing] = this.#missingFrom(given);
       if (!missing) return;
       const [slot, setting] = missing;
-      if (!setting.needsPerson) await this.request(agentId, setting.method, setting.params);
+      const { method, params, needsPerson } = setting;
+      if (!needsPerson) {
+        await this.request(agentId, method, params).catch((error: unknown) => {
+          // As in a recovery: a method's id alone chooses among what the agent has stored, and may be refused as done.
+          if (!isAgentRefusal(error) || hasCredentials({ method, params: asObject(params) })) throw error;
+        });
+      }
       given.set(slot, setting);
     }
   }

@@ -66,7 +66,13 @@ export const makesSession = (method: string): boolean => method === Acp.newSessi
 export const reopensSession = (method: string): boolean => method === Acp.load || method === Acp.resume;
 export const endsSession = (method: string): boolean => method === Acp.close || method === Acp.delete;
 
-const CATALOG_METHODS = new Set(["session/archive", "session/unarchive", "session/status", "session/set_title"]);
+const CATALOG_METHODS = new Set([
+  "session/archive",
+  "session/unarchive",
+  "session/status",
+  "session/set_title",
+  "session/options",
+]);
 
 /** Requests that name a session without needing it to be open on the agent. */
 export const isAboutSession = (method: string): boolean =>
@@ -77,6 +83,12 @@ export const replaysFromStart = (method: string, params: unknown): boolean =>
 
 /** Requests that wait for a person. */
 export const isQuestion = (method: string): boolean => method === Acp.requestPermission || method === Acp.elicit;
+
+export const needsEditor = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
+
+/** Several ways to say yes are the answers to a question, among which only a person can choose. */
+export const isMultipleChoice = (options: unknown): boolean =>
+  asArray(options).filter((option) => asObject(option).kind === "allow_once").length > 1;
 
 export const cancelledAnswer = (method: string): JsonObject =>
   method === Acp.elicit ? { action: "cancel" } : { outcome: { outcome: "cancelled" } };

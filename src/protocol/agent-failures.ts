@@ -1,9 +1,7 @@
 // What an agent's error says about the cause. ACP has a code for a missing sign-in; the rest is each agent's own.
-import { describeAgentError } from "./errors.js";
+import { Acp, type AgentAbilities } from "./acp.js";
+import { AcpErrorCode, describeAgentError, type RuntimeError } from "./errors.js";
 import { asNumber, asObject } from "./json.js";
-
-const AUTH_REQUIRED = -32000;
-const NOT_FOUND = -32002;
 
 /** Claude names the cause in `data.errorKind`, and Codex in `data.codexErrorInfo`. Gemini's code is the HTTP status. */
 const USAGE_LIMIT_MARKS = new Set<unknown>([
@@ -17,7 +15,8 @@ const USAGE_LIMIT_MARKS = new Set<unknown>([
 ]);
 const SIGN_IN_MARKS = new Set<unknown>(["authentication_failed", "oauth_org_not_allowed", "unauthorized", 401]);
 
-const USAGE_LIMIT_WORDS = /\b(usage|rate)[ _-]?limit|quota|credit balance|hit your (\w+ )?limit|too many requests/i;
+const USAGE_LIMIT_WORDS =
+  /\b(usage|rate)[ _-]?limit|(?<![/\\])quota(?!\.\w|\/)|credit balance|hit your (\w+ )?limit|too many requests/i;
 const SIGN_IN_WORDS = /authentication (required|failed)|not (logged|signed) in|(invalid|incorrect) (x-)?api[ _-]?key/i;
 
 function marksOf(error: unknown): unknown[] {
@@ -35,8 +34,14 @@ export function accountProblemOf(error: unknown): "usage_limit" | "sign_in" | un
   return isAuthRequired(error) ? "sign_in" : undefined;
 }
 
-export const isAuthRequired = (error: unknown): boolean => asNumber(asObject(error).code) === AUTH_REQUIRED;
+export const isAuthRequired = (error: unknown): boolean => asNumber(asObject(error).code) === AcpErrorCode.authRequired;
 
 export const isUnknownSession = (error: unknown): boolean =>
-  asObject(error).code === NOT_FOUND ||
+  asObject(error).code === AcpErrorCode.notFound ||
   /session\b.{0,80}\bnot found|(unknown|no such) session/i.test(describeAgentError(error));
+
+export const isAgentRefusal = (error: unknown): error is RuntimeError => asObject(error).source === "agent";
+
+/** Some agents offer both ways to reopen a session, and resume only what they still have in memory. */
+export const mayLoadInstead = (abilities: AgentAbilities | null, method: string, error: unknown): boolean =>
+  method === Acp.resume && abilities?.canLoad === true && isAgentRefusal(error) && !isAuthRequired(error);

@@ -11,6 +11,9 @@ export const ErrorCode = {
   requestCancelled: -32800,
 } as const;
 
+/** ACP's own. Its -32000 is the number of the runtime's refusals too. */
+export const AcpErrorCode = { authRequired: -32000, notFound: -32002, invalidRequest: -32600, parse: -32700 } as const;
+
 /** A failed call: refused by the runtime, or answered with an error by an agent. */
 export class RuntimeError extends Error {
   override readonly name = "RuntimeError";
@@ -56,6 +59,9 @@ export const unknownMethod = (name: string): RuntimeError =>
 
 export const unknownSession = (sessionId: string): RuntimeError =>
   refusal("unknown_session", `unknown session ${sessionId}; listSessions gives the stored ones`);
+
+export const handedOff = (sessionId: string, continuedBy: string): RuntimeError =>
+  refusal("cannot_resume", `session ${sessionId} was handed off; go on in session ${continuedBy}`, { continuedBy });
 
 /** An agent's error, passed through as it was. */
 export function agentError(error: unknown): RuntimeError {

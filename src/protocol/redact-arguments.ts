@@ -1,12 +1,14 @@
 // Secrets in a command line, known by the words around them. A session that had one cannot wake after a restart
 // unless it is given again, so what is plainly harmless stays. Each pattern reads its text once, however long it is.
 
+import { asString } from "./json.js";
+
 /** Takes a secret out, and gives what stands in its place. */
 export type Hide = (secret: string) => string;
 
 /** Only a name's last word counts: `--token-file` and `--max-tokens` hold no secret. */
 const SECRET_ENDING =
-  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|(?:api|access|private|secret)key|(?:^|[-_.])(?:key|pass|pwd|pat|auth|bearer|jwt|dsn|sig|signature))(?:[-_]?(?:value|\d{1,3}))?$/;
+  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|(?:api|access|private|secret)[-_]?keys?|(?:^|[-_.])(?:key|pass|pwd|pat|auth|bearer|jwt|dsn|sig|signature))(?:[-_]?(?:value|\d{1,3}))?$/;
 const HEADER_FLAG = /^(?:-H|--(?:[a-z]+-)?headers?)$/;
 const VARIABLE = /^([A-Z][A-Z\d_]*=)(.+)$/s;
 const HARMLESS_VARIABLE =
@@ -29,7 +31,8 @@ export function isSecretName(name: string): boolean {
 export const hideInUrl = (url: string, hide: Hide): string =>
   url
     .replace(/^([^/?#]*\/\/)([^/?#]*|[^/?#:]*:(?!\d+[/?#])[^@]*)@/, (_, scheme, login) => `${scheme}${hide(login)}@`)
-    .replace(/\?(.+)/s, (_, query) => `?${hide(query)}`);
+    .replace(/\?(.+)/s, (_, query) => `?${hide(query)}`)
+    .replace(/(?<=\/)[^/]+/g, (segment) => segment.replace(TOKEN_IN_TEXT, (token) => hide(token)));
 
 /** Off the web, as in a database's URL, a user's name and the options are no secret. */
 function hideInAnyUrl(url: string, hide: Hide): string {
@@ -76,10 +79,15 @@ function hideInArgument(argument: string, flag: string, hide: Hide): string {
   return hideInText(argument, hide);
 }
 
+/** `--headers NAME VALUE` and `--env NAME VALUE`. In `docker run`, `-e NAME` has no value, and the image may follow it. */
+function isNamedValue(args: unknown[], flag: string, name: string, argument: string): boolean {
+  if (!/^[A-Za-z][\w-]*$/.test(name) || argument.startsWith("-") || !isSecretName(name)) return false;
+  return HEADER_FLAG.test(flag) || (/^(?:-e|--env)$/.test(flag) && args[0] !== "run");
+}
+
 export const hideInArguments = (args: unknown[], hide: Hide): unknown[] =>
   args.map((argument, index) => {
-    const before = args[index - 1];
-    return typeof argument === "string"
-      ? hideInArgument(argument, typeof before === "string" ? before : "", hide)
-      : argument;
+    if (typeof argument !== "string") return argument;
+    const [before = "", twoBefore = ""] = [args[index - 1], args[index - 2]].map(asString);
+    return isNamedValue(args, twoBefore, before, argument) ? hide(argument) : hideInArgument(argument, before, hide);
   });

@@ -1,7 +1,8 @@
 import { Acp } from "./acp.js";
 import type { JsonObject } from "./generated/types.js";
-import { isObject } from "./json.js";
+import { isObject, tryParse } from "./json.js";
 import { type Hide, hideInArguments, hideInText, hideInUrl, isSecretName } from "./redact-arguments.js";
+import { isTooDeep } from "./scan.js";
 
 export const REDACTED = "[redacted]";
 
@@ -82,7 +83,13 @@ function hideInServers(servers: unknown, secrets: string[]): unknown {
 
 function hideInMetaField(name: string, value: unknown, secrets: string[]): unknown {
   if (name === "mcpServers") return hideInServers(value, secrets);
-  if (name !== "env" && name !== "headers") return hideInMeta(value, secrets);
+  if (name === "settings" && typeof value === "string") {
+    // Claude takes its settings as JSON text too.
+    const before = secrets.length;
+    const hidden = isTooDeep(value) ? value : hideInMeta(tryParse(value), secrets);
+    return secrets.length > before ? JSON.stringify(hidden) : value;
+  }
+  if (name !== "env" && name !== "headers" && name !== "http_headers") return hideInMeta(value, secrets);
   // A bare word, as in `env: "staging"`, sets no variable.
   return typeof value === "object" || /[=:]/.test(String(value)) ? hideValues(value, secrets) : value;
 }

@@ -5,22 +5,24 @@ import { asArray, asObject } from "./json.js";
 
 /** A sign-in or a provider setting that an agent has accepted. */
 export interface SignIn {
-  /** What it sets, in words for an error message. A later request for the same slot replaces it. */
+  /** What it sets, in words that are stored and shown. A later request for the same slot replaces it. */
   slot: string;
   method: string;
   params: JsonObject;
 }
 
+export const LOGIN_SLOT = "a sign-in";
+
 export const isLogin = (method: string): boolean => method === Acp.authenticate || method === Acp.login;
 export const isLogout = (method: string): boolean => method === Acp.logout || method === Acp.authLogout;
 
 export function slotOf(method: string, { providerId }: JsonObject): string | undefined {
-  if (isLogin(method) || isLogout(method)) return "a sign-in";
+  if (isLogin(method) || isLogout(method)) return LOGIN_SLOT;
   return method === Acp.setProvider || method === Acp.disableProvider ? `the provider ${providerId}` : undefined;
 }
 
 /** Whether it brought a key or an address, rather than only chose among what the agent has stored. */
-export function hasCredentials({ method, params }: SignIn): boolean {
+export function hasCredentials({ method, params }: Omit<SignIn, "slot">): boolean {
   const { methodId: _, _meta, ...rest } = params;
   return isLogin(method) ? Object.keys({ ...rest, ...asObject(_meta) }).length > 0 : method === Acp.setProvider;
 }

@@ -3,10 +3,10 @@ import { isFinalToolStatus } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asObject, asString } from "../protocol/json.js";
 import type { Draft } from "./draft.js";
-import { foundIn, globsOf, screen, surer } from "./screening.js";
+import { foundIn, globsOf, screen, surer, tellsCommand } from "./screening.js";
 import type { Activity, SessionState } from "./state.js";
 
-const MAX_ACTIVITIES = 256;
+export const MAX_ACTIVITIES = 256;
 export const MAX_TITLE_LENGTH = 4096;
 /** So that a late patch to a finished call does not count as a new one. */
 const REMEMBERED_TOOL_CALLS = 64;
@@ -65,16 +65,22 @@ function beginsAgain({ sessionUpdate, status, rawInput }: JsonObject): boolean {
 
 /** What the permission rules will need of an update. An input can be large, so only what matched in it is kept. */
 function evidenceAfter(draft: Draft, id: string, update: JsonObject): Pick<Activity, "hasInput" | "sightings"> {
-  const known = findActivity(draft.state, "tool_call", id);
-  const { rawInput, content, locations } = update;
-  const hasInput = typeof rawInput === "string" || Object.keys(asObject(rawInput)).length > 0;
+  const { sessionUpdate, rawInput, content, locations, _meta } = update;
+  const isWhole = sessionUpdate === "tool_call";
+  const bringsInput = tellsCommand(rawInput);
+  // A whole call with an input of its own owes nothing to an open one with its id.
+  const known = isWhole && bringsInput ? undefined : findActivity(draft.state, "tool_call", id);
+  const hadInput = !isWhole && known?.hasInput === true;
+  const hasInput = hadInput || bringsInput;
   const globs = known ? (known.sightings ?? []).map(({ glob }) => glob) : globsOf(draft.settings.permissions);
-  if (globs.length === 0) return hasInput ? { hasInput } : {};
-  // Later content is the call's output.
-  const sightings = screen(globs, update, [locations, known ? null : content]).map(({ glob, found }) => {
-    return { glob, found: surer(found, foundIn(known?.sightings, glob) ?? "none") };
-  });
-  return { ...(hasInput && { hasInput }), sightings };
+  if (globs.length === 0) return { hasInput };
+  // Once the input is known, later content is the call's output.
+  const sightings = screen(globs, update, hadInput ? [locations] : [locations, content, _meta]).map(
+    ({ glob, found }) => {
+      return { glob, found: surer(found, foundIn(known?.sightings, glob) ?? "none") };
+    },
+  );
+  return { hasInput, sightings };
 }
 
 export function followToolCall(draft: Draft, update: JsonObject): void {

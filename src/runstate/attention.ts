@@ -15,6 +15,10 @@ export function heldBecause({ queue, notedLimits, agentId }: SessionState): Hold
   return agentId === null ? "no_agent" : null;
 }
 
+/** Whether it runs in its turn, although older deliveries are held. */
+export const passesHold = ({ queue, notedLimits, agentId }: SessionState, item: QueueItem): boolean =>
+  wantsTurn(item) && !item.heldFor && notedLimits.length === 0 && agentId !== null && queue.some((one) => one.heldFor);
+
 export function attentionOf(state: SessionState): Attention | null {
   if (state.requests.some(({ method }) => isQuestion(method))) return "request";
   if (state.interruption !== null) return "interrupted";

@@ -5,7 +5,7 @@ import type { Draft } from "./draft.js";
 import type { Departure, Input } from "./input.js";
 import { failCalls, isDelivery } from "./queue.js";
 import { closeRequest } from "./requests.js";
-import type { SessionState } from "./state.js";
+import { newSession, type SessionState } from "./state.js";
 import { cutTurnShort, RUNTIME_RESTARTED } from "./turns.js";
 import { activeMsAt, stopClock } from "./usage.js";
 
@@ -32,6 +32,15 @@ export function opened(draft: Draft, { engine, method, cwd, base }: InputOf<"ope
   if (reopensSession(method) && state.interruption !== null) draft.move("dismissed");
 }
 
+/** The earlier session's turns stay in the log, and their usage in the change log. */
+export function beginAnew(draft: Draft): void {
+  if (draft.state.turn) return;
+  if (draft.state.interruption !== null) draft.move("dismissed");
+  if (draft.state.state === "done") draft.move("read");
+  const { title, totals, settledTotals, hasHandoffContext, executionId, executionRole } = newSession("", 0);
+  draft.set({ title, totals, settledTotals, hasHandoffContext, executionId, executionRole });
+}
+
 export function beginStopping(draft: Draft, cause: StopCause): void {
   if (draft.state.stopping !== null) return;
   draft.set({ stopping: cause });
@@ -42,6 +51,8 @@ export function beginStopping(draft: Draft, cause: StopCause): void {
 function interruptionOf({ stopping, parentSessionId, turn }: SessionState, departure: Departure): string | null {
   if (parentSessionId !== null || departure.cause === "closed") return null;
   if (stopping === "shutdown" || turn?.cancelledFor.includes("quiesce")) return RUNTIME_RESTARTED;
+  if (stopping === "budget" && turn?.kill?.cause === "budget")
+    return "its agent went on past the budget, and was stopped";
   // A stop for another session's cancel or budget is nothing that this turn's host asked for.
   if (stopping === "host" || (turn?.kill && stopping !== null && stopping !== "fault")) return null;
   return departure.cause === "exit" ? departure.description : RUNTIME_RESTARTED;
@@ -65,13 +76,16 @@ export function unbind(draft: Draft, { departure, error }: InputOf<"unbind">): v
 /** The new session of a handoff. It carries the old one's totals too, or a handoff would reset its budget. */
 export function takeOver(draft: Draft, { from, hasHandoffContext }: InputOf<"takeOver">): void {
   const { cost, tokens, currency, activeMs } = from.totals;
-  const { totals, title } = draft.state;
+  const { totals, title, engine } = draft.state;
   draft.set({
     continues: from.sessionId,
     title: title || from.title,
     labels: from.labels,
     settings: from.settings,
-    queue: from.queue.filter(isDelivery),
+    // Another engine has a quota and a sign-in of its own.
+    queue: from.queue
+      .filter(isDelivery)
+      .map((item) => (from.engine === engine ? item : { ...item, heldFor: undefined })),
     paused: from.paused,
     hasHandoffContext,
     reusableDraft: !hasHandoffContext,

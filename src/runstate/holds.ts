@@ -22,5 +22,6 @@ const release = (draft: Draft, ...causes: Hold[]): void =>
 
 /** A new prompt says that it is worth trying again. It does not say that older ones may go to another account. */
 export const releaseForPrompt = (draft: Draft): void => release(draft, "usage_limit", "sign_in");
-export const releaseForSignIn = (draft: Draft): void => release(draft, "sign_in", "other_account");
+export const releaseForSignIn = (draft: Draft, isBack: boolean): void =>
+  isBack ? release(draft, "sign_in", "other_account") : release(draft, "sign_in");
 export const releaseAll = (draft: Draft): void => release(draft, "usage_limit", "sign_in", "other_account");

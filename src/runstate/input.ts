@@ -32,6 +32,8 @@ export type Input =
   | FrameInput
   | { type: "bind"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
   | { type: "opened"; engine: string; method: string; cwd: string | undefined; base: number | undefined }
+  /** An agent has given its id to a new session. */
+  | { type: "idUsedAgain" }
   | { type: "stopping"; cause: StopCause }
   /** Its agent's process has exited, though not yet all of that process's children. */
   | { type: "agentDied" }
@@ -51,7 +53,8 @@ export type Input =
   | { type: "pause"; paused: boolean }
   /** It is being reopened without the sign-in or the variables that it had. */
   | { type: "otherAccount" }
-  | { type: "signedIn" }
+  /** `isBack`: it has all again that chose its former account. */
+  | { type: "signedIn"; isBack: boolean }
   /** `isLoading`: a host has sent the session's load, and perhaps a prompt behind that. */
   | ({ type: "cancel"; isLoading?: boolean } & Pick<ParamsOf<"cancel">, "killAfterMs" | "reason" | "queue">)
   | { type: "cancelQuestions" }

@@ -4,6 +4,7 @@ import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { JsonObject, Launch, ParamsOf } from "../protocol/generated/types.js";
 import { withoutRedacted } from "../protocol/redact.js";
 import type { SignIn } from "../protocol/sign-ins.js";
+import type { SessionState } from "./state.js";
 
 /** How long an agent that nobody owns may be idle, where its host has not said. */
 export const UNATTENDED_IDLE_SECONDS = 15 * 60;
@@ -29,7 +30,7 @@ export interface Origin {
   hadMetaSecrets?: boolean;
   /** The slots of its agent's sign-ins that had credentials. */
   signIns?: string[];
-  /** Slots that it was reopened without. It has given them up once it has started more turns than these. */
+  /** Slots that it was reopened without, and how many turns it had started by then. */
   lost?: { signIns: string[]; turnsStarted: number } | undefined;
   account?: PinnedAccount | undefined;
 }
@@ -49,8 +50,8 @@ export interface Relaunch {
   openParams: JsonObject;
   signIns: SignIn[];
   isSameEngine: boolean;
-  /** The caller's `launch` allows it to come back without all that it had. */
-  isLaunchGiven: boolean;
+  /** The caller allows it to come back without a sign-in that it had. */
+  mayLoseSignIns: boolean;
   /** The account that the new process's variables have to choose. */
   account: PinnedAccount | undefined;
 }
@@ -60,24 +61,46 @@ interface Given extends Pick<ParamsOf<"recover">, "launch" | "mcpServers" | "met
   shared?: boolean | undefined;
 }
 
-export const lostSignIns = ({ lost }: Origin, turnsStarted: number): string[] =>
-  lost?.turnsStarted === turnsStarted ? lost.signIns : [];
+type Progress = Pick<SessionState, "metrics" | "lastStopReason">;
 
-export const neededSignIns = (origin: Origin, turnsStarted: number): string[] => [
+/** A host that has run a turn to its end without them has given them up. */
+export function lostSignIns({ lost }: Origin, { metrics, lastStopReason }: Progress): string[] {
+  const isGivenUp = metrics.turnsStarted !== lost?.turnsStarted && lastStopReason === "end_turn";
+  return lost && !isGivenUp ? lost.signIns : [];
+}
+
+export const neededSignIns = (origin: Origin, progress: Progress): string[] => [
   ...(origin.signIns ?? []),
-  ...lostSignIns(origin, turnsStarted),
+  ...lostSignIns(origin, progress),
 ];
 
-export function launchRequired(lacking: string[], missing = ["launch"]): RuntimeError {
+/** `signIns` are the slots that a process would lack. */
+export const signInRequired = (problem: string, signIns: string[]): RuntimeError =>
+  refusal("launch_required", problem, { missing: ["launch"], signIns });
+
+export const otherAccount = (sessionId: string, variables: string[]): RuntimeError =>
+  refusal(
+    "launch_required",
+    `session ${sessionId} would go on under another account: ${variables.join(", ")} differed when it last ran; in a shell with the former values, run: acp-runtime run --session ${sessionId} PROMPT`,
+    { missing: ["launch"], variables },
+  );
+
+function launchRequired(lacking: string[], missing: string[]): RuntimeError {
   const problem = `the session had ${lacking.join(" and ")}, which the runtime no longer has`;
   return refusal("launch_required", `${problem}; pass ${missing.join(" and ")} to recover`, { missing });
 }
 
 function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, given: Given, slots: string[]): void {
+  const unknown = slots.filter((slot) => !secrets?.signIns.some((known) => known.slot === slot));
+  const isSameEngine = (given.launch?.engine ?? origin.launch.engine) === origin.launch.engine;
+  if (unknown.length > 0 && isSameEngine && isLaunchGiven(given) && !mayLoseSignIns(given)) {
+    const problem = `the session had ${unknown.join(" and ")}, which the runtime no longer has`;
+    throw signInRequired(`${problem}; sign in again, or switch its account`, unknown);
+  }
   const forLaunch = [
     ...(!secrets && origin.hadLaunchSecrets && !origin.account ? ["secrets in its launch"] : []),
     ...(!secrets && origin.hadMetaSecrets && !given.meta ? ["secrets under _meta"] : []),
-    ...slots.filter((slot) => !secrets?.signIns.some((known) => known.slot === slot)),
+    ...unknown,
   ];
   const lacksLaunch = forLaunch.length > 0 && !isLaunchGiven(given);
   const lacksServers = origin.hadMcpSecrets && !secrets && !given.mcpServers;
@@ -90,6 +113,10 @@ function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, giv
 
 /** A new directory alone says nothing about the account. */
 const isLaunchGiven = ({ launch }: Given): boolean => launch !== undefined && Object.keys(launch).join() !== "cwd";
+
+/** A launch that pins its account asks for the one that the session had. */
+const mayLoseSignIns = (given: Given): boolean =>
+  given.switchAccount === true || (isLaunchGiven(given) && !given.launch?.pinAccount);
 
 function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | undefined, given: Given): Launch {
   if (!account) return { ...launch, env: secrets?.env };
@@ -104,13 +131,8 @@ function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | unde
 }
 
 /** Throws `launch_required` rather than let a session wake under another account. */
-export function planRelaunch(
-  origin: Origin,
-  secrets: Secrets | undefined,
-  given: Given,
-  turnsStarted: number,
-): Relaunch {
-  checkNothingIsMissing(origin, secrets, given, neededSignIns(origin, turnsStarted));
+export function planRelaunch(origin: Origin, secrets: Secrets | undefined, given: Given, progress: Progress): Relaunch {
+  checkNothingIsMissing(origin, secrets, given, neededSignIns(origin, progress));
   const { engine = origin.launch.engine } = given.launch ?? {};
   const isSameEngine = engine === origin.launch.engine;
   const { cwd, idleTimeoutSeconds, unattended } = origin.launch;
@@ -123,14 +145,13 @@ export function planRelaunch(
   const former = secrets?.handshakeParams ?? stored ?? undefined;
   // The editor that offered files and terminals is not the one who wakes it.
   const isUnserved = launch.unattended?.refuseClientRequests && (given.shared || (origin.account && !secrets));
-  const mustMatch = isSameEngine && !given.switchAccount && (!isLaunchGiven(given) || given.launch?.pinAccount);
   return {
     launch,
     handshakeParams: given.handshake ?? (former && isUnserved ? withoutClientServices(former) : former),
     openParams: { ...params, ...(meta !== undefined && { _meta: meta }), mcpServers: given.mcpServers ?? mcpServers },
     signIns: isSameEngine && !given.switchAccount ? (secrets?.signIns ?? []) : [],
     isSameEngine,
-    isLaunchGiven: isLaunchGiven(given),
-    account: mustMatch ? origin.account : undefined,
+    mayLoseSignIns: mayLoseSignIns(given),
+    account: isSameEngine && !mayLoseSignIns(given) ? origin.account : undefined,
   };
 }

@@ -1,16 +1,20 @@
 // Permission rules. Whenever they cannot be applied with certainty, the person is asked.
-import { permissionSubject } from "../protocol/acp.js";
+import { isMultipleChoice, permissionSubject } from "../protocol/acp.js";
 import type { JsonObject, Notes, PermissionRule, Permissions } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
-import { findActivity, MAX_TITLE_LENGTH } from "./activities.js";
-import { foundIn, globsOf, screen, surer } from "./screening.js";
+import { findActivity, MAX_ACTIVITIES, MAX_TITLE_LENGTH } from "./activities.js";
+import { foundIn, globsOf, screen, surer, tellsCommand } from "./screening.js";
 import type { SessionState } from "./state.js";
 
 type Verdict = Pick<Notes["permissionDecided"], "decision" | "optionId" | "rule">;
 type Match = "yes" | "maybe" | "no";
 
-/** Titles that name the tool, and so say nothing of what it will run. */
-const TOOL_NAME = /^(|bash|sh|shell|terminal|exec(ute)?|((run|exec(ute)?)[ _])?((shell|terminal)[ _])?command)\??$/i;
+/** A title made only of these words names the tool, and says nothing of what it will run. */
+const TOOL_WORD =
+  /^(|a|the|in|local|run(ning)?|exec(ute|uting)?|bash|sh|(power)?shell|terminal|command|cmd|script|tool|call)$/i;
+
+const namesTool = (title: string): boolean =>
+  title.length < 80 && title.split(/[\s_.?:…]+|(?<=[a-z])(?=[A-Z])/).every((word) => TOOL_WORD.test(word));
 
 /** What is known of the tool call that a request is about, as a test of rules against it. */
 function matcherFor(rules: Permissions, state: SessionState, request: JsonObject): (rule: PermissionRule) => Match {
@@ -21,16 +25,14 @@ function matcherFor(rules: Permissions, state: SessionState, request: JsonObject
   const ownTitle = asString(subject.title) ?? (earlier?.title || undefined);
   // A request's own title is a question, such as "Run it?", where it has a tool call.
   const title = ownTitle ?? (subject.toolCallId === undefined ? asString(request.title) : undefined);
-  const hasCommand =
-    subject.command !== undefined ||
-    Object.keys(asObject(subject.rawInput)).length > 0 ||
-    typeof subject.rawInput === "string";
+  const hasCommand = subject.command !== undefined || tellsCommand(subject.rawInput);
   const mayRun = kind === "execute" || statedKind === undefined;
-  const isBlind = mayRun && !hasCommand && !earlier?.hasInput && TOOL_NAME.test(title ?? "");
+  const mayBeForgotten = !earlier && state.activities.length >= MAX_ACTIVITIES;
+  const isBlind = mayRun && !hasCommand && !earlier?.hasInput && (namesTool(title ?? "") || mayBeForgotten);
   const isTitleCut = (earlier?.title.length ?? 0) >= MAX_TITLE_LENGTH && subject.title === undefined;
   const { options: _, sessionId: __, ...told } = request;
   const terminals = state.activities.filter(({ type }) => type === "terminal").map((terminal) => terminal.title);
-  const sightings = screen(globsOf(rules), { ...subject, title: [ownTitle, request.title, null] }, [told, terminals]);
+  const sightings = screen(globsOf(rules), { ...subject, title: [ownTitle, request.title] }, [told, terminals]);
 
   const matchTitle = (glob: string): Match => {
     const before = earlier ? foundIn(earlier.sightings, glob) : "none";
@@ -51,8 +53,7 @@ export function decidePermission(rules: Permissions, state: SessionState, params
   const { deny = [], ask = [], allow = [] } = rules;
   const request = asObject(params);
   const offered = (kind: string): unknown[] => asArray(request.options).filter((one) => asObject(one).kind === kind);
-  // Several ways to say yes are the answers to a question, among which no rule can choose.
-  if (deny.length + allow.length === 0 || offered("allow_once").length > 1) return undefined;
+  if (deny.length + allow.length === 0 || isMultipleChoice(request.options)) return undefined;
   const verdict = (decision: Verdict["decision"], kind: string, rule: PermissionRule): Verdict | undefined => {
     const optionId = asString(asObject(offered(kind)[0]).optionId);
     return optionId === undefined ? undefined : { decision, optionId, rule };

@@ -39,8 +39,8 @@ export function queueRefusal(
   mode: QueueItem["mode"],
   prompt: Prompt,
 ): RuntimeError | undefined {
-  // Passive deliveries leave only with a prompt, so they must never keep one out.
-  if (mode !== "passive" && steers.length === 0 && queue.every(isPassive)) return undefined;
+  // Passive and held deliveries wait for a prompt, so they must never keep one out.
+  if (mode !== "passive" && steers.length === 0 && !queue.some(canRun)) return undefined;
   const full = (what: string): RuntimeError => refusal("queue_full", `the session has ${what}; withdraw one, or wait`);
   const count = queue.filter(isDelivery).length + steers.length;
   if (mode !== "call" && count >= MAX_QUEUED_DELIVERIES) return full(`${MAX_QUEUED_DELIVERIES} queued deliveries`);

@@ -9,6 +9,18 @@ type Found = Sighting["found"];
 /** From the least sure that it is the command to the surest. */
 const RANKS: Found[] = ["none", "elsewhere", "input", "command"];
 const COMMAND_FIELD = /^(cmd|command|command_?line|script|argv?|args)$/i;
+const PROGRAM_FIELD = /^(cmd|command|program|executable|bin(ary)?)$/i;
+const ARGUMENTS_FIELD = /^(argv?|args|arguments)$/i;
+/** These say where or how a command runs, and not which. */
+const SETTING_FIELD = /cwd|dir|description|explanation|justification|reason|^(env|shell|name|title)$|_?id$/i;
+
+/** Whether a tool call's input has any text that could be its command. */
+export function tellsCommand(rawInput: unknown): boolean {
+  const fields: [string, unknown][] = isObject(rawInput) ? Object.entries(rawInput) : [["", rawInput]];
+  return fields.some(
+    ([name, field]) => !SETTING_FIELD.test(name) && [...textsIn(field, "input")].some(([text]) => text),
+  );
+}
 
 export const surer = (one: Found, other: Found): Found => (RANKS.indexOf(one) > RANKS.indexOf(other) ? one : other);
 
@@ -23,17 +35,26 @@ function* textsIn(value: unknown, found: Found): Generator<[text: string, found:
     if (value.every((word) => typeof word === "string")) yield [value.join(" "), found];
     for (const item of value) yield* textsIn(item, found);
   } else if (isObject(value)) {
-    const { command, args } = value;
-    if (typeof command === "string" && Array.isArray(args)) yield [[command, ...args].join(" "), "command"];
-    for (const [name, field] of Object.entries(value))
-      yield* textsIn(field, COMMAND_FIELD.test(name) ? "command" : found);
+    const fields = Object.entries(value);
+    const program = fields.find(([name, field]) => PROGRAM_FIELD.test(name) && typeof field === "string")?.[1];
+    const args = fields.find(([name]) => ARGUMENTS_FIELD.test(name))?.[1];
+    if (program !== undefined && args !== undefined) {
+      yield [
+        [program, args]
+          .flat()
+          .filter((word) => typeof word !== "object")
+          .join(" "),
+        "command",
+      ];
+    }
+    for (const [name, field] of fields) yield* textsIn(field, COMMAND_FIELD.test(name) ? "command" : found);
   }
 }
 
 /** Where each glob matches a tool call, or an update of one. `rest` is whatever else was said about it. */
 export function screen(globs: readonly string[], { title, command, rawInput }: JsonObject, rest: unknown): Sighting[] {
   const texts = [
-    ...textsIn([title, command, null], "command"),
+    ...[...[title].flat(), command].flatMap((one) => [...textsIn(one, "command")]),
     ...textsIn(rawInput, "input"),
     ...textsIn(rest, "elsewhere"),
   ];

@@ -88,7 +88,7 @@ export interface Activity {
   isInSnapshot: boolean;
   /** Marked `runInBackground`. */
   marked: boolean;
-  /** An update of the tool call has given its input. */
+  /** An update of the tool call has given an input that could be its command. */
   hasInput?: boolean;
   /** Of a tool call, under rules with titles: where its updates so far have matched each. */
   sightings?: Sighting[];

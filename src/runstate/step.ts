@@ -1,7 +1,7 @@
 // A session's turns, open requests, queue and limits, as one pure function. An input is applied by the module that
 // owns it; then the rules that depend only on the resulting state get their say. `version` and `since` are worked out
 // last, from the net change, so a state that lasts less than a step, such as `done` between two turns, is never seen.
-import { beginStopping, bind, handOver, opened, takeOver, unbind } from "./binding.js";
+import { beginAnew, beginStopping, bind, handOver, opened, takeOver, unbind } from "./binding.js";
 import { enforceBudget } from "./budget.js";
 import { cancelByHost, cancelForQuiesce, enforceKill } from "./cancel.js";
 import { Draft } from "./draft.js";
@@ -38,6 +38,7 @@ const HANDLERS: Handlers = {
   frame: applyFrame,
   bind,
   opened,
+  idUsedAgain: beginAnew,
   stopping: (draft, { cause }) => beginStopping(draft, cause),
   agentDied: (draft) => draft.set({ stopping: draft.state.stopping ?? "fault" }),
   unbind,
@@ -60,7 +61,7 @@ const HANDLERS: Handlers = {
     if (!paused) releaseAll(draft);
   },
   otherAccount: (draft) => hold(draft, "other_account"),
-  signedIn: releaseForSignIn,
+  signedIn: (draft, { isBack }) => releaseForSignIn(draft, isBack),
   cancel(draft, input) {
     if (input.queue === "pause") draft.set({ paused: true });
     if (input.queue === "clear") withdraw(draft, () => true);

@@ -105,6 +105,7 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
   const outbound = new Outbound(sessions, secrets, committer);
   const inbound = new Inbound(sessions, outbound, committer);
   const responses: Responses = new Responses({
+    journal,
     sessions,
     secrets,
     inbound,
@@ -170,7 +171,7 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     onCommit: ({ frames }) => frames.length > 0 && observer.onFrames(frames),
     onOutage: (message) => observer.onJournalError(message),
   });
-  committer.listeners.add(ownership).add(changeWaits);
+  committer.listeners.add(ownership).add(changeWaits).add(recovery);
   return { changeWaits, phase, committer, agents, sessions, queries, runStates, removal, ownership, handlers };
 }
 

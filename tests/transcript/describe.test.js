@@ -21,6 +21,9 @@ test.each([
     "a\n[image: image/png]",
   ],
   [["a", "a"], "a\na"],
+  [{ result: [1, 1, 2, 1] }, "1\n1\n2\n1"],
+  [{ content: ["PASS", "FAIL", "PASS"].map((text) => ({ type: "text", text })) }, "PASS\nFAIL\nPASS"],
+  [{ stdout: "out\n", stderr: "err\n", aggregated_output: "out\nerr\n" }, "out\nerr"],
   [{ files: ["a", "b"] }, "files: a\nfiles: b"],
   [nested(1000), expect.stringContaining("deep")],
 ])("raw output %# reads as text", (rawOutput, text) => {

@@ -17,6 +17,7 @@ const SIGN_IN_MARK = "--acp-runtime-sign-in";
 export interface AcpOptions extends DataOption {
   engines?: string;
   idleSeconds?: number;
+  switchAccount?: boolean;
 }
 
 async function signIn(launch: Launch): Promise<void> {
@@ -39,6 +40,7 @@ export async function acp(engine: string, words: string[], options: AcpOptions):
   try {
     await serveEditor(client, {
       launch,
+      switchAccount: options.switchAccount,
       input: process.stdin,
       output: process.stdout,
       signInArgs: process.argv.includes("--") ? [SIGN_IN_MARK] : ["--", SIGN_IN_MARK],

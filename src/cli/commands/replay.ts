@@ -1,6 +1,6 @@
 import type { JournalReader } from "../../journal/reader.js";
 import { Acp, acpFailure, acpResult, sessionIdOf } from "../../protocol/acp.js";
-import { ErrorCode } from "../../protocol/errors.js";
+import { AcpErrorCode, ErrorCode } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { NAME, VERSION } from "../../protocol/identity.js";
@@ -18,8 +18,6 @@ import { Peer } from "../replay/peer.js";
 import { Player } from "../replay/player.js";
 import { cuesOf } from "../replay/script.js";
 
-const PARSE_ERROR = -32700;
-const UNKNOWN_RESOURCE = -32002;
 const INFO = { name: `${NAME} replay`, version: VERSION };
 
 class ReplayAgent {
@@ -47,7 +45,7 @@ class ReplayAgent {
     const kind = isObject(message) ? kindOf(message) : "other";
     if (kind === "response") this.peer.onResponse(asObject(message));
     else if (kind === "request") this.#onRequest(asObject(message));
-    else if (kind === "other") this.fail(null, PARSE_ERROR, "the line is not a JSON-RPC message");
+    else if (kind === "other") this.fail(null, AcpErrorCode.parse, "the line is not a JSON-RPC message");
     else if (asObject(message).method === Acp.cancel)
       this.#players.get(sessionIdOf(asObject(message).params))?.cancel();
   }
@@ -68,7 +66,7 @@ class ReplayAgent {
     ) {
       this.fail(id, ErrorCode.unknownMethod, `a replay has no method ${method}`);
     } else if (!player)
-      this.fail(id, UNKNOWN_RESOURCE, `unknown session ${sessionIdOf(params)}; session/new makes one`);
+      this.fail(id, AcpErrorCode.notFound, `unknown session ${sessionIdOf(params)}; session/new makes one`);
     else if (method === Acp.prompt) player.prompt(id);
     else if (method === Acp.close) {
       player.cancel();
@@ -112,7 +110,7 @@ export async function replay(id: string, options: DataOption & { speed: number }
     const agent = new ReplayAgent(journal, resolveSession(journal, id), options.speed);
     if (process.stdin.isTTY)
       tell("replay is an ACP agent, and waits for a client on stdin; `acp-runtime show` is for people");
-    const onOverflow = (): void => agent.fail(null, PARSE_ERROR, FRAME_SIZE_LIMIT);
+    const onOverflow = (): void => agent.fail(null, AcpErrorCode.parse, FRAME_SIZE_LIMIT);
     const splitter = new LineSplitter({ onLine: (line) => agent.onLine(line), onOverflow }, MAX_FRAME_BYTES);
     for await (const chunk of process.stdin) splitter.push(chunk);
     splitter.end();

@@ -40,6 +40,7 @@ function declareAcp(program: Command): void {
       "stop an agent that is idle this long with no editor (default: 900)",
       positiveNumber,
     )
+    .option("--switch-account", "let stored sessions go on under this editor's account, whichever they had")
     .option(...ENGINES_FLAG)
     .addHelpText("after", examples("acp-runtime acp codex", "acp-runtime acp gemini -- --sandbox"))
     .action(async (engine: string, args: string[], options: AcpOptions) =>

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import type { PermissionOption, PermissionRequest } from "../../client/index.js";
+import { isMultipleChoice } from "../../protocol/acp.js";
 import type { ToolCallItem } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
 import { toolCommand, toolOutput, toolTitle } from "../../transcript/describe.js";
@@ -34,11 +35,13 @@ export class Approvals {
   /** The chosen option's id, or `null` for none. */
   async answer(question: Question): Promise<string | null> {
     const { options } = question;
-    if (!this.approve && process.stdin.isTTY && process.stderr.isTTY && options.length > 0) {
+    const approve = this.approve === "all" && isMultipleChoice(options) ? undefined : this.approve;
+    if (!approve && process.stdin.isTTY && process.stderr.isTTY && options.length > 0) {
       return (await this.screen.hold(() => this.#ask(question)))?.optionId ?? null;
     }
-    const allowed = this.approve === "all" && (ofKind(options, "allow_once") ?? ofKind(options, "allow_always"));
-    const hint = this.approve ? "" : " (nobody can be asked off a terminal; --approve all allows it)";
+    const allowed = approve === "all" && (ofKind(options, "allow_once") ?? ofKind(options, "allow_always"));
+    const wayOut = this.approve ? "it has a choice of answers" : "--approve all allows it";
+    const hint = approve ? "" : ` (nobody can be asked off a terminal; ${wayOut})`;
     const title = oneLine(toolTitle(this.#subject(question)));
     this.screen.note(allowed ? `[approved] ${title}` : `[rejected] ${title}${hint}`, "yellow");
     return (allowed || ofKind(options, "reject_once"))?.optionId ?? null;

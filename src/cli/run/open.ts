@@ -69,11 +69,12 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
   // Keys that an app gave the agent are not ours to replace: the session would wake under another account.
   const isOursToGive =
     origin?.account !== undefined || origin?.launch.inheritEnv === false || (isDaemon && !origin?.hadLaunchSecrets);
-  // A launch would also allow it to come back without a sign-in, which this command cannot give.
-  const hadSignIn = origin?.hadMetaSecrets || [...(origin?.signIns ?? []), ...(origin?.lost?.signIns ?? [])].length > 0;
+  // A launch would also allow it to come back without the secrets under `_meta`, which this command cannot give.
   const { switchAccount } = options;
   const launch =
-    switchAccount || (isOursToGive && !hadSignIn) ? launchFromHere(target.engine, options.engines) : undefined;
+    switchAccount || (isOursToGive && !origin?.hadMetaSecrets)
+      ? launchFromHere(target.engine, options.engines)
+      : undefined;
   if (origin?.launch.program && launch && !launch.program) {
     throw new Error(`session ${sessionId} needs your engine ${target.engine}; give the --engines file that defines it`);
   }

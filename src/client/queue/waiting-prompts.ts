@@ -1,11 +1,12 @@
 // Prompts that wait in the runtime's queues while their callers wait for them, for the library and the editor endpoint.
 // No frame tells that a delivery was withdrawn or is held, so a session's queue is read after each change.
+import { handedOff } from "../../protocol/errors.js";
 import type { Change, ResultOf, SessionDetail } from "../../protocol/generated/types.js";
 import { isInTurn } from "../../protocol/run-states.js";
 import type { Call } from "../link/link.js";
 import { ignore } from "../link/transport.js";
 import type { ChangeOptions, ClientEvents } from "../types.js";
-import { handedOff, holdError, quiescingError } from "./holds.js";
+import { holdError, quiescingError } from "./holds.js";
 
 export interface Waiter {
   readonly sessionId: string;
@@ -131,12 +132,16 @@ export class WaitingPrompts {
     const { call } = this.deps;
     const { items, paused, heldBecause, quiescing } = await call("queue", { sessionId });
     const detail = await call("getSession", { sessionId });
-    const isQueued = (waiter: Waiter): boolean => items.some(({ deliveryId }) => deliveryId === waiter.deliveryId);
-    for (const waiter of waiters.filter((one) => !isQueued(one))) await this.#onGone(waiter, detail);
-    const queued = waiters.filter((waiter) => isQueued(waiter) && this.#waiters.has(waiter));
-    if (heldBecause) await this.#fail(queued, holdError(sessionId, heldBecause));
-    else if (quiescing) await this.#fail(queued, quiescingError());
-    else if (paused && !isInTurn(detail)) for (const waiter of queued) waiter.onPaused?.();
+    const itemOf = (waiter: Waiter) => items.find(({ deliveryId }) => deliveryId === waiter.deliveryId);
+    for (const waiter of waiters.filter((one) => !itemOf(one))) await this.#onGone(waiter, detail);
+    const queued = waiters.filter((waiter) => itemOf(waiter) && this.#waiters.has(waiter));
+    // Releasing a paused queue wakes its session.
+    const hold = paused && heldBecause === "no_agent" ? null : heldBecause;
+    const held = queued.filter((waiter) => !itemOf(waiter)?.passesHold);
+    if (hold) await this.#fail(held, holdError(sessionId, hold));
+    const left = queued.filter((waiter) => this.#waiters.has(waiter));
+    if (quiescing) await this.#fail(left, quiescingError());
+    else if (paused && !isInTurn(detail)) for (const waiter of left) waiter.onPaused?.();
   }
 
   async #onGone(waiter: Waiter, { sessionId, continuedBy }: SessionDetail): Promise<void> {

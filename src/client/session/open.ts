@@ -72,6 +72,7 @@ export class SessionOpener {
       handlers: options,
       signal: tracker.signal,
       agentId: () => tracker.agentId,
+      isWaking: () => tracker.isWaking,
       ...(!actor.shared && { attach: () => ownership.takeBack(tracker.persist) }),
     });
     return new Session(tracker, ownership, this.waiting, startedAgent);

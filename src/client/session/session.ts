@@ -102,7 +102,7 @@ export class Session implements AsyncDisposable {
 
   async #leave(parting: Parting): Promise<void> {
     if (this.#tracker.signal.aborted) return;
-    const isWaking = this.#tracker.wakingCalls > 0;
+    const { isWaking } = this.#tracker;
     const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
     await this.#ownership.giveUp(parting, isWaking);

@@ -1,6 +1,6 @@
 // Requests of this client's agents that no session's frames bring to a handler: those that name no session, those
 // made while a session is being started, and those of an unknown method. Each goes to a handler, or is refused.
-import { isQuestion } from "../../protocol/acp.js";
+import { isQuestion, needsEditor } from "../../protocol/acp.js";
 import { ErrorCode } from "../../protocol/errors.js";
 import type { Attachment, PendingRequest } from "../../protocol/generated/types.js";
 import { asObject, tryParse } from "../../protocol/json.js";
@@ -15,6 +15,8 @@ export interface Taker {
   readonly handlers: SessionOptions;
   readonly signal: AbortSignal;
   agentId(): string | null;
+  /** Its session is being woken, on an agent whose id it does not know yet. */
+  isWaking?(): boolean;
   /** Takes the agent, unless someone else has it. A shared object has none, and takes no stray request. */
   attach?(): Promise<Attachment | null>;
 }
@@ -24,8 +26,6 @@ interface Stray {
   agentId: string;
   closer: AbortController;
 }
-
-const needsEditor = (method: string): boolean => method.startsWith("fs/") || method.startsWith("terminal/");
 
 const keyOf = (agentId: string, { id, sequence }: PendingRequest): string => JSON.stringify([agentId, id, sequence]);
 
@@ -45,7 +45,8 @@ export class StrayRequests {
     const look = (): void => void this.#look(taker);
     const disposers = taker.attach && [
       connection.on("acpAgentRequest", (event) => {
-        if (event.agentId === taker.agentId() && this.#isStray(taker, event)) look();
+        const mayBeIts = event.agentId === taker.agentId() || (taker.isWaking?.() && event.sessionId === undefined);
+        if (mayBeIts && this.#isStray(taker, event)) look();
       }),
       connection.on("lagged", look),
       connection.on("link", ({ state }) => state === "connected" && look()),
@@ -67,11 +68,26 @@ export class StrayRequests {
     return ![...this.#takers].some((one) => one.sessionId === sessionId && one.handlers.onRequest);
   }
 
+  async #attach(taker: Taker): Promise<Attachment | null | undefined> {
+    const attachment = await taker.attach?.();
+    if (attachment !== null || !taker.isWaking?.()) return attachment;
+    const { call, info } = this.connection;
+    const { owner } = taker.handlers;
+    const ifOwner = owner ? `${info.connection}:${owner}` : info.connection;
+    const known = new Set([...this.#takers].map((one) => one.agentId()));
+    for (const { agentId, owner: holder } of await call("agents", {})) {
+      if (holder !== ifOwner || known.has(agentId)) continue;
+      const found = await call("attachAgent", { agentId, owner, ifOwner });
+      if (found?.pendingAgentRequests.length) return found;
+    }
+    return null;
+  }
+
   /** Brings the taker's stray requests up to date with those that its agent has open. */
   async #look(taker: Taker): Promise<void> {
     const closedBefore = this.#closedCount;
     // A failure means that the client or the session is gone, which the user hears of by another way.
-    const attachment = await taker.attach?.().catch(() => null);
+    const attachment = await this.#attach(taker).catch(() => null);
     // Events overtake results, so this one may list a request that has closed since.
     if (this.#closedCount !== closedBefore) return this.#look(taker);
     const { agentId = "", pendingAgentRequests = [] } = attachment ?? {};
@@ -94,7 +110,9 @@ export class StrayRequests {
       connection.on("exit", (event) => event.agentId === agentId && closer.abort("abandoned")),
       connection.on("outbound", (event) => {
         const message = asObject(event.agentId === agentId ? tryParse(event.line) : undefined);
-        if (message.id === id && message.method === undefined) closer.abort("answered");
+        if (message.id === id && message.method === undefined) {
+          closer.abort(asObject(message.error).code === ErrorCode.requestCancelled ? "withdrawn" : "answered");
+        }
       }),
     ];
     this.#open.set(key, stray);

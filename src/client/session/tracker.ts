@@ -32,12 +32,13 @@ export class Tracker {
   readonly progress: Progress;
   /** Makes a call that is safe to repeat, across reconnects, while this is open. */
   readonly persist: Call;
-  /** How many calls of this object are under way that may wake the session. */
-  wakingCalls = 0;
+  /** A call of this object has begun a wake, which goes on if that call is withdrawn. */
+  isWaking = false;
   /** The user's loops over the turn that is running. */
   turnReaders: ReadonlySet<Progress> = new Set();
   /** As of the latest run state. */
   agentId: string | null;
+  #wakingCalls = 0;
   readonly #journalId: string;
   readonly #closer = new AbortController();
   readonly signal = this.#closer.signal;
@@ -56,6 +57,7 @@ export class Tracker {
     const onRunState = (session: RunState): void => {
       if (session.sessionId !== sessionId) return;
       this.agentId = session.agentId;
+      if (session.agentId !== null && this.#wakingCalls === 0) this.isWaking = false;
       this.events.emit("runState", session);
     };
     // Events may have been missed.
@@ -99,8 +101,16 @@ export class Tracker {
 
   /** For a call that may wake the session. */
   mayWake<Result>(call: Promise<Result>): Promise<Result> {
-    this.wakingCalls++;
-    return call.finally(() => this.wakingCalls--);
+    this.#wakingCalls++;
+    this.isWaking = true;
+    const settle = (isOver: boolean): void => {
+      if (--this.#wakingCalls === 0 && (isOver || this.agentId !== null)) this.isWaking = false;
+    };
+    call.then(
+      () => settle(false),
+      () => settle(true),
+    );
+    return call;
   }
 
   close(reason: unknown): void {

@@ -1484,7 +1484,7 @@ export interface Methods {
        */
       before?: number;
       /**
-       * 100 by default, 2,000 at most.
+       * All items by default.
        */
       limit?: number;
       owner?: string;
@@ -1561,6 +1561,10 @@ export interface Methods {
         deliveryId: string;
         mode: DeliveryMode;
         prompt: Prompt;
+        /**
+         * It came after the hold began, and runs in its turn.
+         */
+        passesHold?: boolean;
         /**
          * The prompt is damaged or past the result's size limit, and `prompt` only says so.
          */

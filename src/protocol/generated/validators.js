@@ -515,7 +515,7 @@ message:"must NOT have fewer than 1 characters"}],!1}else return Q.errors=[{inst
 maxLength",keyword:"maxLength",params:{limit:256},message:"must NOT have more than 256 characters"}],!1}else return Q.errors=[{instancePath:t+"/owner",schemaPath:"#/properties/owner/type",keyword:"typ\
 e",params:{type:"string"},message:"must be string"}],!1;var s=i===r}else var s=!0}}else return Q.errors=[{instancePath:t,schemaPath:"#/type",keyword:"type",params:{type:"object"},message:"must be obje\
 ct"}],!1;return Q.errors=o,r===0}Q.evaluated={props:{sessionId:!0,viewer:!0,owner:!0},dynamicProps:!1,dynamicItems:!1};const cs=_,hs={type:"object",properties:{sessionId:{type:"string",minLength:1},before:{
-description:"Only items that start before this sequence.",type:"integer",minimum:0,maximum:9007199254740991},limit:{description:"100 by default, 2,000 at most.",type:"integer",minimum:1,maximum:9007199254740991},
+description:"Only items that start before this sequence.",type:"integer",minimum:0,maximum:9007199254740991},limit:{description:"All items by default.",type:"integer",minimum:1,maximum:9007199254740991},
 owner:{type:"string",maxLength:256}},required:["sessionId"]};function _(e,{instancePath:t="",parentData:c,parentDataProperty:h,rootData:l=e,dynamicAnchors:f={}}={}){let o=null,r=0;const a=_.evaluated;
 if(a.dynamicProps&&(a.props=void 0),a.dynamicItems&&(a.items=void 0),r===0)if(e&&typeof e=="object"&&!Array.isArray(e)){let m;if(e.sessionId===void 0&&(m="sessionId"))return _.errors=[{instancePath:t,
 schemaPath:"#/required",keyword:"required",params:{missingProperty:m},message:"must have required property '"+m+"'"}],!1;if(e.sessionId!==void 0){let n=e.sessionId;const i=r;if(r===i)if(typeof n=="str\

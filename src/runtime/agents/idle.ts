@@ -1,5 +1,5 @@
 // Stops an agent that has nothing to do, if the next delivery can bring its sessions back.
-import { canReopen } from "../../protocol/acp.js";
+import { canReopen, reopensSession } from "../../protocol/acp.js";
 import type { Clock } from "../clock.js";
 import type { Agent } from "./agent.js";
 
@@ -9,12 +9,17 @@ function awaitsFirstPrompt({ sessions, owner }: Agent): boolean {
   return empty > 0 && (owner !== "" || empty === sessions.size);
 }
 
+/** A load that its host has left, and that has been silent for all that time, would keep its session for ever. */
+const hasWaitingCaller = ({ sent, owner }: Agent): boolean =>
+  sent.all().some(({ method }) => owner !== "" || !reopensSession(method));
+
 function isNeeded(agent: Agent): boolean {
-  const { isHeld, sent, incoming, process, sessions, abilities } = agent;
+  const { isHeld, incoming, process, sessions, abilities } = agent;
   return (
     awaitsFirstPrompt(agent) ||
     isHeld ||
-    sent.ids.size + incoming.size + process.ports.length > 0 ||
+    hasWaitingCaller(agent) ||
+    incoming.size + process.ports.length > 0 ||
     [...sessions.values()].some(({ isBusy }) => isBusy) ||
     (sessions.size > 0 && !canReopen(abilities))
   );

@@ -33,10 +33,18 @@ export function checkCustody(caller: Caller, agent: Agent | undefined): void {
 /** The owner of what the caller starts or takes. The caller may have left while its request waited. */
 export const ownerFor = ({ actor, connection }: Caller): string => (connection.isOpen ? actor : "");
 
-/** The error for a request that nobody is there to answer, if the launch asked for one. */
+/** A question in a session shows in its run state, and any host may answer it. All else needs the agent's owner. */
+export const needsOwner = (method: string, sessionId: string | undefined): boolean =>
+  !isQuestion(method) || sessionId === undefined;
+
+export const nobodyAttached = (method: string): AcpError => ({
+  code: ErrorCode.internal,
+  message: `${method} cannot be served: no editor is attached to this agent`,
+});
+
+/** The error for a request that nobody is there to answer, if the launch asked for one at once. */
 export function unattendedFailure(agent: Agent, method: string, sessionId: string | undefined): AcpError | undefined {
-  // A question in a session shows in its run state, and any host may answer it.
-  const reachesPerson = isQuestion(method) && sessionId !== undefined;
-  if (agent.owner !== "" || !agent.launch.unattended?.refuseClientRequests || reachesPerson) return undefined;
-  return { code: ErrorCode.internal, message: `${method} cannot be served: no editor is attached to this agent` };
+  const isRefused =
+    agent.owner === "" && agent.launch.unattended?.refuseClientRequests && needsOwner(method, sessionId);
+  return isRefused ? nobodyAttached(method) : undefined;
 }

@@ -12,8 +12,9 @@ import {
   replaysFromStart,
   sessionIdOf,
 } from "../../protocol/acp.js";
+import { mayLoadInstead } from "../../protocol/agent-failures.js";
 import { onOneLine } from "../../protocol/agent-line.js";
-import { ErrorCode, invalidParams, refusal } from "../../protocol/errors.js";
+import { ErrorCode, invalidParams, type RuntimeError, refusal } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { JsonObject, ParamsOf, RequestId, SessionResult } from "../../protocol/generated/types.js";
 import { parseObject } from "../../protocol/host-frames.js";
@@ -28,7 +29,6 @@ import type { HostFrame, Outbound } from "../routing/outbound.js";
 import type { AnswerRaw } from "../routing/responses.js";
 import { sessionElsewhere } from "../sessions/binding.js";
 import type { SessionRegistry } from "../sessions/registry.js";
-import { mayLoadInstead } from "../workflows/reopening.js";
 import type { Handlers } from "./handlers.js";
 
 type OpenParams = ParamsOf<"sessionNew"> & { sessionId?: string };
@@ -41,6 +41,13 @@ interface Dependencies {
   handshakes: Handshakes;
   outbound: Outbound;
   answerRaw: AnswerRaw;
+}
+
+/** An agent that is on its way out would never act on the request, which its host may so send to another. */
+async function refuseOnceGone(agent: Agent): Promise<never> {
+  await agent.gone();
+  const { message, data } = agent.exitError as RuntimeError;
+  throw refusal("agent_exited", message, { ...asObject(data), sent: false });
 }
 
 export function acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }: Dependencies) {
@@ -77,7 +84,7 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
       const ask = (asked: string): Promise<unknown> =>
         outbound.request(agent, { method: asked, params: all, actor: caller.actor });
       const result = await ask(method).catch((error: unknown) => {
-        if (!mayLoadInstead(agent, method, error)) throw error;
+        if (!mayLoadInstead(agent.abilities, method, error)) throw error;
         return ask(Acp.load);
       });
       const opened = method === Acp.fork || method === Acp.newSession ? sessionIdOf(result) : sessionId;
@@ -126,6 +133,7 @@ export function acpMethods({ committer, agents, sessions, handshakes, outbound, 
       const agent = ownedAgent(caller, agentId);
       const { actor } = caller;
       if (method === Acp.initialize) return initialize(agent, actor, params, { id });
+      if (!agent.isUsable) return refuseOnceGone(agent);
       return inOrder(agent, () => outbound.request(agent, { method, params, actor, id }));
     },
     acpNotify({ agentId, method, params }, caller) {

@@ -9,10 +9,11 @@ import { type Caller, checkCustody, owned } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Committer } from "../commit/committer.js";
 import type { Outbound } from "../routing/outbound.js";
+import { sessionElsewhere } from "../sessions/binding.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Deliveries } from "../workflows/delivery.js";
 import type { Ownership } from "../workflows/ownership.js";
-import { needsRecovery, type Recovery, RecoveryStopped } from "../workflows/recovery.js";
+import { asLive, needsRecovery, type Recovery, RecoveryStopped } from "../workflows/recovery.js";
 import type { Handlers } from "./handlers.js";
 
 interface Dependencies {
@@ -37,13 +38,16 @@ export function turnMethods(dependencies: Dependencies) {
     const isRepeat = !session.agent && !session.recovery && (handoff || session.state.metrics.turnsStarted === 0);
     const successor = isRepeat ? sessions.successorOf(session) : undefined;
     if (successor && successor.state.continuedBy === null) {
+      if (successor.agent && (launch?.engine ?? successor.state.engine) !== successor.state.engine) {
+        throw sessionElsewhere(successor);
+      }
       const recovered = await recover({ ...params, sessionId: successor.id }, caller);
       return { ...recovered, mode: "handoff", note: `session ${sessionId} goes on as ${recovered.sessionId}` };
     }
     if (session.agent && !needsRecovery(session)) {
       checkCustody(caller, session.agent);
       ownership.takeIfOwnerless(session.agent, caller);
-      return { mode: "live", agentId: session.agent.id, sessionId, note: "the session is on a live agent" };
+      return asLive(session);
     }
     // A recovery that is under way may fail for want of what this caller brings.
     const mayDoBetter = session.recovery && (handoff || launch || mcpServers || meta);

@@ -12,7 +12,7 @@ import type { Answer } from "../agents/sent-requests.js";
 import type { Committer } from "../commit/committer.js";
 import type { Writer } from "../commit/staging.js";
 import { bind, sessionElsewhere } from "../sessions/binding.js";
-import { rememberOrigin, type SecretCache } from "../sessions/origin.js";
+import { checkAccount, rememberOrigin, type SecretCache } from "../sessions/origin.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { Session } from "../sessions/session.js";
 
@@ -104,6 +104,8 @@ export class Outbound {
     const { message, onBehalfOf: actor = frame.actor } = frame;
     const method = String(message.method);
     const wasBound = session.agent === agent;
+    // A recovery has made its own checks.
+    if (reopensSession(method) && !session.agent && !frame.onBehalfOf) checkAccount(agent, session);
     const canBeBound = wasBound || !session.agent;
     const causesReplay = reopensSession(method) ? canBeBound : method === Acp.fork && wasBound && !session.state.turn;
     // The window opens before the session is bound, or its queue would start at once.

@@ -1,4 +1,6 @@
 // An agent's responses, and what follows from them: sessions opened and closed, and options set.
+import { JournalError } from "../../journal/errors.js";
+import type { JournalReader } from "../../journal/reader.js";
 import {
   Acp,
   acpFailure,
@@ -11,11 +13,12 @@ import {
 } from "../../protocol/acp.js";
 import { isUnknownSession } from "../../protocol/agent-failures.js";
 import type { AgentMessage } from "../../protocol/agent-line.js";
-import { agentError, type RuntimeError, refusal } from "../../protocol/errors.js";
+import { agentError, ErrorCode, messageOf, type RuntimeError, refusal } from "../../protocol/errors.js";
 import { AGENT_ACTOR } from "../../protocol/frame.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
 import { catalogAfterResult, setsCatalog } from "../../runstate/catalog.js";
+import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import { record } from "../agents/recording.js";
 import type { SentRequest } from "../agents/sent-requests.js";
@@ -39,6 +42,7 @@ function withoutSecrets(agent: Agent, frame: AgentMessage): AgentMessage {
 }
 
 interface Dependencies extends SignInDependencies {
+  journal: JournalReader;
   inbound: Pick<Inbound, "releaseHeld">;
   answerRaw: AnswerRaw;
   /** Deletes it after the next commit. */
@@ -57,13 +61,25 @@ export class Responses {
   constructor(private readonly dependencies: Dependencies) {}
 
   receive(agent: Agent, received: AgentMessage): void {
-    const failed = hasFailed(received.message);
-    const { kind, line, message } = failed ? withoutSecrets(agent, received) : received;
+    const frame = hasFailed(received.message) ? withoutSecrets(agent, received) : received;
+    const { kind, line, message } = frame;
     const request = agent.sent.take(message.id);
     if (!request) {
       record(agent, { direction: "in", kind, line, message, session: undefined });
       return;
     }
+    try {
+      this.#answer(agent, request, frame);
+    } catch (error) {
+      // The request is no longer among those that the agent's exit would fail.
+      const reason = error instanceof JournalError ? "journal_damaged" : "internal";
+      request.onAnswer?.({ error: refusal(reason, messageOf(error)) });
+      throw error;
+    }
+  }
+
+  #answer(agent: Agent, request: SentRequest, { kind, line, message }: AgentMessage): void {
+    const failed = hasFailed(message);
     const { method, isRaw } = request;
     const asked = request.sessionId === undefined ? undefined : this.dependencies.sessions.find(request.sessionId);
     if (asked?.agent === agent) {
@@ -113,8 +129,18 @@ export class Responses {
     }
     this.dependencies.inbound.releaseHeld(agent, session, "present");
     if (!session.state.listed) session.replay.closeAll();
+    else if (!session.isPresumed) this.#beginAnew(session, actor);
     if (!session.agent) bind(agent, session, { listed: false, actor });
     return session;
+  }
+
+  /** A new session goes on in the log of an earlier one with its id. */
+  #beginAnew(session: Session, actor: string): void {
+    for (const { deliveryId } of Entries.delivery.all(this.dependencies.journal, session.log)) {
+      session.put(Entries.delivery, undefined, deliveryId);
+    }
+    session.put(Entries.catalog, undefined);
+    session.apply({ type: "idUsedAgain" }, actor);
   }
 
   #succeeded(agent: Agent, session: Session, request: SentRequest, result: unknown): void {
@@ -149,7 +175,8 @@ export class Responses {
   /** A host's request may name an id that no session has. The agent's refusal must not leave one behind. */
   #dropIfPhantom(agent: Agent, session: Session, error: unknown): void {
     const isAskedAbout = agent.sent.all().some(({ sessionId }) => sessionId === session.id);
-    if (!session.isPresumed || !isUnknownSession(error) || isAskedAbout || session.state.queue.length > 0) return;
+    const isUnknown = isUnknownSession(error) || asObject(error).code === ErrorCode.unknownMethod;
+    if (!session.isPresumed || !isUnknown || isAskedAbout || session.state.queue.length > 0) return;
     close(session, AGENT_ACTOR);
     this.dependencies.dropSession(session.id);
   }

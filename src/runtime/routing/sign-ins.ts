@@ -1,8 +1,7 @@
 // What follows from a sign-in, a logout or a provider setting that an agent has accepted.
 import { Acp, canClose } from "../../protocol/acp.js";
 import { asObject, asString } from "../../protocol/json.js";
-import { isLogin, isLogout, isTerminalSignIn, slotOf } from "../../protocol/sign-ins.js";
-import { lostSignIns } from "../../runstate/origin.js";
+import { hasCredentials, isLogin, isLogout, isTerminalSignIn, slotOf } from "../../protocol/sign-ins.js";
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import type { SentRequest } from "../agents/sent-requests.js";
@@ -18,12 +17,9 @@ export interface SignInDependencies {
 }
 
 /** It was opened without a sign-in that it once had. */
-function isOnOtherAccount(session: Session): boolean {
-  const { queue, metrics } = session.state;
-  const origin = session.get(Entries.origin);
-  const lost = origin ? lostSignIns(origin, metrics.turnsStarted) : [];
-  return lost.length > 0 || queue.some(({ heldFor }) => heldFor === "other_account");
-}
+const isOnOtherAccount = (session: Session): boolean =>
+  session.get(Entries.origin)?.lost !== undefined ||
+  session.state.queue.some(({ heldFor }) => heldFor === "other_account");
 
 export function followSignIn(
   { sessions, secrets, refresh }: SignInDependencies,
@@ -43,13 +39,18 @@ export function followSignIn(
   // An agent stores the sign-in that a person has gone through, and nobody would be there to go through it again.
   const neededPerson = agent.lastQuestionSequence > sequence || isTerminalSignIn(agent.handshake?.result, params);
   if (!isLogout(method) && !neededPerson) agent.signIns.set(slot, { slot, method, params });
+  // Hosts send a bare method id as a matter of course. That does not stand in for a key or a gateway.
+  const choosesAccount = !isLogin(method) || neededPerson || hasCredentials({ method, params });
+  if (choosesAccount) agent.chosenSlots.add(slot);
   const isUndoing = isLogout(method) || method === Acp.disableProvider;
   for (const session of sessions.allOn(agent)) {
+    if (!session.state.listed) continue;
     const wasOnOtherAccount = isOnOtherAccount(session);
-    const isWhole = session.state.listed && rememberSignIns(secrets, agent, session, slot);
-    if (!isWhole || isUndoing) continue;
+    const isWhole = rememberSignIns(secrets, agent, session, choosesAccount ? slot : undefined);
+    if (isUndoing) continue;
+    const isBack = wasOnOtherAccount && isWhole && choosesAccount;
     // Claude applies a sign-in only to the sessions that it opens afterwards.
-    if (wasOnOtherAccount && isLogin(method) && canClose(agent.handshake?.result)) refresh(session, actor);
-    else session.apply({ type: "signedIn" }, actor);
+    if (isBack && isLogin(method) && canClose(agent.handshake?.result)) refresh(session, actor);
+    else session.apply({ type: "signedIn", isBack }, actor);
   }
 }

@@ -12,9 +12,16 @@ const CHOOSES_ACCOUNT = [
   ...["*_BASE_URL", "*_API_BASE", "*_API_URL", "*_API_HOST", "*_ENDPOINT", "*_CONFIG_DIR", "*_CONFIG_HOME"],
   ...["HOME", "USERPROFILE", "APPDATA", "XDG_DATA_HOME", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "QWEN_HOME"],
   ...["ANTHROPIC_*", "CLAUDE_CODE_USE_*", "OPENAI_*", "AZURE_*", "AWS_*", "GOOGLE_*", "OPENCODE_CONFIG*"],
+  ...["CODEX_CONFIG", "MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST", "OPENCODE_AUTH_CONTENT"],
 ];
 /** Shells and desktops give these a new value in every window. */
-const CHANGES_BY_ITSELF = ["STARSHIP_SESSION_KEY", "XDG_ACTIVATION_TOKEN", "VSCODE_*", "GEMINI_CLI_IDE_*"];
+const CHANGES_BY_ITSELF = [
+  "STARSHIP_SESSION_KEY",
+  "KITTY_PUBLIC_KEY",
+  "XDG_ACTIVATION_TOKEN",
+  "VSCODE_*",
+  "GEMINI_CLI_IDE_*",
+];
 const HARMLESS = ["PATH", "PATHEXT", "LANG", "LANGUAGE", "LC_*", "TZ", "SHELL"];
 
 const isAmong = (globs: string[], name: string): boolean => globs.some((glob) => matchesGlob(glob, name.toUpperCase()));

@@ -5,7 +5,8 @@ import type { JsonObject } from "../../protocol/generated/types.js";
 import { asObject } from "../../protocol/json.js";
 import { hasMcpSecrets, redact } from "../../protocol/redact.js";
 import { hasCredentials, type SignIn } from "../../protocol/sign-ins.js";
-import { lostSignIns, neededSignIns, type Origin, type Secrets } from "../../runstate/origin.js";
+import { neededSignIns, type Origin, otherAccount, type Secrets, signInRequired } from "../../runstate/origin.js";
+import type { SessionState } from "../../runstate/state.js";
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import { differingVariables, pinAccount } from "./account-pin.js";
@@ -51,27 +52,41 @@ export function rememberOrigin(secrets: SecretCache, agent: Agent, session: Sess
   });
   const signIns = [...agent.signIns.values()];
   secrets.set(session.id, { engine: launch.engine, env, handshakeParams, openParams, signIns });
-  if (earlier && noteLosses(agent, session, earlier, session.state.metrics.turnsStarted)) {
+  if (earlier && noteLosses(agent, session, earlier, session.state)) {
     session.apply({ type: "otherAccount" }, RUNTIME_ACTOR);
   }
 }
 
-/** Returns whether the agent lacks something that chose the account of `earlier`, and stores the sign-ins among that. */
-export function noteLosses(agent: Agent, session: Session, earlier: Origin, turnsStarted: number): boolean {
+/** Throws unless the agent has all that chose the account of a session that a host is about to open on it. */
+export function checkAccount(agent: Agent, session: Session): void {
   const origin = session.get(Entries.origin);
-  if (!origin || earlier.launch.engine !== origin.launch.engine) return false;
-  const lost = neededSignIns(earlier, turnsStarted).filter((slot) => !agent.signIns.has(slot));
-  if (lost.length > 0) session.put(Entries.origin, { ...origin, lost: lostOf(lost, session) });
-  const differing = earlier.account ? differingVariables(earlier.account, agent.process.env) : [];
-  return lost.length + differing.length > 0 || (earlier.hadMetaSecrets === true && !origin.hadMetaSecrets);
+  if (!agent.launch.pinAccount || origin?.launch.engine !== agent.launch.engine) return;
+  const variables = origin.account ? differingVariables(origin.account, agent.process.env) : [];
+  if (variables.length > 0) throw otherAccount(session.id, variables);
+  const needed = neededSignIns(origin, session.state);
+  const lacking = needed.filter((slot) => !agent.chosenSlots.has(slot));
+  if (lacking.length === 0) return;
+  throw signInRequired(`session ${session.id} had ${lacking.join(" and ")}, which agent ${agent.id} has not`, lacking);
 }
 
-/** The agent's sign-in for `slot` has changed. Returns whether the session now has all that it had lost. */
-export function rememberSignIns(secrets: SecretCache, agent: Agent, session: Session, slot: string): boolean {
+/** Returns whether the agent lacks something that chose the account of `earlier`, and stores the sign-ins among that. */
+export function noteLosses(agent: Agent, session: Session, earlier: Origin, progress: SessionState): boolean {
+  const origin = session.get(Entries.origin);
+  if (!origin || earlier.launch.engine !== origin.launch.engine) return false;
+  const lost = neededSignIns(earlier, progress).filter((slot) => !slotsOf(agent).includes(slot));
+  if (lost.length > 0) session.put(Entries.origin, { ...origin, lost: lostOf(lost, session) });
+  const differing = earlier.account ? differingVariables(earlier.account, agent.process.env) : [];
+  const lacksEnv = earlier.hadLaunchSecrets && !earlier.account && !origin.hadLaunchSecrets;
+  return lost.length + differing.length > 0 || lacksEnv || (earlier.hadMetaSecrets === true && !origin.hadMetaSecrets);
+}
+
+/** The agent's sign-ins have changed, and `mended` is a slot that is no longer lost. Returns whether none is now. */
+export function rememberSignIns(secrets: SecretCache, agent: Agent, session: Session, mended?: string): boolean {
   const [origin, cached] = [session.get(Entries.origin), secrets.get(session.id)];
   if (!origin) return true;
-  const lost = lostSignIns(origin, session.state.metrics.turnsStarted).filter((other) => other !== slot);
-  session.put(Entries.origin, { ...origin, signIns: slotsOf(agent), lost: lostOf(lost, session) });
+  const signIns = origin.lost?.signIns.filter((slot) => slot !== mended) ?? [];
+  const lost = origin.lost && signIns.length > 0 ? { ...origin.lost, signIns } : undefined;
+  session.put(Entries.origin, { ...origin, signIns: slotsOf(agent), lost });
   if (cached) cached.signIns = [...agent.signIns.values()];
-  return lost.length === 0;
+  return lost === undefined;
 }

@@ -49,6 +49,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   readonly calls = new PromptCalls((waiter) => this.dependencies.committer.wait(waiter, this));
   readonly replay = new ReplayWindow(this.dependencies.clock, () => this.tick());
   recovery: Promise<ResultOf<"recover">> | undefined;
+  /** Its agent has to reopen it before its next prompt, to take up a sign-in. */
+  isStale = false;
   /** When its agent last sent it a frame, on the monotonic clock. */
   heardAt = 0;
   /** It exists only because a host's request named it. The agent has yet to show that it knows it. */
@@ -87,8 +89,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
 
   context(actor: string = RUNTIME_ACTOR): Context {
     const { clock, committer, phase } = this.dependencies;
-    const ready =
-      this.agent?.isUsable === true && !this.replay.isOpen && !this.recovery && committer.outage === undefined;
+    const isOpen = !this.replay.isOpen && !this.recovery && !this.isStale;
+    const ready = this.agent?.isUsable === true && isOpen && committer.outage === undefined;
     const [now, monotonic] = [clock.now(), clock.monotonic()];
     return contextOf(this, { now, monotonic, actor, ready, quiescing: phase.isQuiescing });
   }

@@ -1,7 +1,8 @@
 // Stores a delivery in its session's queue, and wakes the session first if it has no agent.
 import { randomUUID } from "node:crypto";
-import { type RuntimeError, refusal } from "../../protocol/errors.js";
+import { handedOff } from "../../protocol/errors.js";
 import type { DeliveryMode, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
+import { lostSignIns, signInRequired } from "../../runstate/origin.js";
 import { queueRefusal } from "../../runstate/queue.js";
 import { Entries } from "../../store/entries.js";
 import { inOrder } from "../agents/handshake.js";
@@ -36,8 +37,12 @@ interface Arrival extends Pick<Delivery, "sessionId" | "deliveryId" | "mode"> {
   answer(receipt: Promise<Receipt>): void;
 }
 
-const handedOff = (sessionId: string, continuedBy: string): RuntimeError =>
-  refusal("cannot_resume", `session ${sessionId} was handed off; deliver to ${continuedBy}`, { continuedBy });
+/** For a delivery that joined a host's recovery: alone, it would not have woken the session without its sign-in. */
+function checkSignedIn(session: Session): void {
+  const origin = session.get(Entries.origin);
+  const lost = origin ? lostSignIns(origin, session.state) : [];
+  if (lost.length > 0) throw signInRequired(`session ${session.id} waits for ${lost.join(" and ")}; try again`, lost);
+}
 
 export class Deliveries {
   readonly #arrivals = new Set<Arrival>();
@@ -96,6 +101,7 @@ export class Deliveries {
       const woken = recovery.recover(session, { caller, isWake: true, shared }).then((recovered) => {
         // It joined somebody's handoff. Stored here it would never run, and stored there a retry would not find it.
         if (recovered.sessionId !== sessionId) throw handedOff(sessionId, recovered.sessionId);
+        if (shared) checkSignedIn(sessions.require(sessionId));
         return this.#deliver(delivery, caller, true);
       });
       return this.#wait(delivery, woken);

@@ -62,7 +62,7 @@ export class Handoff {
     if (hasHandoffContext) successor.put(Entries.handoffContext, context);
     successor.applyOrThrow({ type: "recovered", mode: "handoff", note }, actor);
     const [origin, { agent }] = [old.get(Entries.origin), successor];
-    if (origin && agent && noteLosses(agent, successor, origin, old.state.metrics.turnsStarted)) {
+    if (origin && agent && noteLosses(agent, successor, origin, old.state)) {
       old.applyOrThrow({ type: "otherAccount" }, actor);
     }
     successor.applyOrThrow({ type: "takeOver", from: old.state, hasHandoffContext }, actor);

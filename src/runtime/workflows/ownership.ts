@@ -1,16 +1,19 @@
 // An agent changes hands.
-import { acpFailure } from "../../protocol/acp.js";
+import { acpFailure, needsEditor } from "../../protocol/acp.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { Agent } from "../agents/agent.js";
 import { watchIdle } from "../agents/idle.js";
-import { type Caller, ownerFor, unattendedFailure } from "../agents/owners.js";
+import { type Caller, needsOwner, nobodyAttached, ownerFor, unattendedFailure } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
-import type { CommitListener, Committer } from "../commit/committer.js";
+import type { Commit, CommitListener, Committer } from "../commit/committer.js";
 import type { Outbound } from "../routing/outbound.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
 import type { Session } from "../sessions/session.js";
+
+/** How long a request that no handler is known for waits for an owner: time for a link, or an app, to come back. */
+const OWNER_WAIT_MS = 60_000;
 
 interface Dependencies {
   clock: Clock;
@@ -23,6 +26,8 @@ interface Dependencies {
 
 export class Ownership implements CommitListener {
   readonly #loggedInOutage = new Set<Session>();
+  /** For each agent with no owner and such a request, the way to cancel its wait. */
+  readonly #waits = new WeakMap<Agent, () => void>();
 
   constructor(private readonly dependencies: Dependencies) {}
 
@@ -42,8 +47,32 @@ export class Ownership implements CommitListener {
     for (const agent of this.dependencies.agents.all()) if (isReleased(agent.owner)) this.release(agent, actor);
   }
 
+  onCommit({ frames }: Commit): void {
+    for (const { frame, agent } of frames) {
+      if (frame.kind === "request" && frame.direction === "in" && agent?.owner === "") this.#awaitOwner(agent as Agent);
+    }
+  }
+
   onOutageOver(): void {
     this.#loggedInOutage.clear();
+  }
+
+  /** Files and terminals wait on, for the host that offered them. */
+  #awaitOwner(agent: Agent): void {
+    const { clock, outbound } = this.dependencies;
+    const strays = agent.incoming
+      .all()
+      .filter(({ method, sessionId }) => needsOwner(method, sessionId) && !needsEditor(method));
+    if (strays.length === 0 || this.#waits.has(agent)) return;
+    const refuse = (): void => {
+      this.#waits.delete(agent);
+      if (!agent.isUsable) return;
+      for (const { id, method } of strays.filter((stray) => agent.incoming.get(stray.id) === stray)) {
+        outbound.send(agent, { message: acpFailure(id, nobodyAttached(method)), actor: RUNTIME_ACTOR });
+      }
+      this.#awaitOwner(agent);
+    };
+    this.#waits.set(agent, clock.after(OWNER_WAIT_MS, refuse));
   }
 
   #setOwner(agent: Agent, owner: string, by: string): void {
@@ -63,5 +92,8 @@ export class Ownership implements CommitListener {
       const failure = unattendedFailure(agent, method, sessionId);
       if (failure) outbound.send(agent, { message: acpFailure(id, failure), actor: RUNTIME_ACTOR });
     }
+    this.#waits.get(agent)?.();
+    this.#waits.delete(agent);
+    if (owner === "") this.#awaitOwner(agent);
   }
 }

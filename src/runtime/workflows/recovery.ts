@@ -4,10 +4,10 @@ import { isAbsolute, join, relative } from "node:path";
 import { canReopen } from "../../protocol/acp.js";
 import { RuntimeError, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
-import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
+import type { Launch, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
 import type { Log } from "../../protocol/log.js";
 import { needsWake } from "../../runstate/holds.js";
-import { type Origin, planRelaunch, type Relaunch } from "../../runstate/origin.js";
+import { type Origin, otherAccount, planRelaunch, type Relaunch } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import type { Launcher } from "../../supervisor/types.js";
 import type { Agent } from "../agents/agent.js";
@@ -15,7 +15,7 @@ import type { Handshakes } from "../agents/handshake.js";
 import { type Caller, ownerFor } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
-import type { Committer } from "../commit/committer.js";
+import type { CommitListener, Committer } from "../commit/committer.js";
 import type { Phase } from "../phase.js";
 import type { Outbound } from "../routing/outbound.js";
 import { differingVariables } from "../sessions/account-pin.js";
@@ -72,6 +72,13 @@ export class RecoveryStopped extends RuntimeError {
 
 export const needsRecovery = ({ agent, recovery }: Session): boolean => recovery !== undefined || !agent?.isUsable;
 
+export const asLive = ({ id, agent }: Session): Recovered => ({
+  mode: "live",
+  agentId: (agent as Agent).id,
+  sessionId: id,
+  note: "the session is on a live agent",
+});
+
 /** A session follows its launch to another directory only if its own is gone, as when a project has been moved. */
 function directoryOf({ state: { cwd } }: Session, origin: Origin, newRoot: string | undefined): string {
   const { cwd: oldRoot = cwd } = origin.launch;
@@ -80,7 +87,14 @@ function directoryOf({ state: { cwd } }: Session, origin: Origin, newRoot: strin
   return within.startsWith("..") || isAbsolute(within) ? newRoot : join(newRoot, within);
 }
 
-export class Recovery {
+/** A session that was opened again after its project had moved knows the new place, and its launch does not. */
+function launchFor({ state: { cwd } }: Session, launch: Launch): Launch {
+  return launch.cwd !== undefined && !existsSync(launch.cwd) && existsSync(cwd) ? { ...launch, cwd } : launch;
+}
+
+export class Recovery implements CommitListener {
+  /** The sessions to refresh after their turn, each with who signed in. */
+  readonly #stale = new Map<Session, string>();
   readonly #attempts = new Map<Session, Attempt>();
 
   constructor(private readonly dependencies: Dependencies) {}
@@ -96,25 +110,42 @@ export class Recovery {
     if (session.recovery) {
       if (!this.#wasStopped(session)) return session.recovery;
       // This caller came after the stop.
-      const again = (): Promise<Recovered> => this.recover(sessions.require(session.id), options);
+      const again = async (): Promise<Recovered> => {
+        const present = sessions.require(session.id);
+        return needsRecovery(present) ? this.recover(present, options) : asLive(present);
+      };
       return session.recovery.then(again, again);
     }
     const attempt: Attempt = {};
     return this.#track(session, attempt, this.#bringBack(session, attempt, options));
   }
 
-  /** Lets a session that is on its agent take up a new sign-in. In a turn it cannot, and its queue stays held. */
+  /** Lets a session that is on its agent take up a new sign-in. A turn that is open ends first. */
   refresh(session: Session, actor: string): void {
+    session.isStale = session.state.turn !== null;
+    if (session.isStale) this.#stale.set(session, actor);
+    else if (!this.#refresh(session, actor)) session.tick();
+  }
+
+  onCommit(): void {
+    for (const [session, actor] of this.#stale) {
+      if (session.isStale && session.state.turn) continue;
+      this.#stale.delete(session);
+      if (session.isStale) this.refresh(session, actor);
+    }
+  }
+
+  #refresh(session: Session, actor: string): boolean {
     const { outbound, handoff, secrets, log } = this.dependencies;
     const { agent, state } = session;
     const openParams = secrets.get(session.id)?.openParams;
     const origin = session.get(Entries.origin);
-    if (!agent || !origin || !openParams || needsRecovery(session) || state.turn || !canReopen(agent.abilities)) return;
-    const plan = { openParams, signIns: [], isSameEngine: true, isLaunchGiven: false };
+    if (!agent || !origin || !openParams || needsRecovery(session) || !canReopen(agent.abilities)) return false;
+    const plan = { openParams, signIns: [], isSameEngine: true, mayLoseSignIns: false };
     const job = { agent, session, origin, plan, cwd: state.cwd, actor, mayHandOff: "no" } as const;
     const refreshed = new Reopening(outbound, handoff, job).refresh().then(
       (recovered) => {
-        session.apply({ type: "signedIn" }, actor);
+        session.apply({ type: "signedIn", isBack: true }, actor);
         return recovered;
       },
       (error: unknown) => {
@@ -126,6 +157,7 @@ export class Recovery {
     this.#track(session, { agent }, refreshed).catch((error: unknown) => {
       log.warn({ sessionId: session.id, err: error }, "a session could not be reopened under its sign-in");
     });
+    return true;
   }
 
   /** Wakes a session whose queue has been let go. If that fails, the queue stays held for `no_agent`. */
@@ -181,10 +213,7 @@ export class Recovery {
 
   #checkAccount({ id }: Session, { account, launch }: Relaunch): void {
     const variables = account ? differingVariables(account, this.dependencies.launcher.environmentFor(launch)) : [];
-    if (variables.length === 0) return;
-    const problem = `session ${id} would wake under another account: ${variables.join(", ")} differed when it last ran`;
-    const wayOut = `in a shell with the former values, run: acp-runtime run --session ${id}`;
-    throw refusal("launch_required", `${problem}; ${wayOut}`, { missing: ["launch"], variables });
+    if (variables.length > 0) throw otherAccount(id, variables);
   }
 
   async #bringBack(session: Session, attempt: Attempt, options: RecoveryOptions): Promise<Recovered> {
@@ -193,14 +222,14 @@ export class Recovery {
     if (session.agent) await session.agent.gone();
     if (attempt.isStopped) throw new RecoveryStopped(session.id);
     const origin = this.#originOf(session, options);
-    const plan = planRelaunch(origin, secrets.get(session.id), options, session.state.metrics.turnsStarted);
+    const plan = planRelaunch(origin, secrets.get(session.id), options, session.state);
     this.#checkAccount(session, plan);
     const outage = committer.outageRefusal();
     if (outage) throw outage;
 
     const { caller, shared, isWake } = options;
     const agentId = options.agentId ?? agents.freeId(origin.agentId);
-    const agent = lifecycle.start(agentId, plan.launch, shared ? "" : ownerFor(caller));
+    const agent = lifecycle.start(agentId, launchFor(session, plan.launch), shared ? "" : ownerFor(caller));
     attempt.agent = agent;
     const problem = `it did not reopen the session within ${RECOVERY_DEADLINE_SECONDS} s`;
     const cancelDeadline = clock.after(RECOVERY_DEADLINE_SECONDS * 1000, () =>

@@ -1,12 +1,12 @@
 // What a recovery asks of its new agent: the sign-ins, the session itself or a handoff's successor, and the choices.
 import { Acp, type AgentAbilities, canReopen, reopenRequest } from "../../protocol/acp.js";
-import { isAuthRequired } from "../../protocol/agent-failures.js";
-import { describeAgentError, RuntimeError, refusal } from "../../protocol/errors.js";
+import { isAgentRefusal, isAuthRequired, mayLoadInstead } from "../../protocol/agent-failures.js";
+import { describeAgentError, type RuntimeError, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { ResultOf } from "../../protocol/generated/types.js";
 import { hasCredentials } from "../../protocol/sign-ins.js";
 import { EMPTY_CATALOG } from "../../runstate/catalog.js";
-import type { Origin, Relaunch } from "../../runstate/origin.js";
+import { type Origin, type Relaunch, signInRequired } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
 import type { Outbound } from "../routing/outbound.js";
@@ -21,19 +21,12 @@ interface Job {
   session: Session;
   /** What the plan was made from. */
   origin: Origin;
-  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "isLaunchGiven">;
+  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "mayLoseSignIns">;
   cwd: string;
   actor: string;
   /** `if_empty`: only for a session that was never prompted. */
   mayHandOff: "yes" | "if_empty" | "no";
 }
-
-const isAgentRefusal = (error: unknown): error is RuntimeError =>
-  error instanceof RuntimeError && error.source === "agent";
-
-/** Some agents offer both ways to reopen a session, and resume only what they still have in memory. */
-export const mayLoadInstead = (agent: Agent, method: string, error: unknown): boolean =>
-  method === Acp.resume && agent.abilities?.canLoad === true && isAgentRefusal(error) && !isAuthRequired(error);
 
 export class Reopening {
   constructor(
@@ -97,14 +90,12 @@ export class Reopening {
   }
 
   async #signIn(): Promise<void> {
-    const { signIns, isLaunchGiven } = this.job.plan;
+    const { signIns, mayLoseSignIns } = this.job.plan;
     for (const signIn of signIns) {
       const refused = await this.#attempt(signIn.method, signIn.params);
-      if (!refused || !hasCredentials(signIn) || isLaunchGiven) continue;
+      if (!refused || !hasCredentials(signIn) || mayLoseSignIns) continue;
       const problem = `the session had ${signIn.slot}, which the agent now refuses (${describeAgentError(refused)})`;
-      throw refusal("launch_required", `${problem}; pass launch to recover, and sign in again`, {
-        missing: ["launch"],
-      });
+      throw signInRequired(`${problem}; pass launch to recover, and sign in again`, [signIn.slot]);
     }
   }
 
@@ -115,7 +106,7 @@ export class Reopening {
     const params = { ...plan.openParams, cwd, sessionId: session.id };
     let { method } = reopenRequest(agent.abilities as AgentAbilities, false);
     let refused = await this.#attempt(method, params);
-    if (mayLoadInstead(agent, method, refused)) {
+    if (mayLoadInstead(agent.abilities, method, refused)) {
       method = Acp.load;
       refused = await this.#attempt(method, params);
     }
