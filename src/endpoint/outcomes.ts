@@ -4,6 +4,7 @@ import { Acp, endsSession, makesSession, sessionIdOf } from "../protocol/acp.js"
 import { ErrorCode } from "../protocol/errors.js";
 import { asObject, asString } from "../protocol/json.js";
 import { isLogout } from "../protocol/sign-ins.js";
+import type { AgentRequests } from "./agent-requests.js";
 import type { Agents } from "./agents.js";
 import type { Call, Calls } from "./calls.js";
 import { failure } from "./editor.js";
@@ -17,6 +18,7 @@ const SET_TITLE = "session/set_title";
 
 export interface OutcomeDependencies extends LabelDependencies {
   agents: Agents;
+  agentRequests: Pick<AgentRequests, "withdraw">;
   calls: Pick<Calls, "endPrompts">;
   feeds: Pick<Feeds, "get" | "open" | "delete" | "values">;
 }
@@ -68,6 +70,7 @@ export function onGranted(deps: OutcomeDependencies, call: Call, result: unknown
     if (roots !== undefined) setLabel(deps, sessionId, ROOTS, roots).catch(ignore);
   } else if (closesSession(method)) {
     feeds.delete(sessionId);
+    deps.agentRequests.withdraw((request) => request.sessionId === sessionId);
     calls.endPrompts(sessionId);
     return onClosed(deps, call, sessionId);
   } else if (method === UNARCHIVE) return setLabel(deps, sessionId, ARCHIVED, undefined).catch(unlessUnknown);

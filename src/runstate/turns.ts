@@ -44,6 +44,8 @@ export function promptSent(draft: Draft, prompt: SentPrompt, actor: string): voi
   const origin = { sequence: draft.lastSequence, actor };
   // A session that was handed off and is prompted all the same has a future of its own again.
   draft.set({ reusableDraft: false, continuedBy: null });
+  // A raw prompt may follow the load of a session that is new to the journal, and every turn is in the change log.
+  draft.set({ listed: true });
   if (!draft.state.turn) openTurn(draft, prompt, origin);
   else draft.set({ promptsBehind: [...draft.state.promptsBehind, { requestId: prompt.requestId, ...origin }] });
 }

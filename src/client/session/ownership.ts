@@ -44,16 +44,18 @@ export class Ownership {
   }
 
   /** Gives `null` unless the session is on an agent that is now ours. */
-  async takeBack(call: Call): Promise<Attachment | null> {
+  async takeBack(call: Call, isRetry = false): Promise<Attachment | null> {
     const { sessionId, actor } = this.tracker;
     try {
-      const { owner } = await call("getSession", { sessionId });
+      const { owner, agentId } = await call("getSession", { sessionId });
       this.#observe(owner);
-      return this.#isOurs ? await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner }) : null;
+      // An agent that is about to open the session has an owner that the session does not show.
+      if (!this.#isOurs || (isRetry && agentId === null)) return null;
+      return await call("attachSession", { sessionId, ifOwner: owner, owner: actor.owner });
     } catch (error) {
       if (isConnectionLost(error)) throw error;
       // The owner changed between the two calls, perhaps to this very client on a new link.
-      if (hasReason(error, "not_owner")) return this.takeBack(call);
+      if (hasReason(error, "not_owner")) return this.takeBack(call, true);
       // The session was deleted, or cannot be read, which its next call will say.
       return null;
     }

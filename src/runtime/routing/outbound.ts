@@ -1,5 +1,13 @@
 // A frame from a host, by any route, on its way to an agent.
-import { Acp, acpRequest, isAboutSession, isSlashCommand, reopensSession, sessionIdOf } from "../../protocol/acp.js";
+import {
+  Acp,
+  acpRequest,
+  endsSession,
+  isAboutSession,
+  isSlashCommand,
+  reopensSession,
+  sessionIdOf,
+} from "../../protocol/acp.js";
 import { refusal } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { RequestId } from "../../protocol/generated/types.js";
@@ -111,6 +119,7 @@ export class Outbound {
     // The window opens before the session is bound, or its queue would start at once.
     const opensWindow = causesReplay && kindOf(message) === "request";
     if (opensWindow) session.replay.open(message.id);
+    if (wasBound && endsSession(method) && kindOf(message) === "request") session.closings.add(message.id);
     // No response would tell that a notification's session does not exist.
     if (kindOf(message) === "request" || session.state.listed) this.#bindFor(agent, session, method, actor);
     else if (session.agent && !wasBound) throw sessionElsewhere(session);

@@ -105,7 +105,7 @@ export class Responses {
       else if (request.isBinding) close(session, AGENT_ACTOR);
       else this.#dropIfPhantom(agent, session, message.error);
     }
-    if (asked?.agent === agent && asked.replay.close(message.id)) asked.tick();
+    if (asked?.agent === agent && (asked.replay.close(message.id) || asked.closings.delete(message.id))) asked.tick();
     if (makesSession(method)) this.#closeUnconfirmed(agent);
     if (!failed) followSignIn(this.dependencies, agent, request);
     const error = failed ? agentError(message.error) : refused;

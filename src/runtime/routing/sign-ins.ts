@@ -43,8 +43,10 @@ export function followSignIn(
   const choosesAccount = !isLogin(method) || neededPerson || hasCredentials({ method, params });
   if (choosesAccount) agent.chosenSlots.add(slot);
   const isUndoing = isLogout(method) || method === Acp.disableProvider;
+  // An attempt to open a session may yet fail, and must then have left no mark.
+  const opening = new Set(agent.sent.all().flatMap(({ isBinding, sessionId }) => (isBinding ? sessionId : [])));
   for (const session of sessions.allOn(agent)) {
-    if (!session.state.listed) continue;
+    if (!session.state.listed || opening.has(session.id)) continue;
     const wasOnOtherAccount = isOnOtherAccount(session);
     const isWhole = rememberSignIns(secrets, agent, session, choosesAccount ? slot : undefined);
     if (isUndoing) continue;

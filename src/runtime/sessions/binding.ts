@@ -38,6 +38,7 @@ export function unbind(session: Session, departure: Departure, error: RuntimeErr
   session.parent?.subagents.delete(session);
   session.agent = session.parent = undefined;
   session.isStale = false;
+  session.closings.clear();
   session.replay.closeAll();
 }
 

@@ -51,6 +51,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   recovery: Promise<ResultOf<"recover">> | undefined;
   /** Its agent has to reopen it before its next prompt, to take up a sign-in. */
   isStale = false;
+  /** The ids of the requests to close it that its agent has yet to answer. A prompt behind one would be burnt. */
+  readonly closings = new Set<unknown>();
   /** When its agent last sent it a frame, on the monotonic clock. */
   heardAt = 0;
   /** It exists only because a host's request named it. The agent has yet to show that it knows it. */
@@ -89,7 +91,7 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
 
   context(actor: string = RUNTIME_ACTOR): Context {
     const { clock, committer, phase } = this.dependencies;
-    const isOpen = !this.replay.isOpen && !this.recovery && !this.isStale;
+    const isOpen = !this.replay.isOpen && !this.recovery && !this.isStale && this.closings.size === 0;
     const ready = this.agent?.isUsable === true && isOpen && committer.outage === undefined;
     const [now, monotonic] = [clock.now(), clock.monotonic()];
     return contextOf(this, { now, monotonic, actor, ready, quiescing: phase.isQuiescing });
