@@ -81,8 +81,9 @@ function hideInArgument(argument: string, flag: string, hide: Hide): string {
 
 /** `--headers NAME VALUE` and `--env NAME VALUE`. In `docker run`, `-e NAME` has no value, and the image may follow it. */
 function isNamedValue(args: unknown[], flag: string, name: string, argument: string): boolean {
-  if (!/^[A-Za-z][\w-]*$/.test(name) || argument.startsWith("-") || !isSecretName(name)) return false;
-  return HEADER_FLAG.test(flag) || (/^(?:-e|--env)$/.test(flag) && args[0] !== "run");
+  if (!/^[A-Za-z][\w-]*$/.test(name) || argument.startsWith("-")) return false;
+  if (HEADER_FLAG.test(flag)) return isSecretName(name) || /^x-/i.test(name);
+  return /^(?:-e|--env)$/.test(flag) && isSecretName(name) && args[0] !== "run";
 }
 
 export const hideInArguments = (args: unknown[], hide: Hide): unknown[] =>

@@ -3,7 +3,7 @@ import { type AgentAbilities, withoutClientServices } from "../protocol/acp.js";
 import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { JsonObject, Launch, ParamsOf } from "../protocol/generated/types.js";
 import { withoutRedacted } from "../protocol/redact.js";
-import type { SignIn } from "../protocol/sign-ins.js";
+import { hasCredentials, type SignIn } from "../protocol/sign-ins.js";
 import type { SessionState } from "./state.js";
 
 /** How long an agent that nobody owns may be idle, where its host has not said. */
@@ -91,7 +91,9 @@ function launchRequired(lacking: string[], missing: string[]): RuntimeError {
 }
 
 function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, given: Given, slots: string[]): void {
-  const unknown = slots.filter((slot) => !secrets?.signIns.some((known) => known.slot === slot));
+  const unknown = slots.filter(
+    (slot) => !secrets?.signIns.some((known) => known.slot === slot && hasCredentials(known)),
+  );
   const isSameEngine = (given.launch?.engine ?? origin.launch.engine) === origin.launch.engine;
   if (unknown.length > 0 && isSameEngine && isLaunchGiven(given) && !mayLoseSignIns(given)) {
     const problem = `the session had ${unknown.join(" and ")}, which the runtime no longer has`;

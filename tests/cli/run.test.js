@@ -152,3 +152,13 @@ test.runIf(hasScript)("asks on a terminal, where what was typed ahead approves n
   expect(await run.closed).toEqual([130, null]);
   expect(run.stdout).toMatch(/permission: reject_always[\s\S]*Cancelling/);
 });
+
+test("--approve all picks none among several answers", async () => {
+  const options = ["Postgres", "SQLite"].map((name) => ({ optionId: name, name, kind: "allow_once" }));
+  const request = { method: "session/request_permission", params: { toolCall: { toolCallId: "which" }, options } };
+  const result = await createSandbox().cli(["run", "--engine", "v1", "--approve", "all", script({ request })]);
+  expect(result).toMatchObject({
+    stdout: expect.stringContaining("cancelled"),
+    stderr: expect.stringContaining("a choice of answers"),
+  });
+});

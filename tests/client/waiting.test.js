@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { createSandbox, failureOf, steps, textPrompt, waitFor } from "../support/index.js";
 import { CallCutter } from "./call-cutter.js";
-import { connectClient, remote, saidIn, sidecarSession, spawnClient } from "./setup.js";
+import { askTheTest, connectClient, remote, saidIn, sidecarSession, spawnClient } from "./setup.js";
 
 async function behindGate(afterGate = [], options = {}) {
   const world = await remote();
@@ -164,4 +164,36 @@ test("a request with no session id that came while the link was down is put when
   await host.event("acpAgentRequest");
   await comeBack();
   expect(await said).toEqual(['{"result":"here"}']);
+});
+
+/** A stopped session whose agent's `initialize` takes these steps, at every start. */
+async function stoppedSession(box, onHandshake, options) {
+  box.engines.slow = box.engine({ on: { initialize: onHandshake } });
+  const client = await spawnClient(box);
+  const session = await client.startSession({ engine: "slow", cwd: box.cwd, ...options });
+  await session.prompt("first");
+  await session.stop();
+  return { client, session };
+}
+
+test("a request during a wake's handshake reaches the handler", async () => {
+  const asked = [];
+  const onRequest = ({ method }) => asked.push(method) && {};
+  const { session } = await stoppedSession(createSandbox(), [{ request: { method: "_trust" } }], { onRequest });
+  expect([(await session.prompt("second")).stopReason, asked]).toEqual(["end_turn", ["_trust", "_trust"]]);
+});
+
+test("closing a session stops the wake that an aborted prompt began", async () => {
+  const { handler, nth } = askTheTest();
+  nth(0).then(({ answer }) => answer({}));
+  const { client, session } = await stoppedSession(createSandbox(), [{ request: { method: "_trust" } }], {
+    onRequest: handler,
+  });
+  const aborter = new AbortController();
+  const turn = session.prompt("second", { signal: aborter.signal });
+  await nth(1);
+  aborter.abort();
+  await turn;
+  await session.close();
+  expect(await client.call("agents")).toEqual([]);
 });

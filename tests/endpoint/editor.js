@@ -105,9 +105,9 @@ export class Editor {
 }
 
 /** An editor on the agent of keeper.js. */
-export async function openOnKeeper(box) {
+export async function openOnKeeper(box, options) {
   box.engines.keeper = { command: process.execPath, args: [fileURLToPath(new URL("keeper.js", import.meta.url))] };
-  const editor = await Editor.open(box, 1, { engine: "keeper" });
+  const editor = await Editor.open(box, 1, { engine: "keeper", ...options });
   const ask = async (sessionId, text = "what do you know?") =>
     (await editor.call("session/prompt", { sessionId, prompt: textPrompt(text) }))._meta;
   return Object.assign(editor, {

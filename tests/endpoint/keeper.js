@@ -1,11 +1,13 @@
 // A version 1 agent with what the scripted one lacks: a sign-in in memory, models, roots, an archive and titles.
 // A prompt is answered with what the process knows. While `expired` is in its directory, the account "old" is refused.
-import { existsSync } from "node:fs";
+// The files `refuses`, `hangs` and `late` each name a method: it fails, gets no answer, or tells its history afterwards.
+import { existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 const sessions = new Map();
 const answers = new Map();
+const isNamedIn = (file, method) => existsSync(file) && readFileSync(file, "utf8") === method;
 const known = { account: "none", provider: "none" };
 
 function open(sessionId, { cwd, additionalDirectories: roots = [] }) {
@@ -26,7 +28,7 @@ const METHODS = {
       send({ id: "code", method: "elicitation/create", params });
       await new Promise((resolve) => answers.set("code", resolve));
     }
-    known.account = _meta.account;
+    known.account = _meta?.account ?? methodId;
   },
   logout: () => void Object.assign(known, { account: "none" }),
   "providers/set": ({ providerId }) => void Object.assign(known, { provider: providerId }),
@@ -50,12 +52,17 @@ const METHODS = {
 createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
   if (!method) return answers.get(id)?.();
-  if (id === undefined) return;
+  if (id === undefined || isNamedIn("hangs", method)) return;
   try {
     const isExpired = method.startsWith("session/") && known.account === "old" && existsSync("expired");
     if (isExpired) throw { code: -32000, message: "Authentication required" };
+    if (isNamedIn("refuses", method)) throw { code: -32603, message: "no" };
     if (!METHODS[method]) throw { code: -32601, message: `no method ${method}` };
     send({ id, result: (await METHODS[method](params)) ?? {} });
+    for (const sessionUpdate of isNamedIn("late", method) ? ["user_message_chunk", "agent_message_chunk"] : []) {
+      const update = { sessionUpdate, content: { type: "text", text: "long ago" } };
+      send({ method: "session/update", params: { sessionId: params.sessionId, update } });
+    }
   } catch (error) {
     send({ id, error });
   }

@@ -5,9 +5,12 @@ import { createDaemonSandbox } from "../support/daemon.js";
 import { failureOf } from "../support/index.js";
 import { openOnKeeper } from "./editor.js";
 
-async function signedIn(account) {
+const stop = async (box, sessionId) => (await box.daemonHost()).call("stopSession", { sessionId });
+const refuse = (box, method) => writeFileSync(join(box.cwd, "refuses"), method);
+
+async function signedIn(account, options) {
   const box = createDaemonSandbox();
-  const editor = await openOnKeeper(box);
+  const editor = await openOnKeeper(box, options);
   await editor.signIn(account);
   const sessionId = await editor.create();
   await editor.ask(sessionId);
@@ -73,4 +76,65 @@ test("an agent that an editor takes over whole gets its sign-in", async () => {
   await second.signIn("company");
   await second.load(sessionId);
   expect(await second.ask(sessionId)).toMatchObject({ account: "company" });
+});
+
+test("a stored session is loaded under the sign-in and the model that it had", async () => {
+  const { box, editor, sessionId } = await signedIn("company");
+  await editor.call("session/set_model", { sessionId, modelId: "large" });
+  await editor.quit();
+  await stop(box, sessionId);
+  const second = await openOnKeeper(box);
+  await second.load(sessionId);
+  expect(await second.ask(sessionId)).toMatchObject({ account: "company", model: "large" });
+  expect(await second.ask(await second.create())).toMatchObject({ account: "none" });
+});
+
+test("after the daemon's restart, a load asks for the sign-in that its session had", async () => {
+  const { box, sessionId } = await signedIn("company");
+  await box.cli(["daemon", "stop"]);
+  const second = await openOnKeeper(box);
+  expect(await failureOf(second.load(sessionId))).toMatchObject({ code: -32000 });
+  await second.signIn("company");
+  await second.load(sessionId);
+  expect(await second.ask(sessionId)).toMatchObject({ account: "company" });
+});
+
+test("an editor with other variables neither loads nor prompts a stored session, unless it switches", async () => {
+  const { box, editor, sessionId } = await signedIn("company", { env: { ACME_BASE_URL: "company" } });
+  await editor.quit();
+  await stop(box, sessionId);
+  const second = await openOnKeeper(box);
+  expect((await failureOf(second.load(sessionId))).message).toMatch(/ACME_BASE_URL.*--switch-account/);
+  expect(await failureOf(second.ask(sessionId))).toMatchObject({ data: { reason: "launch_required" } });
+  const third = await openOnKeeper(box, { args: ["--switch-account"] });
+  await third.load(sessionId);
+  expect(await third.ask(sessionId)).toMatchObject({ account: "none" });
+});
+
+test("an editor that joined gets -32000 when the session's sign-in is refused at a wake", async () => {
+  const { box, editor, sessionId } = await signedIn("company");
+  await editor.quit();
+  const second = await openOnKeeper(box);
+  await second.load(sessionId);
+  await second.crash(sessionId);
+  refuse(box, "authenticate");
+  expect(await failureOf(second.ask(sessionId))).toMatchObject({ code: -32000 });
+});
+
+test("a sign-in that is only a method's id blocks nothing when its repeat is refused", async () => {
+  const box = createDaemonSandbox();
+  const editor = await openOnKeeper(box);
+  await editor.call("authenticate", { methodId: "stored" });
+  const sessionId = await editor.create();
+  await editor.ask(sessionId);
+  await editor.crash(sessionId);
+  refuse(box, "authenticate");
+  expect([await editor.ask(sessionId), await editor.ask(await editor.create())]).toMatchObject([{}, {}]);
+});
+
+test("a logout fails if it cannot reach an open session", async () => {
+  const { box, sessionId } = await signedIn("company");
+  const second = await openOnKeeper(box);
+  await second.load(sessionId);
+  expect((await failureOf(second.call("logout", {}))).message).toContain(sessionId);
 });

@@ -1,8 +1,10 @@
 // Whoever waits gets an answer: behind another host's turn, during a wake, and when two editors act at once.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
 import { steps, waitFor } from "../support/index.js";
-import { Editor } from "./editor.js";
+import { Editor, openOnKeeper } from "./editor.js";
 
 /** The editor's prompt waits behind a phone's turn, which waits at a gate. */
 async function behindPhone(...afterGate) {
@@ -133,4 +135,60 @@ test("a question of a subagent that was never announced is put in its parent's s
   expect((await editor.got("session/request_permission")).params).toEqual({ ...params, sessionId });
   await editor.approve();
   expect(await turn).toEqual({ stopReason: "end_turn" });
+});
+
+test("a version 2 prompt that its agent refuses during a phone's turn runs after that turn", async () => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 2);
+  const [sessionId, host, gate] = [await editor.create(), await box.daemonHost(), box.gate()];
+  await host.call("deliver", { sessionId, prompt: steps(gate.step), shared: true });
+  await gate.reached();
+  const id = editor.begin(sessionId, { say: "mine" });
+  await waitFor(async () => (await host.call("queue", { sessionId })).items[0]);
+  gate.open();
+  expect(await editor.response(id)).toHaveProperty("result");
+  await editor.hears("mine");
+});
+
+test("requests to an agent that is being stopped go to the next", async () => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 2);
+  const [sessionId, host] = [await editor.create(), await box.daemonHost()];
+  await editor.turn(sessionId, { ignoreSignals: true });
+  await host.call("attachSession", { sessionId });
+  host.call("stopSession", { sessionId });
+  await host.call("ping");
+  const [turn, fresh] = await Promise.all([editor.turn(sessionId, { say: "again" }), editor.create()]);
+  expect([turn.stopReason, typeof fresh]).toEqual(["end_turn", "string"]);
+});
+
+test("a load behind one that hangs can be cancelled, and goes on once the idle stop has ended that", async () => {
+  const box = createDaemonSandbox();
+  const first = await openOnKeeper(box, { args: ["--idle-seconds", "1"] });
+  const [sessionId, host] = [await first.create(), await box.daemonHost()];
+  await first.ask(sessionId);
+  await first.crash(sessionId);
+  writeFileSync(join(box.cwd, "hangs"), "session/load");
+  first.request("session/load", { sessionId, ...first.where });
+  await waitFor(() => host.call("agentForSession", { sessionId }));
+  const second = await openOnKeeper(box);
+  const requestId = second.request("session/load", { sessionId, ...second.where });
+  await second.call("session/list", {});
+  second.send({ method: "$/cancel_request", params: { requestId } });
+  expect(await second.response(requestId)).toMatchObject({ error: { code: -32800 } });
+  rmSync(join(box.cwd, "hangs"));
+  await first.kill();
+  await second.load(sessionId);
+  expect(await second.ask(sessionId)).toMatchObject({ model: "small" });
+});
+
+test("an editor that joins is shown the history that came after a load's response", async () => {
+  const box = createDaemonSandbox();
+  writeFileSync(join(box.cwd, "late"), "session/load");
+  const first = await openOnKeeper(box);
+  await first.load("from-elsewhere");
+  await first.hears("long ago");
+  const second = await openOnKeeper(box);
+  await second.load("from-elsewhere");
+  expect(second.text).toBe("long ago");
 });

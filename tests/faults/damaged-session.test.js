@@ -4,7 +4,7 @@ import { openDatabase } from "../../src/journal/database.js";
 import { entryKey, headKey, nameKey, runKey } from "../../src/journal/keys.js";
 import { JournalReader } from "../../src/journal/reader.js";
 import { json, restingSession } from "../cli/recorded.js";
-import { createSandbox, textPrompt, waitFor } from "../support/index.js";
+import { createSandbox, failureOf, textPrompt, waitFor } from "../support/index.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const original = new Sandbox();
@@ -70,4 +70,16 @@ test.each(Object.keys(RECORDS))("a session with a damaged %s harms no other, and
   await restingSession(host, "victim", [{ say: "again" }], { unread: true });
   expect(await listed()).toEqual(["victim"]);
   expect(await json(box, "verify")).toMatchObject({ damage: [] });
+});
+
+test("a wake that meets a damaged catalog fails, and the session can be deleted", async () => {
+  const box = createSandbox();
+  cpSync(original.data, box.data, { recursive: true });
+  const database = openDatabase(box.data, { noSubdir: false });
+  database.putSync(entryKey(logs.victim, 2), Buffer.from("scribbled over"));
+  await database.close();
+  box.engines.v1 = original.engines.v1;
+  const [host, sessionId] = [await box.runtime(), "victim"];
+  expect(await failureOf(host.call("recover", { sessionId }))).toMatchObject({ data: { reason: "journal_damaged" } });
+  expect(await host.call("deleteSession", { sessionId })).toBe(null);
 });

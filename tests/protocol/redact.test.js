@@ -86,3 +86,21 @@ test("very long arguments are read to their end", () => {
   );
   expect(JSON.stringify(redact(opening({ mcpServers: serversWith(args) })).message)).not.toContain("SECRET");
 });
+
+const KEY = "sk-0123456789abcdefghij";
+
+test.each([
+  [{ mcpServers: [{ args: ["--headers", "X-API-Key", "hunter2"] }] }],
+  [{ mcpServers: [{ args: ["--env", "API_KEY", "hunter2"] }] }],
+  [{ mcpServers: [{ args: ["--api-keys", "hunter2"] }] }],
+  [{ mcpServers: [{ url: `https://example.test/${KEY}/sse`, args: [`https://example.test/${KEY}`] }] }],
+  [{ _meta: { config: { http_headers: { Authorization: "hunter2" } } } }],
+  [{ _meta: { options: { settings: JSON.stringify({ env: { TOKEN: "hunter2" } }) } } }],
+])("the secret in %j is taken out", (params) => {
+  expect(JSON.stringify(redact({ method: "session/new", params }).message)).not.toMatch(/hunter2|sk-0/);
+});
+
+test("the image behind docker's -e NAME is no secret", () => {
+  const args = ["run", "-i", "-e", "API_TOKEN", "acme/server"];
+  expect(redact({ method: "session/new", params: { mcpServers: [{ args }] } })).toBeUndefined();
+});

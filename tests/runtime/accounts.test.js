@@ -133,6 +133,79 @@ test("an agent that can close a session opens it anew after a late sign-in, befo
   expect(await turn).toMatchObject({ stopReason: "end_turn" });
 });
 
+/** A session that had a gateway's sign-in, open on a version 2 agent that has none. */
+async function withoutItsSignIn() {
+  const former = await shared.puppet(2);
+  await accept(former, "auth/login", GATEWAY);
+  await former.beginTurn();
+  await former.call("deliver", { prompt: textPrompt("for the company") });
+  await former.die();
+  const agent = await shared.successor(former);
+  const resumed = agent.call("sessionResume");
+  await agent.serve("session/resume", {});
+  await resumed;
+  return agent;
+}
+
+test("neither a refused prompt nor a bare method id makes up for a lost sign-in", async () => {
+  const agent = await withoutItsSignIn();
+  const { id, ended } = await agent.prompted();
+  agent.write(failure(id, -32000));
+  await expect(ended).rejects.toMatchObject({ code: -32000 });
+  await accept(agent, "auth/login", { methodId: "personal" });
+  expect([(await agent.call("queue")).heldBecause, agent.sent("session/close")]).toEqual(["sign_in", []]);
+  await agent.call("stop");
+  await refused(agent.call("deliver", { prompt: textPrompt("more") }), "launch_required");
+});
+
+test("a sign-in during a turn reopens the session after it, and before the next prompt", async () => {
+  const agent = await withoutItsSignIn();
+  const turn = await agent.beginTurn();
+  await agent.call("deliver", { prompt: textPrompt("newer") });
+  expect((await agent.call("queue")).items.map(({ passesHold }) => passesHold)).toEqual([undefined, true]);
+  await accept(agent, "auth/login", GATEWAY);
+  await turn.finish();
+  await agent.serve("session/close", {});
+  expect(agent.sent("session/prompt").length).toBe(1);
+  await agent.serve("session/resume", {});
+  expect(textsOf(await agent.nextTurn())).toEqual(["for the company"]);
+});
+
+test("a phone's delivery does not ride on a recovery that lacks the sign-in", async () => {
+  const rig = await ownRig();
+  const agent = await prompted(rig, ["authenticate", GATEWAY]);
+  await rig.restart("SIGKILL", agent);
+  const recovery = agent.call("recover", { launch: {} });
+  const receipt = refused(agent.call("deliver", { prompt: textPrompt("phone"), shared: true }), "launch_required");
+  await agent.serve("session/resume", {});
+  await Promise.all([recovery, receipt]);
+  expect(agent.sent("session/prompt").length).toBe(1);
+});
+
+test("a queue is held when its session is relaunched without the variables that it had", async () => {
+  const rig = await ownRig();
+  const agent = await rig.puppet(1, { launch: { env: { ACME_API_KEY: "company" } } });
+  await agent.beginTurn();
+  await agent.call("deliver", { prompt: textPrompt("for the company") });
+  await rig.restart("SIGKILL", agent);
+  const recovery = agent.call("recover", { launch: { idleTimeoutSeconds: 600 } });
+  await agent.serve("session/resume", {});
+  await recovery;
+  expect((await agent.call("queue")).heldBecause).toBe("sign_in");
+});
+
+test("a load that fails leaves the session the sign-in that it had", async () => {
+  const former = await prompted(shared, ["authenticate", GATEWAY]);
+  await former.call("stop");
+  const other = await shared.successor(former);
+  const resumed = other.call("sessionResume").catch(() => {});
+  const { id } = await other.next("session/resume");
+  await accept(other, "authenticate", { methodId: "gateway", _meta: { token: "another" } });
+  other.write(failure(id, -32000));
+  await resumed;
+  expect(await wake(former, "authenticate", "session/resume")).toEqual([GATEWAY, "session/resume"]);
+});
+
 test("a host that loads the session on an agent without its sign-in does not start its queue", async () => {
   const former = await prompted(shared, ["providers/set", PROVIDER]);
   await former.beginTurn();
@@ -276,4 +349,14 @@ test("a session follows its project to a new directory, but only if the old one 
   expect([await cwdAfter(other), await cwdAfter(before)]).toEqual([join(before, "web"), join(before, "web")]);
   renameSync(before, after);
   expect(await cwdAfter(after)).toBe(join(after, "web"));
+});
+
+test("a session that was loaded where its project now is wakes there", async () => {
+  const [before, after] = [shared.box.mkdir("old-place"), join(shared.box.dir, "new-place")];
+  const session = await shared.host.startSession("v1", { launch: { cwd: before, pinAccount: {} }, cwd: before });
+  await shared.host.prompt(session, { say: "a" });
+  renameSync(before, after);
+  await shared.host.call("sessionResume", { ...session, cwd: after });
+  await shared.host.call("stop", session);
+  expect(await shared.host.call("recover", session)).toMatchObject({ mode: "native" });
 });

@@ -26,6 +26,7 @@ test.each([
     "usage_limit",
   ],
   ["a missing sign-in", { code: -32000, message: "Sign in" }, "sign_in"],
+  ["a file named so", { code: -32603, message: "ENOENT: src/quota.ts" }, null],
   ["any other error", { code: -32603, message: "the context is too long" }, null],
 ])("after %s, the queue's hold is %s", async (_, error, heldBecause) => {
   const agent = await failedWith(error);
@@ -128,4 +129,39 @@ test("a handoff's transcript goes out until a turn has not failed", async () => 
   const second = await agent.beginTurn();
   await second.finish();
   expect([first, second, await agent.prompted()].map((prompt) => textsOf(prompt).length)).toEqual([2, 2, 1]);
+});
+
+test("notes that a refused prompt gives back keep out no prompt that would release the hold", async () => {
+  const agent = await rig.puppet();
+  await Promise.all(range(100).map((index) => deliver(agent, `note ${index}`, { mode: "passive" })));
+  await deliver(agent, "one");
+  const { id } = await agent.nextTurn();
+  await deliver(agent, "two");
+  await agent.tell({ id, error: QUOTA });
+  await deliver(agent, "three");
+  expect(textsOf(await agent.nextTurn()).at(-1)).toBe("two");
+});
+
+test("a handoff to another engine leaves the old one's quota behind, and is not repeated to a third", async () => {
+  const agent = await failedWith(QUOTA);
+  await agent.call("stop");
+  const handOff = (engine) => agent.call("recover", { agentId: undefined, handoff: true, launch: { engine } });
+  const { sessionId } = await handOff("v1");
+  await rig.host.reach(sessionId, "done");
+  expect(await rig.host.call("queue", { sessionId })).toMatchObject({ heldBecause: null, items: [] });
+  await refused(handOff("v2"), "session_elsewhere");
+});
+
+test.each([true, false])("no delivery goes out behind a close (granted: %s)", async (isGranted) => {
+  const agent = await rig.puppet();
+  const turn = await agent.beginTurn();
+  await deliver(agent, "next");
+  agent.call("acpRequest", { method: "session/close", params: { sessionId: agent.sessionId } }).catch(() => {});
+  const { id } = await agent.next("session/close");
+  await turn.finish({ stopReason: "cancelled" });
+  expect(agent.sent("session/prompt").length).toBe(1);
+  await agent.tell(isGranted ? { id, result: {} } : failure(id, -32603));
+  expect(await agent.details()).toMatchObject(
+    isGranted ? { agentId: null, queued: 1 } : { state: "running", queued: 0 },
+  );
 });

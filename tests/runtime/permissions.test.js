@@ -69,6 +69,9 @@ test.each([
     about({ kind: "other", rawInput: { command: "rm", args: ["-rf", "a"] } }),
     "reject_once",
   ],
+  ["as a program by other names", running({ rawInput: { program: "rm", arguments: ["-rf", "a"] } }), "reject_once"],
+  ["nowhere, under another tool's name", running({ title: "run_terminal_cmd" }), "ask"],
+  ["nowhere, with only its settings", running({ title: "Bash", rawInput: { cwd: "/a", timeout: 5 } }), "ask"],
   ["in the request's own title", { ...running(), title: "Run rm -rf a?" }, "reject_once"],
   ["in its content", running({ content: text("rm -rf a") }), "ask"],
   ["in a file that is to be written", about({ kind: "edit", title: "Edit", rawInput: { text: "rm -rf a" } }), "ask"],
@@ -87,6 +90,20 @@ test("a deny rule sees an input that only an earlier update gave, also under an 
   expect(await outcome(GUARDED, request, end, begin("ls"))).toBe("allow_once");
   expect(await outcome({ ...GUARDED, deny: [{ title: "a rule newer than that input" }] }, request)).toBe("ask");
   expect(await outcome(GUARDED, request, end, begin("rm -rf b"))).toBe("reject_once");
+});
+
+const announced = (id, details) => toolCall(id, { kind: "execute", title: "Clean up", ...details });
+const withCommand = (id, command) => announced(id, { rawInput: { command } });
+
+test.each([
+  ["later content", [announced("a"), toolUpdate("a", { content: text("rm -rf a") })], "ask"],
+  ["_meta", [announced("b", { _meta: { command: "rm -rf a" } })], "reject_once"],
+  ["output", [withCommand("c", "ls"), toolUpdate("c", { content: text("rm -rf a") })], "allow_once"],
+  ["an open call whose id is used again", [withCommand("d", "rm -rf a"), withCommand("d", "ls")], "allow_once"],
+  ["a call told again without its input", [withCommand("e", "rm -rf a"), announced("e")], "reject_once"],
+  ["none, under a harmless call's id", [withCommand("f", "ls"), announced("f", { title: "Bash" })], "ask"],
+])("a deny rule, and a command in %s", async (_, updates, expected) => {
+  expect(await outcome(GUARDED, about({ toolCallId: updates[0].toolCallId }), ...updates)).toBe(expected);
 });
 
 test("a rule by kind asks about a call of no kind, and no rule answers a question with several answers", async () => {
@@ -133,4 +150,10 @@ test("a title in allow, and a malformed rule, are refused, and the rules stay", 
   await invalid(configure({ allow: [{ knid: "read" }] }), "knid");
   await invalid(configure({ deny: "all" }), "deny");
   expect((await agent.details()).permissions).toEqual({ deny: EDIT });
+});
+
+test("a person is asked about a call that too many later ones have pushed out", async () => {
+  const later = Array.from({ length: 256 }, (_, index) => toolCall(`later-${index}`, { kind: "read" }));
+  const request = about({ toolCallId: "first", kind: "execute", title: "Clean up" });
+  expect(await outcome(GUARDED, request, withCommand("first", "rm -rf a"), ...later)).toBe("ask");
 });

@@ -76,6 +76,34 @@ test("a new session under a stored id is refused if it would take anything over"
   expect(await old.details()).toEqual(before);
 });
 
+test("a new session that goes on in a stored one's log inherits no title, interruption, cost or receipt", async () => {
+  const old = await rig.puppet();
+  const first = { prompt: textPrompt("go"), deliveryId: "1" };
+  await old.call("deliver", first);
+  await old.nextTurn();
+  await old.tell(cost(5), { sessionUpdate: "session_info_update", title: "Old" });
+  await old.die();
+  const agent = await rig.successor(old);
+  const opened = agent.call("sessionNew");
+  await agent.serve("session/new", { sessionId: old.sessionId });
+  await opened;
+  expect(await agent.details()).toMatchObject({ state: "idle", title: "", interruption: null, usage: { cost: null } });
+  expect(await agent.call("deliver", first)).toEqual({ deliveryId: "1", turnState: "started" });
+});
+
+test("a prompt behind the load of a session that is new to the journal has its turn in the change log", async () => {
+  const [agent, sessionId] = [await rig.puppet(), "from-elsewhere"];
+  const { changeCursor: after } = await rig.host.call("listSessions");
+  for (const method of ["session/load", "session/prompt"]) {
+    await agent.call("send", { line: JSON.stringify({ id: method, method, params: { sessionId, prompt: [] } }) });
+  }
+  const { changes } = await rig.host.call("changes", { after, kinds: ["sessionCreated", "turnStarted"] });
+  expect(changes).toMatchObject([
+    { kind: "sessionCreated", sessionId },
+    { kind: "turnStarted", turn: 1 },
+  ]);
+});
+
 test("an id that the agent does not know leaves no session", async () => {
   const agent = await rig.bare();
   await agent.call("cancel");

@@ -91,3 +91,19 @@ test.each([
     (await agent.journal()).find((frame) => messageOf(frame).params?.update?.content?.text === text).replay === true;
   expect([await replayOf("said"), await replayOf("new")]).toEqual([isReplay, false]);
 });
+
+test("a delivery behind a stopped wake takes the session that a host has opened meanwhile", async () => {
+  const former = await rig.puppet();
+  const signedIn = former.call("acpRequest", { method: "authenticate", params: { methodId: "a" } });
+  await former.serve("authenticate", {});
+  await Promise.all([signedIn, former.runTurn()]);
+  await former.call("stop");
+  const other = await rig.successor(former);
+  await other.call("initialize");
+  const doomed = refused(deliver(former, "one"), "agent_exited");
+  await former.next("authenticate");
+  const calls = [former.call("stopSession"), deliver(former, "two"), other.call("sessionResume")];
+  await other.serve("session/resume", {});
+  await Promise.all([doomed, ...calls]);
+  expect(textsOf(await other.nextTurn())).toEqual(["two"]);
+});

@@ -1,5 +1,6 @@
 // Which sign-in each session has, going by the committed frames alone.
 import assert from "node:assert/strict";
+import { findSession } from "../../src/store/sessions.js";
 import { namesIn } from "./prompts.js";
 
 export const SIGN_INS = ["authenticate", "auth/login", "providers/set"];
@@ -69,6 +70,8 @@ export class Accounts {
    */
   onCall(method, params) {
     if (method === "deliver") this.#sentInLife.set(namesIn(params.prompt)[0], this.world.life);
+    const { continuedBy } = (method === "recover" && findSession(this.world.journal, params.sessionId)?.state) || {};
+    if (continuedBy) this.onCall(method, { ...params, sessionId: continuedBy });
     const session = this.#sessions.get(params.sessionId);
     if (!session || session.life === this.world.life) return;
     if (method === "recover" && params.launch) session.isRelaunched = true;

@@ -54,7 +54,7 @@ function queuedPrompts(world) {
   for (const { sessionId, queue, agentId } of statesOf(world)) {
     const { items = [], paused, heldBecause } = (queue.length > 0 && world.read("queue", { sessionId })) || {};
     const isHeld = heldBecause === "usage_limit" || heldBecause === "sign_in";
-    const mayWait = !world.isQuiescing && (isHeld || (paused && heldBecause !== "budget"));
+    const mayWait = !world.isQuiescing && (isHeld || (paused && agentId !== null && heldBecause !== "budget"));
     const why = JSON.stringify({ sessionId, agentId, paused, heldBecause, isQuiescing: world.isQuiescing });
     for (const { prompt } of items) queued.set(namesIn(prompt)[0], { mayWait, why });
   }

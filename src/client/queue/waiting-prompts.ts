@@ -135,10 +135,8 @@ export class WaitingPrompts {
     const itemOf = (waiter: Waiter) => items.find(({ deliveryId }) => deliveryId === waiter.deliveryId);
     for (const waiter of waiters.filter((one) => !itemOf(one))) await this.#onGone(waiter, detail);
     const queued = waiters.filter((waiter) => itemOf(waiter) && this.#waiters.has(waiter));
-    // Releasing a paused queue wakes its session.
-    const hold = paused && heldBecause === "no_agent" ? null : heldBecause;
     const held = queued.filter((waiter) => !itemOf(waiter)?.passesHold);
-    if (hold) await this.#fail(held, holdError(sessionId, hold));
+    if (heldBecause) await this.#fail(held, holdError(sessionId, heldBecause));
     const left = queued.filter((waiter) => this.#waiters.has(waiter));
     if (quiescing) await this.#fail(left, quiescingError());
     else if (paused && !isInTurn(detail)) for (const waiter of left) waiter.onPaused?.();

@@ -145,6 +145,7 @@ export class Outbound {
         `session ${session.id} is not open on agent ${agent.id}; recover or load it first`,
       );
     }
+    if (method === Acp.prompt) checkAccount(agent, session);
     if (reopensSession(method)) bind(agent, session, { listed: false, actor });
     else if (method === Acp.prompt || !(listed || isAbout)) {
       bind(agent, session, { listed: true, actor });

@@ -223,13 +223,14 @@ export class Recovery implements CommitListener {
     if (attempt.isStopped) throw new RecoveryStopped(session.id);
     const origin = this.#originOf(session, options);
     const plan = planRelaunch(origin, secrets.get(session.id), options, session.state);
+    plan.launch = launchFor(session, plan.launch);
     this.#checkAccount(session, plan);
     const outage = committer.outageRefusal();
     if (outage) throw outage;
 
     const { caller, shared, isWake } = options;
     const agentId = options.agentId ?? agents.freeId(origin.agentId);
-    const agent = lifecycle.start(agentId, launchFor(session, plan.launch), shared ? "" : ownerFor(caller));
+    const agent = lifecycle.start(agentId, plan.launch, shared ? "" : ownerFor(caller));
     attempt.agent = agent;
     const problem = `it did not reopen the session within ${RECOVERY_DEADLINE_SECONDS} s`;
     const cancelDeadline = clock.after(RECOVERY_DEADLINE_SECONDS * 1000, () =>
