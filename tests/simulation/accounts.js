@@ -23,6 +23,8 @@ export class Accounts {
   #confirmed = new Map();
   /** By request that opens a session: who sent it. */
   #actors = new Map();
+  /** By session: the agent that it has been asked to open on, until it leaves that. */
+  #lastOpening = new Map();
   /** By delivery. */
   #sentInLife = new Map();
 
@@ -33,6 +35,7 @@ export class Accounts {
   onFrame({ frame, message, agentId, sessionId, answers }) {
     const request = `${agentId} ${message.id}`;
     if (frame.direction === "out" && OPENINGS.includes(message.method)) this.#actors.set(request, frame.actor);
+    if (frame.direction === "out" && OPENINGS.includes(message.method)) this.#lastOpening.set(sessionId, agentId);
     if (!answers || !message.result?._meta) return;
     const process = this.world.processes.get(message.result._meta.process);
     if (SIGN_INS.includes(answers.method)) this.#onSignedIn(process, process.accounts[message.result._meta.signIn]);
@@ -83,6 +86,16 @@ export class Accounts {
     const session = this.#sessions.get(sessionId);
     const isThere = session?.process === process && session.isOpen;
     if (!isThere && !String(id).startsWith("delivery:")) this.#sessions.delete(sessionId);
+  }
+
+  /** So does a `prompt` call that has to wait there. A load or a resume would have been seen first. */
+  onBound(sessionId, agentId) {
+    if (agentId === null) this.#lastOpening.delete(sessionId);
+    const isPromptedThere = ({ method, params }) =>
+      method === "prompt" && params.sessionId === sessionId && params.agentId === agentId;
+    if ([...this.world.unanswered].some(isPromptedThere) && this.#lastOpening.get(sessionId) !== agentId) {
+      this.#sessions.delete(sessionId);
+    }
   }
 
   onPromptRead(process, { sessionId, prompt }) {

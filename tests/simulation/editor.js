@@ -45,7 +45,7 @@ export class Editor {
       done();
     };
     const unattended = { refuseClientRequests: true, idleTimeoutSeconds: 10 };
-    const launch = { ...anyLaunch(this.random), engine, cwd: "/", unattended };
+    const launch = { ...anyLaunch(this.random), engine, cwd: "/", unattended, pinAccount: {} };
     const streams = { input: this.#input, output: new Writable({ write }), signal: this.#leaving.signal };
     world.tell(`${this.name} starts with ${JSON.stringify(launch)}`);
     const client = await connect(world, this, { reconnect: false }).catch(() => undefined);

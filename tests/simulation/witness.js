@@ -112,7 +112,9 @@ export class Witness {
     if (cause) this.count(`${method} ${cause}`);
     assert.notEqual(stopReason, LAST_GASP, `a turn of ${sessionId} that a dead launcher cut short is no interruption`);
     const { continues } = (mode === "handoff" && findSession(this.world.journal, sessionId)?.state) || {};
-    if (continues) this.world.accounts.onHandedOff(continues, sessionId);
+    if (!continues) return;
+    this.world.accounts.onHandedOff(continues, sessionId);
+    this.world.budgets.forget(sessionId);
   }
 
   onRunState(row) {
@@ -125,6 +127,7 @@ export class Witness {
       this.owners.set(sessionId, [...(this.owners.get(sessionId) ?? []), { owner, engine, at: this.world.stepCount }]);
     }
     if (!before) return;
+    if (before.agentId !== agentId) this.world.accounts.onBound(sessionId, agentId);
     const hasChanged = before.state !== row.state || before.interruption !== row.interruption;
     assert.ok(row.version >= before.version + (hasChanged ? 1 : 0), `the version of ${row.sessionId} did not keep up`);
   }

@@ -148,8 +148,8 @@ export class World {
     this.budgets.onRestart();
     this.witness.delivering.clear();
     const launcher = {
-      launch: ({ engine }, events) => {
-        const agent = new SimulatedAgent(this, engine, events);
+      launch: ({ engine, env }, events) => {
+        const agent = Object.assign(new SimulatedAgent(this, engine, events), { env: { ...env } });
         this.agents.push(agent);
         this.processes.set(agent.name, agent);
         return agent;
