@@ -17,7 +17,10 @@ const MAX_TAKEOVERS = 100;
 const isEmpty = (session: RunState): boolean => session.reusableDraft && session.queued === 0 && !isInTurn(session);
 
 /** The agent was gone, or going, before it got the request. */
-export const wasNotSent = (error: unknown): boolean => asObject(asObject(error).data).sent === false;
+export const wasNotSent = (error: unknown): boolean => {
+  const { reason, sent } = asObject(asObject(error).data);
+  return reason === "agent_exited" && sent === false;
+};
 
 export class Agents {
   /** The ids of the agents that this endpoint owns, as of the latest event. */
@@ -37,8 +40,6 @@ export class Agents {
   constructor(
     private readonly client: Client,
     readonly launch: Launch,
-    /** A stored session may go on under this editor's account, whichever it had. */
-    readonly switchesAccount = false,
   ) {}
 
   /**

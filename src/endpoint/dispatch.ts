@@ -1,5 +1,4 @@
 // Reads each line from the editor, and decides who deals with it.
-import { once } from "node:events";
 import { ignore } from "../client/link/transport.js";
 import { Acp, acpResult, reopensSession, sessionIdOf } from "../protocol/acp.js";
 import { AcpErrorCode, invalidParams } from "../protocol/errors.js";
@@ -89,7 +88,7 @@ export class Dispatcher {
       if (signal.aborted) return;
       pending.state = "underWay";
       const served = this.#serve(pending);
-      return served && Promise.race([served, once(signal, "abort").then(ignore)]);
+      return served && Promise.race([served, pending.calledOff]);
     };
     this.#run(queue, serve, (error) => (wasNotSent(error) && pending.retry()) || this.deps.editor.fail(id, error));
     this.queues.run(queue, () => void (this.#pending.get(id) === pending && this.#pending.delete(id)));

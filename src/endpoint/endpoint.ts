@@ -24,7 +24,6 @@ const LOOK_EVERY_MS = 20;
 
 export interface EndpointOptions {
   launch: Launch;
-  switchAccount?: boolean | undefined;
   input: Readable;
   output: Writable;
   /** What makes our command line run the engine itself, for a sign-in in a terminal. */
@@ -47,13 +46,9 @@ interface Parts {
 }
 
 /** Each part uses only the parts made before it. The one way back is a feed's `onFrame`. */
-function assemble(
-  client: Client,
-  { launch, switchAccount, output }: EndpointOptions,
-  onFault: Parts["onFault"],
-): Parts {
+function assemble(client: Client, { launch, output }: EndpointOptions, onFault: Parts["onFault"]): Parts {
   const editor = new Editor(output);
-  const agents = new Agents(client, launch, switchAccount);
+  const agents = new Agents(client, launch);
   const feeds = new Feeds({ client, editor, onFault, onFrame: (feed, frame) => relay(parts, feed, frame) });
   const calls = new Calls({ client, agents, feeds });
   const agentRequests = new AgentRequests({ client, editor, agents, calls, feeds });

@@ -78,7 +78,7 @@ function sendPrompt(
 ): void {
   const { calls, agentRequests } = deps;
   const { sessionId } = feed;
-  const own = calls.where((call) => call.sessionId === sessionId && call.method === Acp.prompt);
+  const own = calls.where(isPromptOf(sessionId));
   const isBehindOthers = feed.hasForeignTurn || own.some(([, call]) => call.waiter);
   // What a second prompt does to the editor's own turn is the agent's business.
   if (!isBehindOthers && (own.length > 0 || !fitsDelivery(request.params))) {
@@ -163,7 +163,7 @@ function pass(deps: ForwardDependencies, pending: Pending): Promise<void> | void
     const agentId = atHand ?? (await findAgent(deps, request));
     return needsAccount ? agents.signedIn(agentId) : agentId;
   };
-  // A close does not call off a new title, say, which needs no open session.
+  // A new title, say, needs no open session, so a close behind it is no reason to call it off.
   const prepared = isAboutSession(method) ? prepare() : pending.waitFor(prepare());
   return prepared.then((agentId) => send(deps, agentId, pending));
 }

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { ignore } from "../client/link/transport.js";
 import type { EditorRequest } from "./calls.js";
 
 /** An editor's request that the endpoint has yet to pass on or answer. */
@@ -8,6 +10,8 @@ export class Pending {
   /** Aborted once it has been called off, and answered so. */
   readonly signal = this.#closer.signal;
 
+  readonly calledOff = once(this.signal, "abort").then(ignore);
+
   /** `retry` serves it once more, unless it has been served twice, and says whether it does. */
   constructor(
     readonly request: EditorRequest,
@@ -15,13 +19,13 @@ export class Pending {
     readonly retry: () => boolean,
   ) {}
 
-  /** Waits for something that may never come, such as an agent's wake. Throws if it was called off meanwhile. */
+  /** Waits for something that may never come, such as an agent's wake. Throws as soon as it is called off. */
   async waitFor<Result>(work: Promise<Result>): Promise<Result> {
     this.state = "waiting";
-    const result = await work;
+    const result = await Promise.race([work, this.calledOff]);
     this.signal.throwIfAborted();
     this.state = "underWay";
-    return result;
+    return result as Result;
   }
 
   callOff(): void {

@@ -55,7 +55,7 @@ function relayOutbound(deps: RelayDependencies, feed: Feed, message: JsonObject)
   if (!isOurs) showPrompt(deps, feed.sessionId, message);
   if (method !== Acp.prompt) return;
   calls.onBegun(message.id, feed.agentId, feed.hasForeignTurn);
-  feed.hasForeignTurn = !isOurs;
+  feed.hasForeignTurn ||= !isOurs;
   feed.isWorking = true;
   if (isFromEditor(message.id)) feed.isDriving = isOurs;
 }

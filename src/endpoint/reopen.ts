@@ -7,6 +7,7 @@ import { AcpErrorCode, ErrorCode, invalidParams, refusal } from "../protocol/err
 import type { ErrorReason, JsonObject, RunState, SessionDetail } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
+import { forEditor, lackingSignIns } from "./account-refusals.js";
 import { type Agents, wasNotSent } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
 import { realDirectory } from "./directories.js";
@@ -15,9 +16,9 @@ import type { Feeds } from "./feeds.js";
 import { type JoinDependencies, join } from "./join.js";
 import { ROOTS, rootsLabelFor, setLabel } from "./labels.js";
 import type { Pending } from "./pending.js";
-import { whenOpened } from "./reopening.js";
 import { despiteRaces, revive } from "./revive.js";
 import { isOtherVersion, otherVersion, vacate } from "./versions.js";
+import { whenOpened } from "./when-opened.js";
 
 export interface ReopenDependencies extends JoinDependencies {
   agents: Agents;
@@ -133,15 +134,16 @@ async function reopenLive(deps: ReopenDependencies, pending: Pending, detail: Se
   await join(deps, request, await client.call("getSession", { sessionId }));
 }
 
-/** The home agent lacks what chose the session's account. A recovery gives a process of its own what the runtime still knows. */
+/** The home agent lacks the session's sign-in. A recovery repeats that on another, if the runtime still knows it. */
 async function recoverAndJoin(deps: ReopenDependencies, pending: Pending, detail: SessionDetail): Promise<void> {
-  const { client, feeds } = deps;
+  const { client, agents, feeds } = deps;
   const { sessionId, lastSequence } = detail;
   const feed = Object.assign(feeds.open(sessionId, null, lastSequence), {
     openParams: asObject(pending.request.params),
   });
   try {
-    await pending.waitFor(revive(deps, feed));
+    const agentId = await pending.waitFor(revive(deps, feed));
+    if (agents.isOurs(agentId)) agents.signIns.adopt(agentId);
   } catch (error) {
     if (feeds.get(sessionId) === feed) feeds.delete(sessionId);
     throw error;
@@ -150,14 +152,17 @@ async function recoverAndJoin(deps: ReopenDependencies, pending: Pending, detail
 }
 
 export async function reopen(deps: ReopenDependencies, pending: Pending): Promise<void> {
-  const sessionId = sessionIdOf(pending.request.params);
+  const { params } = pending.request;
+  const sessionId = sessionIdOf(params);
   if (sessionId === undefined) throw invalidParams("sessionId must be a string");
   await despiteRaces(async () => {
     const detail = await pending.waitFor(lookUp(deps, sessionId, pending.signal));
     if (detail?.agentId && !isOtherVersion(deps, detail)) return reopenLive(deps, pending, detail);
     if (detail?.agentId) await vacate(deps, detail);
     await reopenOnAgent(deps, pending, sessionId, detail).catch((error: unknown) => {
-      if (!detail || !hasReason(error, "launch_required")) throw error;
+      // A recovery would keep the session's ACP version and its roots.
+      const isAlike = detail && !isOtherVersion(deps, detail) && rootsLabelFor(params) === detail.labels[ROOTS];
+      if (!isAlike || lackingSignIns(error).length === 0) throw forEditor(error);
       return recoverAndJoin(deps, pending, detail);
     });
   });

@@ -3,18 +3,18 @@ import { setTimeout as delay } from "node:timers/promises";
 import { hasReason, ignore } from "../client/link/transport.js";
 import { Acp, canReopen, reopenRequest } from "../protocol/acp.js";
 import { mayLoadInstead } from "../protocol/agent-failures.js";
-import { AcpErrorCode, agentError, ErrorCode, handedOff, refusal } from "../protocol/errors.js";
+import { ErrorCode, handedOff, refusal } from "../protocol/errors.js";
 import type { JsonObject, ResultOf, SessionDetail } from "../protocol/generated/types.js";
-import { asArray, asObject, asString } from "../protocol/json.js";
-import { LOGIN_SLOT } from "../protocol/sign-ins.js";
+import { asObject, asString } from "../protocol/json.js";
+import { forEditor, lackingSignIns } from "./account-refusals.js";
 import type { Agents } from "./agents.js";
 import { presentPlace } from "./directories.js";
 import { failure, isSignInRequired } from "./editor.js";
 import type { Feed } from "./feed.js";
 import type { Feeds } from "./feeds.js";
 import { type HistoryDependencies, replayHistory } from "./history.js";
-import { whenOpened } from "./reopening.js";
 import { isOtherVersion, otherVersion } from "./versions.js";
+import { whenOpened } from "./when-opened.js";
 
 const RETRY_MS = 50;
 /** How often to begin again when another host has opened the session in the same moment. */
@@ -35,21 +35,6 @@ export async function despiteRaces<Result>(open: () => Promise<Result>): Promise
       await delay(RETRY_MS * 4 ** Math.min(races, 2));
     }
   }
-}
-
-/** The runtime's refusal to change a session's account, with the ways out that an editor has. */
-function forEditor(error: unknown): unknown {
-  if (!hasReason(error, "launch_required")) return error;
-  const { variables, signIns } = asObject(asObject(error).data);
-  const wayOut = "or start `acp-runtime acp` with --switch-account";
-  if (asArray(signIns).includes(LOGIN_SLOT)) {
-    const message = `Authentication required: this session had a sign-in; sign in again, ${wayOut}`;
-    return agentError({ code: AcpErrorCode.authRequired, message });
-  }
-  if (!variables && !signIns) return error;
-  const problem = variables ? `other values of ${asArray(variables).join(", ")}` : asArray(signIns).join(" and ");
-  const message = `this session last ran with ${problem}; set the same here, ${wayOut}`;
-  return refusal("launch_required", message, asObject(asObject(error).data));
 }
 
 /** The requests that give a new process the mode, model and options that the session has now. */
@@ -83,12 +68,7 @@ async function reopenAtHome(deps: ReviveDependencies, feed: Feed, detail: Sessio
   return agentId;
 }
 
-async function recover(
-  deps: ReviveDependencies,
-  feed: Feed,
-  isFound: boolean,
-  switchAccount = false,
-): Promise<ResultOf<"recover">> {
+async function recover(deps: ReviveDependencies, feed: Feed, isFound: boolean): Promise<ResultOf<"recover">> {
   const { client, agents } = deps;
   const { sessionId, account } = feed;
   const agentId = agents.newId();
@@ -102,15 +82,13 @@ async function recover(
       agentId,
       launch,
       handshake: agents.handshakeParams,
-      switchAccount,
       mcpServers: feed.openParams.mcpServers as JsonObject[] | undefined,
     });
-    if ((account || switchAccount) && recovered.agentId === agentId)
-      agents.signIns.adopt(agentId, switchAccount ? undefined : account);
+    if (account && recovered.agentId === agentId) agents.signIns.adopt(agentId, account);
     return recovered;
   } catch (error) {
     // The sign-in that the editor makes next is meant for this session.
-    if (isSignInRequired(forEditor(error))) feed.account ??= new Map();
+    if (isSignInRequired(error) || lackingSignIns(error).length > 0) feed.account ??= new Map();
     throw error;
   } finally {
     feed.wakingAgentId = undefined;
@@ -131,7 +109,7 @@ async function discardEmpty(
   for (const sessionId of [made.sessionId, old]) await client.call("deleteSession", { sessionId });
 }
 
-async function bringBack(deps: ReviveDependencies, feed: Feed, switchAccount = false): Promise<string> {
+async function bringBack(deps: ReviveDependencies, feed: Feed): Promise<string> {
   const { client, agents, feeds } = deps;
   const { sessionId, account } = feed;
   const detail = await whenOpened(client, sessionId);
@@ -140,12 +118,20 @@ async function bringBack(deps: ReviveDependencies, feed: Feed, switchAccount = f
   if (feeds.get(sessionId) !== feed) throw failure(ErrorCode.requestCancelled, `session ${sessionId} was closed`);
   const cwd = presentPlace(asString(feed.openParams.cwd) ?? detail.cwd, agents.launch.cwd);
   const isOutdated = account !== undefined && !agents.signIns.isCurrent(account);
-  if (detail.agentId === null && isOutdated && canReopen(agents.abilities) && !switchAccount) {
+  if (detail.agentId === null && isOutdated && canReopen(agents.abilities)) {
     return reopenAtHome(deps, feed, detail, cwd ?? detail.cwd);
   }
   if (detail.agentId !== null && detail.parentSessionId !== null) return detail.agentId;
   // On a session that another host is recovering, this waits until its mode and options are restored.
-  const recovered = await recover(deps, feed, cwd !== undefined, switchAccount).catch(async (error: unknown) => {
+  const recovered = await recover(deps, feed, cwd !== undefined).catch(async (error: unknown) => {
+    if (hasReason(error, "launch_required") && agents.launch.pinAccount?.switchAccount) {
+      return {
+        sessionId,
+        agentId: await reopenAtHome(deps, feed, detail, cwd ?? detail.cwd),
+        mode: "native" as const,
+        note: "",
+      };
+    }
     if (!hasReason(error, "not_owner")) throw error;
     const agentId = await client.call("agentForSession", { sessionId });
     if (agentId === null) throw refusal("session_elsewhere", `session ${sessionId} has just left another host's agent`);
@@ -159,12 +145,8 @@ async function bringBack(deps: ReviveDependencies, feed: Feed, switchAccount = f
 
 /** Gives the id of the session's agent. A wake goes on when the request that began it is cancelled. */
 export function revive(deps: ReviveDependencies, feed: Feed): Promise<string> {
-  const onRefused = (error: unknown): Promise<string> => {
-    if (!hasReason(error, "launch_required") || !deps.agents.switchesAccount) throw forEditor(error);
-    return despiteRaces(() => bringBack(deps, feed, true));
-  };
   feed.wake ??= despiteRaces(() => bringBack(deps, feed))
-    .catch(onRefused)
+    .catch((error: unknown) => Promise.reject(forEditor(error)))
     .then((agentId) => {
       Object.assign(feed, { agentId, isOpened: true });
       return agentId;

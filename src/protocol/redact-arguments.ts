@@ -79,11 +79,13 @@ function hideInArgument(argument: string, flag: string, hide: Hide): string {
   return hideInText(argument, hide);
 }
 
-/** `--headers NAME VALUE` and `--env NAME VALUE`. In `docker run`, `-e NAME` has no value, and the image may follow it. */
+/** `--headers NAME VALUE` and `--env NAME VALUE`. A container's `-e NAME` has no value, and its image may follow. */
 function isNamedValue(args: unknown[], flag: string, name: string, argument: string): boolean {
   if (!/^[A-Za-z][\w-]*$/.test(name) || argument.startsWith("-")) return false;
   if (HEADER_FLAG.test(flag)) return isSecretName(name) || /^x-/i.test(name);
-  return /^(?:-e|--env)$/.test(flag) && isSecretName(name) && args[0] !== "run";
+  if (!/^(?:-e|--env)$/.test(flag) || !isSecretName(name)) return false;
+  const leading = args.slice(0, 8).join(" ");
+  return leading.includes("mcp-proxy") || !/(?:^| )(?:run|exec)(?: |$)/.test(leading);
 }
 
 export const hideInArguments = (args: unknown[], hide: Hide): unknown[] =>

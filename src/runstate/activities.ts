@@ -68,18 +68,19 @@ function evidenceAfter(draft: Draft, id: string, update: JsonObject): Pick<Activ
   const { sessionUpdate, rawInput, content, locations, _meta } = update;
   const isWhole = sessionUpdate === "tool_call";
   const bringsInput = tellsCommand(rawInput);
-  // A whole call with an input of its own owes nothing to an open one with its id.
-  const known = isWhole && bringsInput ? undefined : findActivity(draft.state, "tool_call", id);
+  const known = findActivity(draft.state, "tool_call", id);
   const hadInput = !isWhole && known?.hasInput === true;
   const hasInput = hadInput || bringsInput;
-  const globs = known ? (known.sightings ?? []).map(({ glob }) => glob) : globsOf(draft.settings.permissions);
+  const isAnew = !known || (isWhole && bringsInput);
+  const globs = isAnew ? globsOf(draft.settings.permissions) : (known.sightings ?? []).map(({ glob }) => glob);
   if (globs.length === 0) return { hasInput };
   // Once the input is known, later content is the call's output.
-  const sightings = screen(globs, update, hadInput ? [locations] : [locations, content, _meta]).map(
-    ({ glob, found }) => {
-      return { glob, found: surer(found, foundIn(known?.sightings, glob) ?? "none") };
-    },
-  );
+  const seen = screen(globs, update, hadInput ? [locations] : [locations, content, _meta]);
+  const sightings = seen.map(({ glob, found }) => {
+    const before = foundIn(known?.sightings, glob) ?? "none";
+    // A whole call with an input of its own may be another under the same id, or the same one told again.
+    return { glob, found: surer(found, isAnew && before !== "none" ? "elsewhere" : before) };
+  });
   return { hasInput, sightings };
 }
 

@@ -50,10 +50,8 @@ export interface Relaunch {
   openParams: JsonObject;
   signIns: SignIn[];
   isSameEngine: boolean;
-  /** The caller allows it to come back without a sign-in that it had. */
-  mayLoseSignIns: boolean;
-  /** The account that the new process's variables have to choose. */
-  account: PinnedAccount | undefined;
+  /** The caller allows it to come back without the sign-ins or the variables that it had. */
+  mayChangeAccount: boolean;
 }
 
 interface Given extends Pick<ParamsOf<"recover">, "launch" | "mcpServers" | "meta" | "handshake" | "switchAccount"> {
@@ -95,7 +93,7 @@ function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, giv
     (slot) => !secrets?.signIns.some((known) => known.slot === slot && hasCredentials(known)),
   );
   const isSameEngine = (given.launch?.engine ?? origin.launch.engine) === origin.launch.engine;
-  if (unknown.length > 0 && isSameEngine && isLaunchGiven(given) && !mayLoseSignIns(given)) {
+  if (unknown.length > 0 && isSameEngine && given.launch?.pinAccount && !given.switchAccount) {
     const problem = `the session had ${unknown.join(" and ")}, which the runtime no longer has`;
     throw signInRequired(`${problem}; sign in again, or switch its account`, unknown);
   }
@@ -117,7 +115,7 @@ function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, giv
 const isLaunchGiven = ({ launch }: Given): boolean => launch !== undefined && Object.keys(launch).join() !== "cwd";
 
 /** A launch that pins its account asks for the one that the session had. */
-const mayLoseSignIns = (given: Given): boolean =>
+const mayChangeAccount = (given: Given): boolean =>
   given.switchAccount === true || (isLaunchGiven(given) && !given.launch?.pinAccount);
 
 function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | undefined, given: Given): Launch {
@@ -153,7 +151,6 @@ export function planRelaunch(origin: Origin, secrets: Secrets | undefined, given
     openParams: { ...params, ...(meta !== undefined && { _meta: meta }), mcpServers: given.mcpServers ?? mcpServers },
     signIns: isSameEngine && !given.switchAccount ? (secrets?.signIns ?? []) : [],
     isSameEngine,
-    mayLoseSignIns: mayLoseSignIns(given),
-    account: isSameEngine && !mayLoseSignIns(given) ? origin.account : undefined,
+    mayChangeAccount: mayChangeAccount(given),
   };
 }

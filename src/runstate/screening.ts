@@ -12,7 +12,8 @@ const COMMAND_FIELD = /^(cmd|command|command_?line|script|argv?|args)$/i;
 const PROGRAM_FIELD = /^(cmd|command|program|executable|bin(ary)?)$/i;
 const ARGUMENTS_FIELD = /^(argv?|args|arguments)$/i;
 /** These say where or how a command runs, and not which. */
-const SETTING_FIELD = /cwd|dir|description|explanation|justification|reason|^(env|shell|name|title)$|_?id$/i;
+const SETTING_FIELD =
+  /cwd|dir|timeout|sandbox|description|explanation|justification|reason|^(env|shell|name|title)$|_?id$/i;
 
 /** Whether a tool call's input has any text that could be its command. */
 export function tellsCommand(rawInput: unknown): boolean {
@@ -28,6 +29,12 @@ export const globsOf = ({ deny = [], ask = [] }: Permissions): string[] => [
   ...new Set([...deny, ...ask].flatMap(({ title }) => title ?? [])),
 ];
 
+const lineOf = (words: unknown): string =>
+  [words]
+    .flat()
+    .filter((word) => typeof word !== "object")
+    .join(" ");
+
 /** The strings in a value. A list of words counts as one line too, as does a `command` with its `args`. */
 function* textsIn(value: unknown, found: Found): Generator<[text: string, found: Found]> {
   if (typeof value === "string") yield [value, found];
@@ -36,16 +43,10 @@ function* textsIn(value: unknown, found: Found): Generator<[text: string, found:
     for (const item of value) yield* textsIn(item, found);
   } else if (isObject(value)) {
     const fields = Object.entries(value);
-    const program = fields.find(([name, field]) => PROGRAM_FIELD.test(name) && typeof field === "string")?.[1];
-    const args = fields.find(([name]) => ARGUMENTS_FIELD.test(name))?.[1];
-    if (program !== undefined && args !== undefined) {
-      yield [
-        [program, args]
-          .flat()
-          .filter((word) => typeof word !== "object")
-          .join(" "),
-        "command",
-      ];
+    const named = (pattern: RegExp): string[] =>
+      fields.flatMap(([name, field]) => (pattern.test(name) ? lineOf(field) : []));
+    for (const program of named(PROGRAM_FIELD)) {
+      for (const args of named(ARGUMENTS_FIELD)) yield [`${program} ${args}`, "command"];
     }
     for (const [name, field] of fields) yield* textsIn(field, COMMAND_FIELD.test(name) ? "command" : found);
   }

@@ -197,3 +197,18 @@ test("closing a session stops the wake that an aborted prompt began", async () =
   await session.close();
   expect(await client.call("agents")).toEqual([]);
 });
+
+test("of two sessions that wake at once, each handler gets its own agent's request", async () => {
+  const box = createSandbox();
+  box.engines.asking = box.engine({ on: { initialize: [{ request: { method: "_trust" } }] } });
+  const [client, asked] = [await spawnClient(box), []];
+  const start = async (engine) => {
+    const session = await client.startSession({ engine, cwd: box.cwd, onRequest: () => asked.push(engine) && {} });
+    await session.prompt("first");
+    await session.stop();
+    return session;
+  };
+  const sessions = [await start("v1"), await start("asking")];
+  await Promise.all(sessions.map((session) => session.prompt("second")));
+  expect(asked).toEqual(["asking", "asking"]);
+});

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
-import { failureOf } from "../support/index.js";
-import { openOnKeeper } from "./editor.js";
+import { failureOf, textPrompt } from "../support/index.js";
+import { Editor, openOnKeeper } from "./editor.js";
 
 const stop = async (box, sessionId) => (await box.daemonHost()).call("stopSession", { sessionId });
 const refuse = (box, method) => writeFileSync(join(box.cwd, "refuses"), method);
@@ -87,6 +87,8 @@ test("a stored session is loaded under the sign-in and the model that it had", a
   await second.load(sessionId);
   expect(await second.ask(sessionId)).toMatchObject({ account: "company", model: "large" });
   expect(await second.ask(await second.create())).toMatchObject({ account: "none" });
+  await second.call("logout", {});
+  expect(await second.ask(sessionId)).toMatchObject({ account: "none" });
 });
 
 test("after the daemon's restart, a load asks for the sign-in that its session had", async () => {
@@ -107,8 +109,9 @@ test("an editor with other variables neither loads nor prompts a stored session,
   expect((await failureOf(second.load(sessionId))).message).toMatch(/ACME_BASE_URL.*--switch-account/);
   expect(await failureOf(second.ask(sessionId))).toMatchObject({ data: { reason: "launch_required" } });
   const third = await openOnKeeper(box, { args: ["--switch-account"] });
+  await third.signIn("personal");
   await third.load(sessionId);
-  expect(await third.ask(sessionId)).toMatchObject({ account: "none" });
+  expect(await third.ask(sessionId)).toMatchObject({ account: "personal" });
 });
 
 test("an editor that joined gets -32000 when the session's sign-in is refused at a wake", async () => {
@@ -137,4 +140,19 @@ test("a logout fails if it cannot reach an open session", async () => {
   const second = await openOnKeeper(box);
   await second.load(sessionId);
   expect((await failureOf(second.call("logout", {}))).message).toContain(sessionId);
+});
+
+test("an app's session on other variables is refused to an editor, and after a restart its queue is held", async () => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 1, { engine: "v1" });
+  const host = await box.daemonHost();
+  const { sessionId, agentId } = await host.startSession("v1", { launch: { env: { ACME_BASE_URL: "company" } } });
+  await host.prompt({ sessionId, agentId }, { say: "a" });
+  await host.call("pause", { sessionId, paused: true });
+  await host.call("deliver", { sessionId, prompt: textPrompt("for the company") });
+  await host.call("stop", { agentId });
+  expect((await failureOf(editor.load(sessionId))).message).toContain("ACME_BASE_URL");
+  await box.cli(["daemon", "stop"]);
+  await (await Editor.open(box, 1, { engine: "v1" })).load(sessionId);
+  expect((await (await box.daemonHost()).call("queue", { sessionId })).heldBecause).toBe("sign_in");
 });

@@ -143,8 +143,10 @@ test("a version 2 prompt that its agent refuses during a phone's turn runs after
   const [sessionId, host, gate] = [await editor.create(), await box.daemonHost(), box.gate()];
   await host.call("deliver", { sessionId, prompt: steps(gate.step), shared: true });
   await gate.reached();
-  const id = editor.begin(sessionId, { say: "mine" });
+  editor.begin(sessionId, { say: "first" });
   await waitFor(async () => (await host.call("queue", { sessionId })).items[0]);
+  const id = editor.begin(sessionId, { say: "mine" });
+  await waitFor(async () => (await host.call("queue", { sessionId })).items[1]);
   gate.open();
   expect(await editor.response(id)).toHaveProperty("result");
   await editor.hears("mine");

@@ -92,6 +92,7 @@ const KEY = "sk-0123456789abcdefghij";
 test.each([
   [{ mcpServers: [{ args: ["--headers", "X-API-Key", "hunter2"] }] }],
   [{ mcpServers: [{ args: ["--env", "API_KEY", "hunter2"] }] }],
+  [{ mcpServers: [{ args: ["run", "mcp-proxy", "-e", "API_KEY", "hunter2"] }] }],
   [{ mcpServers: [{ args: ["--api-keys", "hunter2"] }] }],
   [{ mcpServers: [{ url: `https://example.test/${KEY}/sse`, args: [`https://example.test/${KEY}`] }] }],
   [{ _meta: { config: { http_headers: { Authorization: "hunter2" } } } }],
@@ -100,7 +101,7 @@ test.each([
   expect(JSON.stringify(redact({ method: "session/new", params }).message)).not.toMatch(/hunter2|sk-0/);
 });
 
-test("the image behind docker's -e NAME is no secret", () => {
-  const args = ["run", "-i", "-e", "API_TOKEN", "acme/server"];
+test.each(["run -i", "exec -i", "compose run", "/c docker run"])("the image in %s -e NAME is no secret", (start) => {
+  const args = [...start.split(" "), "-e", "API_TOKEN", "acme/server"];
   expect(redact({ method: "session/new", params: { mcpServers: [{ args }] } })).toBeUndefined();
 });

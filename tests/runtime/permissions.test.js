@@ -70,8 +70,13 @@ test.each([
     "reject_once",
   ],
   ["as a program by other names", running({ rawInput: { program: "rm", arguments: ["-rf", "a"] } }), "reject_once"],
+  [
+    "beside a shell",
+    running({ rawInput: { executable: "sh", command: "rm", arguments: {}, args: ["-rf"] } }),
+    "reject_once",
+  ],
   ["nowhere, under another tool's name", running({ title: "run_terminal_cmd" }), "ask"],
-  ["nowhere, with only its settings", running({ title: "Bash", rawInput: { cwd: "/a", timeout: 5 } }), "ask"],
+  ["nowhere, with only its settings", running({ title: "Bash", rawInput: { cwd: "/a", timeout: "5s" } }), "ask"],
   ["in the request's own title", { ...running(), title: "Run rm -rf a?" }, "reject_once"],
   ["in its content", running({ content: text("rm -rf a") }), "ask"],
   ["in a file that is to be written", about({ kind: "edit", title: "Edit", rawInput: { text: "rm -rf a" } }), "ask"],
@@ -99,7 +104,7 @@ test.each([
   ["later content", [announced("a"), toolUpdate("a", { content: text("rm -rf a") })], "ask"],
   ["_meta", [announced("b", { _meta: { command: "rm -rf a" } })], "reject_once"],
   ["output", [withCommand("c", "ls"), toolUpdate("c", { content: text("rm -rf a") })], "allow_once"],
-  ["an open call whose id is used again", [withCommand("d", "rm -rf a"), withCommand("d", "ls")], "allow_once"],
+  ["an open call whose id is used again", [withCommand("d", "rm -rf a"), withCommand("d", "ls")], "ask"],
   ["a call told again without its input", [withCommand("e", "rm -rf a"), announced("e")], "reject_once"],
   ["none, under a harmless call's id", [withCommand("f", "ls"), announced("f", { title: "Bash" })], "ask"],
 ])("a deny rule, and a command in %s", async (_, updates, expected) => {

@@ -192,11 +192,14 @@ export class SimulatedAgent {
 
   #prompt(id, { sessionId, prompt }, running) {
     const accept = () => this.#send({ id, result: { messageId: this.world.uniqueId("message") } });
-    if (running && !this.isV2) return this.#send({ id, error: { code: -32600, message: "busy" } });
+    if (running && !this.isV2) {
+      for (const name of namesIn(prompt)) this.world.witness.prompts.onRefused(name);
+      return this.#send({ id, error: { code: -32600, message: "busy" } });
+    }
     if (!this.world.isCalm && this.random.chance(0.06)) {
       const error = this.random.pick(TURN_FAILURES);
       this.world.tell(`${this.name} fails a prompt of ${sessionId}: ${error.message}`, error.message);
-      for (const name of namesIn(prompt.slice(0, -1))) this.world.witness.prompts.onContextRefused(name);
+      for (const name of namesIn(prompt.slice(0, -1))) this.world.witness.prompts.onRefused(name);
       return this.#send({ id, error });
     }
     const acceptsFirst = this.random.chance(0.5);

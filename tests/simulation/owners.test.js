@@ -3,9 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { textPrompt } from "../support/frames.js";
 import { World } from "./world.js";
 
-test("with no owner, a request that reaches no person is refused after a minute, and one for a file waits", async () => {
+test("in a turn that began with no owner, a request that reaches no person is refused after a minute", async () => {
   const directory = mkdtempSync(join(tmpdir(), "acp-simulation-"));
   const world = new World(1, directory);
   onTestFinished(() => world.end().then(() => rmSync(directory, { recursive: true })));
@@ -27,13 +28,15 @@ test("with no owner, a request that reaches no person is refused after a minute,
   ];
   const lines = asks.map((ask) => `${JSON.stringify({ jsonrpc: "2.0", ...ask })}\n`).join("");
   await world.inside(() => world.agents[0].events.onStdout(Buffer.from(lines)));
-  const openAfter = async (seconds) => {
+  const refusedAfter = async (seconds) => {
     await world.runUntilStill();
     await world.advance(seconds * 1000);
     await world.runUntilStill();
-    const { pendingAgentRequests } = await call("attachAgent");
-    await call("releaseSession", { sessionId });
-    return pendingAgentRequests.map(({ id }) => id);
+    return written.filter(({ error }) => error).map(({ id }) => id);
   };
-  expect([await openAfter(59), await openAfter(59), await openAfter(61)]).toEqual([[1, 2, 3], [1, 2, 3], [3]]);
+  const written = [];
+  world.agents[0].write = (line) => written.push(JSON.parse(line));
+  expect(await refusedAfter(3600)).toEqual([]);
+  await call("deliver", { sessionId, prompt: textPrompt("go"), shared: true });
+  expect([await refusedAfter(59), await refusedAfter(2), await refusedAfter(3600)]).toEqual([[], [1, 2], [1, 2]]);
 });

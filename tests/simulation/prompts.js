@@ -19,8 +19,8 @@ export class Prompts {
     this.delivered.add(name);
   }
 
-  /** A passive delivery whose turn the agent refused outright has not run, and goes with the next prompt. */
-  onContextRefused(name) {
+  /** What the agent refused outright has not run, and may be sent again. */
+  onRefused(name) {
     this.#refused.add(name);
   }
 

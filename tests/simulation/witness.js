@@ -144,7 +144,7 @@ export class Witness {
     // Context that went with a prompt during a turn is given back if that turn is refused, and so may be told twice.
     const { promptsBehind } = findSession(this.world.journal, params.sessionId).state;
     if (!promptsBehind.some(({ requestId }) => requestId === message.id)) return;
-    for (const name of namesIn(params.prompt.slice(0, -1))) this.prompts.onContextRefused(name);
+    for (const name of namesIn(params.prompt.slice(0, -1))) this.prompts.onRefused(name);
   }
 
   onJournalError() {

@@ -30,6 +30,7 @@ async function signIn(launch: Launch): Promise<void> {
 export async function acp(engine: string, words: string[], options: AcpOptions): Promise<void> {
   const args = words.filter((word) => word !== SIGN_IN_MARK);
   const launch = { ...launchFromHere(engine, options.engines, options.idleSeconds), args, cwd: process.cwd() };
+  if (options.switchAccount) launch.pinAccount = { ...launch.pinAccount, switchAccount: true };
   if (words.includes(SIGN_IN_MARK)) return signIn(launch);
 
   const { client } = await ensureDaemon(dataDirectory(options.data));
@@ -40,7 +41,6 @@ export async function acp(engine: string, words: string[], options: AcpOptions):
   try {
     await serveEditor(client, {
       launch,
-      switchAccount: options.switchAccount,
       input: process.stdin,
       output: process.stdout,
       signInArgs: process.argv.includes("--") ? [SIGN_IN_MARK] : ["--", SIGN_IN_MARK],

@@ -72,6 +72,7 @@ export class SessionOpener {
       handlers: options,
       signal: tracker.signal,
       agentId: () => tracker.agentId,
+      lastAgentId: () => tracker.lastAgentId,
       isWaking: () => tracker.isWaking,
       ...(!actor.shared && { attach: () => ownership.takeBack(tracker.persist) }),
     });

@@ -15,6 +15,7 @@ export interface Taker {
   readonly handlers: SessionOptions;
   readonly signal: AbortSignal;
   agentId(): string | null;
+  lastAgentId?(): string | null;
   /** Its session is being woken, on an agent whose id it does not know yet. */
   isWaking?(): boolean;
   /** Takes the agent, unless someone else has it. A shared object has none, and takes no stray request. */
@@ -26,6 +27,8 @@ interface Stray {
   agentId: string;
   closer: AbortController;
 }
+
+const stemOf = (agentId: string): string => agentId.replace(/~\d+$/, "");
 
 const keyOf = (agentId: string, { id, sequence }: PendingRequest): string => JSON.stringify([agentId, id, sequence]);
 
@@ -74,13 +77,20 @@ export class StrayRequests {
     const { call, info } = this.connection;
     const { owner } = taker.handlers;
     const ifOwner = owner ? `${info.connection}:${owner}` : info.connection;
-    const known = new Set([...this.#takers].map((one) => one.agentId()));
     for (const { agentId, owner: holder } of await call("agents", {})) {
-      if (holder !== ifOwner || known.has(agentId)) continue;
+      if (holder !== ifOwner || !this.#mayBeWakeOf(taker, agentId)) continue;
       const found = await call("attachAgent", { agentId, owner, ifOwner });
       if (found?.pendingAgentRequests.length) return found;
     }
     return null;
+  }
+
+  /** A wake's agent has the id of the session's last one, with `~2` or the like if that is taken. */
+  #mayBeWakeOf(taker: Taker, agentId: string): boolean {
+    const takers = [...this.#takers];
+    if (takers.some((one) => one.agentId() === agentId)) return false;
+    const wasOnIt = (one: Taker): boolean => stemOf(one.lastAgentId?.() ?? "") === stemOf(agentId);
+    return wasOnIt(taker) || !takers.some((one) => one.isWaking?.() && wasOnIt(one));
   }
 
   /** Brings the taker's stray requests up to date with those that its agent has open. */

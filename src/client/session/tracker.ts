@@ -38,6 +38,8 @@ export class Tracker {
   turnReaders: ReadonlySet<Progress> = new Set();
   /** As of the latest run state. */
   agentId: string | null;
+  /** The latest that was not `null`. */
+  lastAgentId: string | null;
   #wakingCalls = 0;
   readonly #journalId: string;
   readonly #closer = new AbortController();
@@ -50,13 +52,14 @@ export class Tracker {
     { sessionId, lastSequence, agentId }: SessionDetail,
   ) {
     this.sessionId = sessionId;
-    this.agentId = agentId;
+    this.agentId = this.lastAgentId = agentId;
     this.progress = new Progress(lastSequence);
     this.persist = connection.persistently(this.signal);
     this.#journalId = connection.info.journalId;
     const onRunState = (session: RunState): void => {
       if (session.sessionId !== sessionId) return;
       this.agentId = session.agentId;
+      this.lastAgentId = session.agentId ?? this.lastAgentId;
       if (session.agentId !== null && this.#wakingCalls === 0) this.isWaking = false;
       this.events.emit("runState", session);
     };

@@ -134,6 +134,10 @@ export interface AccountPin {
    * Names to compare besides the built-in patterns.
    */
   variables?: string[];
+  /**
+   * A host may open a stored session on this agent, whichever account that had.
+   */
+  switchAccount?: boolean;
 }
 
 export interface Launch {

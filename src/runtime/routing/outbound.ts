@@ -113,13 +113,13 @@ export class Outbound {
     const method = String(message.method);
     const wasBound = session.agent === agent;
     // A recovery has made its own checks.
-    if (reopensSession(method) && !session.agent && !frame.onBehalfOf) checkAccount(agent, session);
+    if (reopensSession(method) && !session.agent && !frame.onBehalfOf) checkAccount(this.secrets, agent, session);
     const canBeBound = wasBound || !session.agent;
     const causesReplay = reopensSession(method) ? canBeBound : method === Acp.fork && wasBound && !session.state.turn;
     // The window opens before the session is bound, or its queue would start at once.
     const opensWindow = causesReplay && kindOf(message) === "request";
     if (opensWindow) session.replay.open(message.id);
-    if (wasBound && endsSession(method) && kindOf(message) === "request") session.closings.add(message.id);
+    if (wasBound && endsSession(method) && kindOf(message) === "request") session.beginClosing(message.id);
     // No response would tell that a notification's session does not exist.
     if (kindOf(message) === "request" || session.state.listed) this.#bindFor(agent, session, method, actor);
     else if (session.agent && !wasBound) throw sessionElsewhere(session);
@@ -145,7 +145,7 @@ export class Outbound {
         `session ${session.id} is not open on agent ${agent.id}; recover or load it first`,
       );
     }
-    if (method === Acp.prompt) checkAccount(agent, session);
+    if (method === Acp.prompt) checkAccount(this.secrets, agent, session);
     if (reopensSession(method)) bind(agent, session, { listed: false, actor });
     else if (method === Acp.prompt || !(listed || isAbout)) {
       bind(agent, session, { listed: true, actor });

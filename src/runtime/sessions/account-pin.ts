@@ -2,7 +2,7 @@
 import { createHmac, randomBytes } from "node:crypto";
 import type { AccountPin } from "../../protocol/generated/types.js";
 import { matchesGlob } from "../../runstate/glob.js";
-import type { PinnedAccount } from "../../runstate/origin.js";
+import type { Origin, PinnedAccount, Secrets } from "../../runstate/origin.js";
 
 type Environment = Readonly<Record<string, string>>;
 
@@ -48,4 +48,11 @@ export function differingVariables({ salt, variables, digests }: PinnedAccount, 
   return Object.keys({ ...digests, ...present })
     .filter((name) => digests[name] !== present[name])
     .sort();
+}
+
+/** The same for a session. One that is not pinned is held to the variables that its host gave, while those are known. */
+export function differingFrom({ account }: Origin, secrets: Secrets | undefined, env: Environment): string[] {
+  if (account) return differingVariables(account, env);
+  const given = Object.entries(secrets?.env ?? {});
+  return given.flatMap(([name, value]) => (choosesAccount(name, []) && (env[name] ?? null) !== value ? name : []));
 }

@@ -9,7 +9,7 @@ import { neededSignIns, type Origin, otherAccount, type Secrets, signInRequired 
 import type { SessionState } from "../../runstate/state.js";
 import { Entries } from "../../store/entries.js";
 import type { Agent } from "../agents/agent.js";
-import { differingVariables, pinAccount } from "./account-pin.js";
+import { differingFrom, differingVariables, pinAccount } from "./account-pin.js";
 import { Recent } from "./recent.js";
 import type { Session } from "./session.js";
 
@@ -58,10 +58,11 @@ export function rememberOrigin(secrets: SecretCache, agent: Agent, session: Sess
 }
 
 /** Throws unless the agent has all that chose the account of a session that a host is about to open on it. */
-export function checkAccount(agent: Agent, session: Session): void {
+export function checkAccount(secrets: SecretCache, agent: Agent, session: Session): void {
   const origin = session.get(Entries.origin);
-  if (!agent.launch.pinAccount || origin?.launch.engine !== agent.launch.engine) return;
-  const variables = origin.account ? differingVariables(origin.account, agent.process.env) : [];
+  const { pinAccount: pin } = agent.launch;
+  if (!pin || pin.switchAccount || origin?.launch.engine !== agent.launch.engine) return;
+  const variables = differingFrom(origin, secrets.get(session.id), agent.process.env);
   if (variables.length > 0) throw otherAccount(session.id, variables);
   const needed = neededSignIns(origin, session.state);
   const lacking = needed.filter((slot) => !agent.chosenSlots.has(slot));
@@ -76,7 +77,9 @@ export function noteLosses(agent: Agent, session: Session, earlier: Origin, prog
   const lost = neededSignIns(earlier, progress).filter((slot) => !slotsOf(agent).includes(slot));
   if (lost.length > 0) session.put(Entries.origin, { ...origin, lost: lostOf(lost, session) });
   const differing = earlier.account ? differingVariables(earlier.account, agent.process.env) : [];
-  const lacksEnv = earlier.hadLaunchSecrets && !earlier.account && !origin.hadLaunchSecrets;
+  // A pinned launch has a shell's whole environment, which was not chosen for this session.
+  const isGivenEnv = origin.hadLaunchSecrets && !origin.account;
+  const lacksEnv = earlier.hadLaunchSecrets && !earlier.account && !isGivenEnv;
   return lost.length + differing.length > 0 || lacksEnv || (earlier.hadMetaSecrets === true && !origin.hadMetaSecrets);
 }
 

@@ -28,6 +28,8 @@ import type { PayloadSecrets } from "./payload-secrets.js";
 import { PromptCalls } from "./prompt-calls.js";
 import { ReplayWindow } from "./replay-window.js";
 
+const CLOSE_WAIT_MS = 10_000;
+
 export interface SessionDependencies extends LogDependencies {
   log: Log;
   phase: Readonly<Phase>;
@@ -121,6 +123,12 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   perform(input: Input, actor: string): Promise<null> {
     this.applyOrThrow(input, actor);
     return this.dependencies.committer.committed(null, this);
+  }
+
+  /** Holds the queue until that request is answered, or has taken too long. */
+  beginClosing(requestId: unknown): void {
+    this.closings.add(requestId);
+    this.dependencies.clock.after(CLOSE_WAIT_MS, () => this.closings.delete(requestId) && this.tick());
   }
 
   /** Time has passed, or something in the context has changed. */

@@ -1,5 +1,5 @@
 // An agent changes hands.
-import { acpFailure, needsEditor } from "../../protocol/acp.js";
+import { Acp, acpFailure, needsEditor } from "../../protocol/acp.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { Agent } from "../agents/agent.js";
 import { watchIdle } from "../agents/idle.js";
@@ -12,7 +12,7 @@ import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
 import type { Session } from "../sessions/session.js";
 
-/** How long a request that no handler is known for waits for an owner: time for a link, or an app, to come back. */
+/** How long a request that reaches no person waits for an owner, in a turn that began without one. */
 const OWNER_WAIT_MS = 60_000;
 
 interface Dependencies {
@@ -26,6 +26,8 @@ interface Dependencies {
 
 export class Ownership implements CommitListener {
   readonly #loggedInOutage = new Set<Session>();
+  /** An owner that left in a turn may come back for its requests. These agents were prompted with none. */
+  readonly #promptedUnowned = new WeakSet<Agent>();
   /** For each agent with no owner and such a request, the way to cancel its wait. */
   readonly #waits = new WeakMap<Agent, () => void>();
 
@@ -48,8 +50,10 @@ export class Ownership implements CommitListener {
   }
 
   onCommit({ frames }: Commit): void {
-    for (const { frame, agent } of frames) {
-      if (frame.kind === "request" && frame.direction === "in" && agent?.owner === "") this.#awaitOwner(agent as Agent);
+    for (const { frame, agent, message } of frames) {
+      if (frame.kind !== "request" || agent?.owner !== "") continue;
+      if (frame.direction === "out" && message.method === Acp.prompt) this.#promptedUnowned.add(agent as Agent);
+      if (this.#promptedUnowned.has(agent as Agent)) this.#awaitOwner(agent as Agent);
     }
   }
 
@@ -94,6 +98,6 @@ export class Ownership implements CommitListener {
     }
     this.#waits.get(agent)?.();
     this.#waits.delete(agent);
-    if (owner === "") this.#awaitOwner(agent);
+    this.#promptedUnowned.delete(agent);
   }
 }

@@ -18,7 +18,7 @@ import type { Clock } from "../clock.js";
 import type { CommitListener, Committer } from "../commit/committer.js";
 import type { Phase } from "../phase.js";
 import type { Outbound } from "../routing/outbound.js";
-import { differingVariables } from "../sessions/account-pin.js";
+import { differingFrom } from "../sessions/account-pin.js";
 import { close } from "../sessions/binding.js";
 import type { CrashLoopGuard } from "../sessions/crash-loop-guard.js";
 import type { SecretCache } from "../sessions/origin.js";
@@ -141,7 +141,7 @@ export class Recovery implements CommitListener {
     const openParams = secrets.get(session.id)?.openParams;
     const origin = session.get(Entries.origin);
     if (!agent || !origin || !openParams || needsRecovery(session) || !canReopen(agent.abilities)) return false;
-    const plan = { openParams, signIns: [], isSameEngine: true, mayLoseSignIns: false };
+    const plan = { openParams, signIns: [], isSameEngine: true, mayChangeAccount: false };
     const job = { agent, session, origin, plan, cwd: state.cwd, actor, mayHandOff: "no" } as const;
     const refreshed = new Reopening(outbound, handoff, job).refresh().then(
       (recovered) => {
@@ -211,8 +211,10 @@ export class Recovery implements CommitListener {
     return origin;
   }
 
-  #checkAccount({ id }: Session, { account, launch }: Relaunch): void {
-    const variables = account ? differingVariables(account, this.dependencies.launcher.environmentFor(launch)) : [];
+  #checkAccount({ id }: Session, origin: Origin, { launch, isSameEngine, mayChangeAccount }: Relaunch): void {
+    const { secrets, launcher } = this.dependencies;
+    if (!isSameEngine || mayChangeAccount || !(origin.account || launch.pinAccount)) return;
+    const variables = differingFrom(origin, secrets.get(id), launcher.environmentFor(launch));
     if (variables.length > 0) throw otherAccount(id, variables);
   }
 
@@ -224,7 +226,7 @@ export class Recovery implements CommitListener {
     const origin = this.#originOf(session, options);
     const plan = planRelaunch(origin, secrets.get(session.id), options, session.state);
     plan.launch = launchFor(session, plan.launch);
-    this.#checkAccount(session, plan);
+    this.#checkAccount(session, origin, plan);
     const outage = committer.outageRefusal();
     if (outage) throw outage;
 

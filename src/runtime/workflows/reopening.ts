@@ -21,7 +21,7 @@ interface Job {
   session: Session;
   /** What the plan was made from. */
   origin: Origin;
-  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "mayLoseSignIns">;
+  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "mayChangeAccount">;
   cwd: string;
   actor: string;
   /** `if_empty`: only for a session that was never prompted. */
@@ -90,10 +90,10 @@ export class Reopening {
   }
 
   async #signIn(): Promise<void> {
-    const { signIns, mayLoseSignIns } = this.job.plan;
+    const { signIns, mayChangeAccount } = this.job.plan;
     for (const signIn of signIns) {
       const refused = await this.#attempt(signIn.method, signIn.params);
-      if (!refused || !hasCredentials(signIn) || mayLoseSignIns) continue;
+      if (!refused || !hasCredentials(signIn) || mayChangeAccount) continue;
       const problem = `the session had ${signIn.slot}, which the agent now refuses (${describeAgentError(refused)})`;
       throw signInRequired(`${problem}; pass launch to recover, and sign in again`, [signIn.slot]);
     }
