@@ -27,8 +27,12 @@ interface AgentRequestsDependencies {
   feeds: Pick<Feeds, "get">;
 }
 
+/** In a session the sequence tells, since a request that is read from the journal may be given the wrong agent. */
 const isSame = (one: AgentRequest, other: AgentRequest): boolean =>
-  one.agentId === other.agentId && one.id === other.id && one.sequence === other.sequence;
+  one.sessionId === other.sessionId &&
+  (one.sessionId === undefined
+    ? one.agentId === other.agentId && one.id === other.id
+    : one.sequence === other.sequence);
 
 export class AgentRequests {
   /** By the id that the editor knows. The runtime limits how many an agent has open. */

@@ -105,11 +105,16 @@ async function runEveryQueue(world) {
 function checkDeliveries(world) {
   const { journal, witness } = world;
   const sessions = storedRows(world).map(({ sessionId }) => findSession(journal, sessionId));
+  // An endpoint deletes a session that was never prompted, and with it the records of what was withdrawn there.
+  const changes = [...readChangePages(journal, {})].flatMap((page) => page.changes);
+  const withdrawn = new Set(
+    changes.flatMap(({ stopReason, deliveryId }) => (stopReason === "withdrawn" ? deliveryId : [])),
+  );
   for (const deliveryId of witness.accepted) {
     const isWaiting = sessions.some(({ state }) => state.queue.some(({ id }) => id === deliveryId));
     const records = sessions.flatMap(({ log }) => Entries.delivery.get(journal, log, deliveryId) ?? []);
     const ends = records.filter(({ turnState }) => turnState === "ended").map(({ stopReason }) => stopReason);
-    const isAccountedFor = ends.includes("withdrawn") || ends.includes("interrupted");
+    const isAccountedFor = withdrawn.has(deliveryId) || ends.includes("interrupted");
     expect(witness.prompts.delivered.has(deliveryId) || isWaiting || isAccountedFor, `${deliveryId} is lost`).toBe(
       true,
     );
