@@ -14,7 +14,8 @@ export function forEditor(error: unknown): unknown {
   if (!hasReason(error, "launch_required")) return error;
   const [data, signIns] = [asObject(asObject(error).data), lackingSignIns(error)];
   if (signIns.includes(LOGIN_SLOT)) {
-    const message = `Authentication required: this session was signed in with a key or a gateway; sign in so again, ${WAY_OUT}`;
+    const problem = "this session was signed in with a key or a gateway";
+    const message = `Authentication required: ${problem}; sign in the same way, ${WAY_OUT}`;
     return agentError({ code: AcpErrorCode.authRequired, message });
   }
   if (!data.variables && signIns.length === 0) return error;

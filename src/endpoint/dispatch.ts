@@ -98,7 +98,7 @@ export class Dispatcher {
     return this.deps.calls.where((call) => call.sessionId === sessionId && reopensSession(call.method)).length > 0;
   }
 
-  /** Answers the matching requests that wait for an agent, or behind one that does, and would hold up a cancel or a close. */
+  /** Answers the matching requests that wait for an agent, or behind one that does, so that a cancel gets through. */
   #callOff(matches: (pending: Pending) => boolean): void {
     const { editor, agents } = this.deps;
     const all = [...this.#pending.values()];

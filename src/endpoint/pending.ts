@@ -9,7 +9,6 @@ export class Pending {
   readonly #closer = new AbortController();
   /** Aborted once it has been called off, and answered so. */
   readonly signal = this.#closer.signal;
-
   readonly calledOff = once(this.signal, "abort").then(ignore);
 
   /** `retry` serves it once more, unless it has been served twice, and says whether it does. */

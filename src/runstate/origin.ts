@@ -76,12 +76,11 @@ export const neededSignIns = (origin: Origin, progress: Progress): string[] => [
 export const signInRequired = (problem: string, signIns: string[]): RuntimeError =>
   refusal("launch_required", problem, { missing: ["launch"], signIns });
 
-export const otherAccount = (sessionId: string, variables: string[]): RuntimeError =>
-  refusal(
-    "launch_required",
-    `session ${sessionId} would go on under another account: ${variables.join(", ")} differed when it last ran; in a shell with the former values, run: acp-runtime run --session ${sessionId} PROMPT`,
-    { missing: ["launch"], variables },
-  );
+export function otherAccount(sessionId: string, variables: string[]): RuntimeError {
+  const problem = `session ${sessionId} would go on under another account: ${variables.join(", ")} differed when it last ran`;
+  const wayOut = `in a shell with the former values, run: acp-runtime run --session ${sessionId} PROMPT`;
+  return refusal("launch_required", `${problem}; ${wayOut}`, { missing: ["launch"], variables });
+}
 
 function launchRequired(lacking: string[], missing: string[]): RuntimeError {
   const problem = `the session had ${lacking.join(" and ")}, which the runtime no longer has`;
