@@ -11,11 +11,11 @@ import type { Calls } from "./calls.js";
 import type { Editor } from "./editor.js";
 import type { Feed, FeedFrame } from "./feed.js";
 import type { Feeds } from "./feeds.js";
-import { isNote } from "./relay.js";
+import { isNote, showInterruption } from "./relay.js";
 
 interface EventDependencies {
   client: Pick<Client, "call" | "on" | "info">;
-  editor: Pick<Editor, "send">;
+  editor: Pick<Editor, "send" | "update">;
   agents: Pick<Agents, "abilities" | "owned" | "isOurs" | "claim" | "onExit" | "signIns">;
   calls: Pick<Calls, "expects" | "settle">;
   agentRequests: Pick<AgentRequests, "consider" | "withdraw">;
@@ -76,6 +76,7 @@ function onRunState(deps: EventDependencies, { sessionId, agentId, owner }: RunS
   if (!feed) return;
   const hasMoved = agentId !== null && agentId !== feed.agentId;
   moveFeed(deps, feed, agentId);
+  if (agentId === null && feed.isWorking) void endStrayTurn(deps, feed);
   if (hasMoved) void dropIfOtherVersion(deps, feed).catch(deps.onFault);
   if (agentId === null || owner !== "") return;
   // A wake by a delivery has repeated the sign-ins of the agent before.
@@ -87,6 +88,14 @@ function onRunState(deps: EventDependencies, { sessionId, agentId, owner }: RunS
       if (open.sessionId === undefined) agentRequests.consider({ ...open, agentId }, true);
     }
   });
+}
+
+/** A turn's own end is among the frames. One that an agent reported as the session left it has none. */
+async function endStrayTurn(deps: EventDependencies, feed: Feed): Promise<void> {
+  await feed.catchUp();
+  if (feed.agentId !== null || !feed.isWorking || deps.feeds.get(feed.sessionId) !== feed) return;
+  feed.isWorking = false;
+  showInterruption(deps, feed, "the session was closed on its agent");
 }
 
 /** Drops the feed of a session that another host reopened on the other ACP version, which this editor cannot read. */

@@ -75,7 +75,11 @@ function relayNote(deps: RelayDependencies, feed: Feed, { method, params }: Json
 function relayNotification(deps: RelayDependencies, feed: Feed, { message, replay, agentId }: FeedFrame): void {
   const update = updateOf(message);
   if (feed.skipsReplay && (replay || update.sessionUpdate === "replay_complete")) return;
-  if (update.sessionUpdate === "state_update" && !replay) feed.isWorking = update.state !== "idle";
+  if (update.sessionUpdate === "state_update" && !replay) {
+    // An agent may still write to a session that has left it, and no end would follow such a turn.
+    if (update.state !== "idle" && feed.agentId === null) return;
+    feed.isWorking = update.state !== "idle";
+  }
   deps.editor.send(message);
   const childId = announcedSubagent(update);
   if (childId === undefined || deps.feeds.has(childId)) return;

@@ -41,7 +41,8 @@ export async function whenOpened(
   sessionId: string,
   signal?: AbortSignal,
 ): Promise<SessionDetail> {
-  for (let looks = 0; looks * LOOK_EVERY_MS < DEADLINE_SECONDS * 1000; looks++) {
+  const deadline = performance.now() + DEADLINE_SECONDS * 1000;
+  while (performance.now() < deadline) {
     const detail = await client.call("getSession", { sessionId });
     if (!(await isReopening(client, detail))) return detail;
     await delay(LOOK_EVERY_MS, undefined, { signal });

@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
-import { steps, waitFor } from "../support/index.js";
+import { steps, updatesOf, waitFor } from "../support/index.js";
 import { Editor, openOnKeeper } from "./editor.js";
 
 /** The editor's prompt waits behind a phone's turn, which waits at a gate. */
@@ -193,4 +193,19 @@ test("an editor that joins is shown the history that came after a load's respons
   const second = await openOnKeeper(box);
   await second.load("from-elsewhere");
   expect(second.text).toBe("long ago");
+});
+
+test("a turn that an agent reports in a session that a host has closed is not left running", async () => {
+  const box = createDaemonSandbox();
+  const editor = await Editor.open(box, 2);
+  const [sessionId, host] = [await editor.create(), await box.daemonHost()];
+  await editor.turn(sessionId, { say: "a" });
+  const { agentId } = await host.call("attachSession", { sessionId });
+  await host.call("acpRequest", { agentId, method: "session/close", params: { sessionId } });
+  const send = (update) => ({ send: { jsonrpc: "2.0", method: "session/update", params: { sessionId, update } } });
+  const late = { sessionUpdate: "agent_message_chunk", messageId: "late", content: { type: "text", text: "late" } };
+  const params = { steps: [send({ sessionUpdate: "state_update", state: "running" }), send(late)] };
+  await host.call("acpRequest", { agentId, method: "_scripted/run", params });
+  await editor.hears("late");
+  expect(updatesOf(editor.seen, "state_update").at(-1).state).toBe("idle");
 });

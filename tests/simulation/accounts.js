@@ -56,7 +56,10 @@ export class Accounts {
   #onOpened(sessionId, process, actor) {
     const isRecovered = actor === "runtime";
     const before = this.#sessions.get(sessionId);
-    const kept = isRecovered && before?.process.engine === process.engine && before.account && before;
+    // After a restart, a sign-in on the new process can only be a host's own.
+    const isSignedInAnew = before?.life !== this.world.life && this.#confirmed.has(process);
+    const kept =
+      isRecovered && !isSignedInAnew && before?.process.engine === process.engine && before.account && before;
     const chosen = { account: this.#confirmed.get(process), life: this.world.life };
     this.#sessions.set(sessionId, { ...(kept || chosen), process, isOpen: true, isRecovered });
   }
