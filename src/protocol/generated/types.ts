@@ -486,6 +486,10 @@ export interface SessionDetail {
   createdAt: number;
   lastSequence: number;
   /**
+   * Set while it is being loaded, resumed, forked or recovered, outside a turn.
+   */
+  opening?: boolean;
+  /**
    * With `viewer`: turns ended since that viewer's mark.
    */
   unread?: number;

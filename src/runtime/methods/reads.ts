@@ -43,8 +43,9 @@ export function readMethods({ clock, phase, committer, queries, sessions, runSta
     },
     getSession(params) {
       const detail = committed().getSession(params);
-      const state = sessions.peek(params.sessionId)?.committed.state;
-      if (!state?.turn) return detail;
+      const session = sessions.peek(params.sessionId);
+      const state = session?.committed.state;
+      if (!state?.turn) return session?.replay.isOpen || session?.recovery ? { ...detail, opening: true } : detail;
       // The journal gives a running turn's time by the date, which may have jumped since its last frame.
       const activeSeconds = activeMsOf(state, { monotonic: clock.monotonic() }) / 1000;
       return { ...detail, usage: { ...detail.usage, activeSeconds } };
