@@ -50,6 +50,18 @@ test("sign-ins and provider settings are repeated before the session, at every w
   }
 });
 
+test("a session does not take the sign-in of an agent that was sent its prompt, but never opened it", async () => {
+  const agent = await prompted(shared, ["authenticate", GATEWAY]);
+  await agent.call("stop");
+  const stranger = await shared.successor(agent);
+  const { ended } = await stranger.prompted();
+  const failed = refused(ended, "agent_exited");
+  await accept(stranger, "authenticate", { methodId: "gateway", _meta: { token: "personal" } });
+  await stranger.die();
+  await failed;
+  expect(await wake(agent, "authenticate", "session/resume")).toEqual([GATEWAY, "session/resume"]);
+});
+
 test("what was undone, or needed a person, is not repeated", async () => {
   const disable = ["providers/disable", { providerId: "work" }];
   const agent = await prompted(shared, ["authenticate", GATEWAY], ["logout", {}], ["providers/set", PROVIDER], disable);

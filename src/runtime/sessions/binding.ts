@@ -37,7 +37,7 @@ export function unbind(session: Session, departure: Departure, error: RuntimeErr
   session.agent?.noteAskedAbout(session.id);
   session.parent?.subagents.delete(session);
   session.agent = session.parent = undefined;
-  session.isStale = false;
+  session.isOpened = session.isStale = false;
   session.closings.clear();
   session.replay.closeAll();
 }

@@ -38,6 +38,7 @@ export function rememberOrigin(secrets: SecretCache, agent: Agent, session: Sess
   const { mcpServers, ...otherParams } = openParams;
   const handshakeParams = agent.handshake?.params ?? null;
   const earlier = session.get(Entries.origin);
+  session.isOpened = true;
   session.put(Entries.origin, {
     agentId: agent.id,
     launch,
@@ -86,8 +87,8 @@ export function noteLosses(agent: Agent, session: Session, earlier: Origin, prog
 /** The agent's sign-ins have changed, and `mended` is a slot that is no longer lost. Returns whether none is now. */
 export function rememberSignIns(secrets: SecretCache, agent: Agent, session: Session, mended?: string): boolean {
   const [origin, cached] = [session.get(Entries.origin), secrets.get(session.id)];
-  // A prompt can put a session on another engine's agent, whose sign-ins must not reach its own.
-  if (origin?.launch.engine !== agent.launch.engine) return true;
+  // An agent that never opened the session may be of another engine or account.
+  if (!origin || !session.isOpened) return false;
   const signIns = origin.lost?.signIns.filter((slot) => slot !== mended) ?? [];
   const lost = origin.lost && signIns.length > 0 ? { ...origin.lost, signIns } : undefined;
   session.put(Entries.origin, { ...origin, signIns: slotsOf(agent), lost });

@@ -51,6 +51,8 @@ export class Session extends LogWriter<SessionDependencies> implements BoundSess
   readonly calls = new PromptCalls((waiter) => this.dependencies.committer.wait(waiter, this));
   readonly replay = new ReplayWindow(this.dependencies.clock, () => this.tick());
   recovery: Promise<ResultOf<"recover">> | undefined;
+  /** Its agent has opened it. A prompt alone can put a session on an agent that has not. */
+  isOpened = false;
   /** Its agent has to reopen it before its next prompt, to take up a sign-in. */
   isStale = false;
   /** The ids of the requests to close it that its agent has yet to answer. A prompt behind one would be burnt. */
