@@ -52,7 +52,8 @@ export class Agents {
     this.#family = `${engine}-${digest.digest("hex").slice(0, 8)}-`;
     this.handshakeParams = asObject(params);
     const running = await this.client.call("agents");
-    const twin = running.find(({ agentId, handshake }) => handshake && agentId.startsWith(this.#family));
+    // A handoff to another engine keeps the agent's id.
+    const twin = running.find((one) => one.handshake && one.engine === engine && one.agentId.startsWith(this.#family));
     const handshake = twin?.handshake ?? (await this.#startHome()).handshake;
     this.abilities = abilitiesOf(handshake);
     const { capabilities, agentCapabilities } = handshake;

@@ -6,6 +6,17 @@ import { Editor } from "./editor.js";
 
 const READ_FILE = { request: { method: "fs/read_text_file", params: { path: "/a" } } };
 
+test("an editor is not given the handshake of another engine that took over a session", async () => {
+  const box = createDaemonSandbox();
+  const first = await Editor.open(box, 2);
+  const [sessionId, phone] = [await first.create(), await box.daemonHost()];
+  await first.turn(sessionId, { say: "one" });
+  await first.quit();
+  await phone.call("stopSession", { sessionId });
+  await phone.call("recover", { sessionId, handoff: true, launch: { engine: "v1" } });
+  expect((await Editor.open(box, 2)).handshake.protocolVersion).toBe(2);
+});
+
 describe.each([1, 2])("on version %i", (version) => {
   test("the next editor gets history, its response, the open question and the rest, from the same process", async () => {
     const box = createDaemonSandbox();
