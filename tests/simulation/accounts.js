@@ -21,7 +21,9 @@ export class Accounts {
   #sessions = new Map();
   /** By process. */
   #confirmed = new Map();
-  /** By request that opens a session: who sent it. */
+  /** The processes that have accepted a host's own sign-in. */
+  #signedInByHost = new Set();
+  /** By request that opens a session or signs in: who sent it. */
   #actors = new Map();
   /** By session: the agent that it has been asked to open on, until it leaves that. */
   #lastOpening = new Map();
@@ -34,10 +36,13 @@ export class Accounts {
 
   onFrame({ frame, message, agentId, sessionId, answers }) {
     const request = `${agentId} ${message.id}`;
-    if (frame.direction === "out" && OPENINGS.includes(message.method)) this.#actors.set(request, frame.actor);
+    if (frame.direction === "out" && [...OPENINGS, ...SIGN_INS].includes(message.method)) {
+      this.#actors.set(request, frame.actor);
+    }
     if (frame.direction === "out" && OPENINGS.includes(message.method)) this.#lastOpening.set(sessionId, agentId);
     if (!answers || !message.result?._meta) return;
     const process = this.world.processes.get(message.result._meta.process);
+    if (SIGN_INS.includes(answers.method) && this.#actors.get(request) !== "runtime") this.#signedInByHost.add(process);
     if (SIGN_INS.includes(answers.method)) this.#onSignedIn(process, process.accounts[message.result._meta.signIn]);
     else if (frame.aside || sessionId === undefined) return;
     else if (OPENINGS.includes(answers.method)) this.#onOpened(sessionId, process, this.#actors.get(request));
@@ -56,8 +61,8 @@ export class Accounts {
   #onOpened(sessionId, process, actor) {
     const isRecovered = actor === "runtime";
     const before = this.#sessions.get(sessionId);
-    // After a restart, a sign-in on the new process can only be a host's own.
-    const isSignedInAnew = before?.life !== this.world.life && this.#confirmed.has(process);
+    // A host may sign in on the new process before the session is open there.
+    const isSignedInAnew = this.#signedInByHost.has(process);
     const kept =
       isRecovered && !isSignedInAnew && before?.process.engine === process.engine && before.account && before;
     const chosen = { account: this.#confirmed.get(process), life: this.world.life };

@@ -121,8 +121,10 @@ export class Witness {
     const before = this.rows.get(row.sessionId);
     this.rows.set(row.sessionId, row);
     const { sessionId, owner, agentId } = row;
-    if (before?.owner !== owner || before.agentId !== agentId) {
-      const engine = findSession(this.world.journal, sessionId)?.state.engine;
+    // A session takes an agent's engine only once that has opened it.
+    const engine = findSession(this.world.journal, sessionId)?.state.engine;
+    const isOtherEngine = engine !== undefined && engine !== this.owners.get(sessionId)?.at(-1).engine;
+    if (before?.owner !== owner || before.agentId !== agentId || isOtherEngine) {
       this.world.tell(`${sessionId} is on agent ${agentId} (${engine}) of "${owner}"`);
       this.owners.set(sessionId, [...(this.owners.get(sessionId) ?? []), { owner, engine, at: this.world.stepCount }]);
     }
