@@ -6,12 +6,14 @@ import type { Connection } from "./link/connection.js";
 import { clientClosed, ignore } from "./link/transport.js";
 import { WaitingPrompts } from "./queue/waiting-prompts.js";
 import { watchRunStates } from "./run-state-watch.js";
+import { randomId } from "./session/ids.js";
 import { SessionOpener } from "./session/open.js";
-import type { Session } from "./session/session.js";
+import { blocksOf, type Session } from "./session/session.js";
 import { StrayRequests } from "./session/stray-requests.js";
 import type {
   ChangeOptions,
   ClientEvents,
+  CreateSessionOptions,
   FollowOptions,
   LinkStatus,
   OpenSessionOptions,
@@ -86,6 +88,12 @@ export class Client implements AsyncDisposable {
   /** Starts an agent and opens a new session on it. */
   startSession(options: StartSessionOptions): Promise<Session> {
     return this.#sessions.start(options);
+  }
+
+  /** Makes a session that needs no connection, exactly once: after a lost link it asks again under the same key. */
+  createSession({ prompt, key = randomId(), ...params }: CreateSessionOptions): Promise<ResultOf<"createSession">> {
+    const blocks = prompt === undefined ? undefined : blocksOf(prompt);
+    return this.#connection.persistently()("createSession", { ...params, key, prompt: blocks });
   }
 
   /** Opens a stored session, and takes over its agent if it has one, unless `shared`. */

@@ -8,6 +8,7 @@ import type {
   Notes,
   ParamsOf,
   PendingRequest,
+  Prompt,
   ResultOf,
   RunState,
 } from "../protocol/generated/types.js";
@@ -119,6 +120,10 @@ export interface StartSessionOptions
   launch?: Omit<Launch, "engine">;
   /** A random one by default. */
   agentId?: string;
+}
+
+export interface CreateSessionOptions extends Omit<ParamsOf<"createSession">, "prompt"> {
+  prompt?: string | Prompt | undefined;
 }
 
 export interface OpenSessionOptions extends SessionOptions {

@@ -1,6 +1,6 @@
 // The tables of the change log. What a change says is the store's business; here it is a value under a cursor.
 import type { Database } from "./database.js";
-import { changeKey, changeKindKey, changeTextKey, cursorOf, MAX_NUMBER, turnUsageKey } from "./keys.js";
+import { changeKey, changeKindKey, changeTextKey, cursorOf, dayUsageKey, MAX_NUMBER, turnUsageKey } from "./keys.js";
 import { decodeJson, readJson } from "./records.js";
 import type { Writes } from "./writes.js";
 
@@ -36,10 +36,28 @@ export class ChangeTables {
     return Array.from(this.database.getKeys(range), cursorOf);
   }
 
-  /** The usage of the first `limit` turns that ended after this time and cursor. */
-  usageAfter<Value>(at: number, cursor: number, limit: number): Value[] {
-    const range = { start: turnUsageKey(at, cursor + 1), end: turnUsageKey(MAX_NUMBER, 0), limit };
-    return Array.from(this.database.getRange(range), ({ key, value }) => decodeJson<Value>(key, value));
+  /** The usage of each turn that ended from one time up to another, `limit` turns at a time. */
+  turnUsage<Value>(from: number, to: number, limit: number): Generator<Value[]> {
+    return this.#pages(turnUsageKey(from, 0), turnUsageKey(to, 0), limit);
+  }
+
+  /** The same for the sums of days. */
+  dayUsage<Value>(from: number, to: number, limit: number): Generator<Value[]> {
+    return this.#pages(dayUsageKey(from), dayUsageKey(to), limit);
+  }
+
+  dayUsageOf<Value>(day: number, subject: string): Value | undefined {
+    return readJson(this.database, dayUsageKey(day, subject));
+  }
+
+  *#pages<Value>(first: Buffer, end: Buffer, limit: number): Generator<Value[]> {
+    for (let start: Buffer | undefined = first; start; ) {
+      const records: { key: Buffer; value: Buffer }[] = Array.from(
+        this.database.getRange({ start, end, limit: limit + 1 }),
+      );
+      start = records[limit]?.key;
+      if (records.length > 0) yield records.slice(0, limit).map(({ key, value }) => decodeJson<Value>(key, value));
+    }
   }
 }
 
@@ -58,6 +76,10 @@ export class ChangeTableWrites {
 
   putUsage(at: number, cursor: number, value: unknown): void {
     this.writes.putJson(turnUsageKey(at, cursor), value);
+  }
+
+  putDayUsage(day: number, subject: string, value: unknown): void {
+    this.writes.putJson(dayUsageKey(day, subject), value);
   }
 
   eraseText(subject: string): void {

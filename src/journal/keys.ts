@@ -19,6 +19,7 @@ const Table = {
   changeKind: 9,
   changeText: 10,
   turnUsage: 11,
+  dayUsage: 12,
 } as const;
 
 const LOG_BYTES = 4;
@@ -98,7 +99,7 @@ function numberBytes(number: number): Buffer {
   return bytes;
 }
 
-// Each key of the change log's tables ends in a cursor.
+// Each key of the change log's tables ends in a cursor, but for those of a day's usage.
 export const changeKey = (cursor: number): Buffer => Buffer.concat([Buffer.of(Table.change), numberBytes(cursor)]);
 export const changeKindKey = (kind: number, cursor: number): Buffer =>
   Buffer.concat([Buffer.of(Table.changeKind, kind), numberBytes(cursor)]);
@@ -106,4 +107,6 @@ export const changeTextKey = (subject: string, cursor: number): Buffer =>
   Buffer.concat([Buffer.of(Table.changeText), digest(subject), numberBytes(cursor)]);
 export const turnUsageKey = (at: number, cursor: number): Buffer =>
   Buffer.concat([Buffer.of(Table.turnUsage), numberBytes(at), numberBytes(cursor)]);
+export const dayUsageKey = (day: number, subject?: string): Buffer =>
+  Buffer.concat([Buffer.of(Table.dayUsage), numberBytes(day), subject === undefined ? Buffer.of() : digest(subject)]);
 export const cursorOf = (key: Buffer): number => key.readUIntBE(key.length - NUMBER_BYTES, NUMBER_BYTES);

@@ -41,11 +41,11 @@ export class RuntimeError extends Error {
 export const refusal = (reason: ErrorReason, message: string, details?: JsonObject): RuntimeError =>
   new RuntimeError({ code: ErrorCode.refused, message, data: { reason, ...details }, source: "runtime" });
 
-export const invalidParams = (problem: string): RuntimeError =>
+export const invalidParams = (problem: string, details?: JsonObject): RuntimeError =>
   new RuntimeError({
     code: ErrorCode.invalidParams,
     message: `invalid params: ${problem}`,
-    data: null,
+    data: details ?? null,
     source: "runtime",
   });
 

@@ -23,3 +23,15 @@ export function tryParse(text: string): unknown {
     return undefined;
   }
 }
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, value[key]]),
+  );
+}
+
+/** The same text for equal values, in whatever order their keys were written. */
+export const canonicalJson = (value: unknown): string => JSON.stringify(value, sortKeys);

@@ -19,11 +19,11 @@ export function bind(draft: Draft, input: InputOf<"bind">): void {
   draft.set({ agentId, engine, cwd, parentSessionId, listed: state.listed || input.listed });
 }
 
-export function opened(draft: Draft, { engine, method, cwd, base }: InputOf<"opened">): void {
+export function opened(draft: Draft, { engine, method, cwd, base, staysUnlisted }: InputOf<"opened">): void {
   const { state } = draft;
   const isDraft = method === Acp.newSession && state.metrics.turnsStarted === 0;
   draft.set({
-    listed: true,
+    listed: state.listed || !staysUnlisted,
     engine,
     cwd: cwd ?? state.cwd,
     base: base ?? state.base,
@@ -39,6 +39,7 @@ export function beginAnew(draft: Draft): void {
   if (draft.state.state === "done") draft.move("read");
   const { title, totals, settledTotals, hasHandoffContext, executionId, executionRole } = newSession("", 0);
   draft.set({ title, totals, settledTotals, hasHandoffContext, executionId, executionRole });
+  draft.set({ isTitleFromHost: false, firstPrompt: null });
 }
 
 export function beginStopping(draft: Draft, cause: StopCause): void {
@@ -79,7 +80,9 @@ export function takeOver(draft: Draft, { from, hasHandoffContext }: InputOf<"tak
   const { totals, title, engine } = draft.state;
   draft.set({
     continues: from.sessionId,
-    title: title || from.title,
+    title: from.isTitleFromHost ? from.title : title || from.title,
+    isTitleFromHost: from.isTitleFromHost,
+    firstPrompt: from.firstPrompt,
     labels: from.labels,
     settings: from.settings,
     // Another engine has a quota and a sign-in of its own.

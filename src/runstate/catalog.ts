@@ -3,7 +3,7 @@ import { Acp, makesSession, reopensSession } from "../protocol/acp.js";
 import type { JsonObject } from "../protocol/generated/types.js";
 import { asArray, asObject, asString, isObject } from "../protocol/json.js";
 
-interface Choice {
+export interface Choice {
   method: string;
   params: JsonObject;
 }
@@ -25,6 +25,17 @@ function choose(catalog: Catalog, method: string, { sessionId: _, ...params }: J
   return { ...catalog, choices: [...others, { method, params }] };
 }
 
+/** Version 2 renamed it. */
+export const idOfOption = ({ configId, id }: JsonObject): unknown => configId ?? id;
+
+/** For a choice that the agent has taken, or will be given, without reporting its options anew. */
+function withValue(catalog: Catalog, matches: (option: JsonObject) => boolean, currentValue: unknown): Catalog {
+  const changed = catalog.configOptions.findIndex((option) => matches(asObject(option)));
+  if (changed === -1) return catalog;
+  const option = { ...asObject(catalog.configOptions[changed]), currentValue };
+  return { ...catalog, configOptions: catalog.configOptions.with(changed, option) };
+}
+
 function withMode(catalog: Catalog, modeId: unknown): Catalog {
   return { ...choose(catalog, Acp.setMode, { modeId }), modes: { ...catalog.modes, currentModeId: modeId } };
 }
@@ -38,7 +49,7 @@ function asReported({ method, params }: Choice, { configOptions, modes, models }
       ? ["modeId", asObject(modes).currentModeId ?? current(({ category }) => category === "mode")]
       : method === Acp.setModel
         ? ["modelId", asObject(models).currentModelId ?? current(({ category }) => category === "model")]
-        : ["value", current((option) => (option.configId ?? option.id) === params.configId)];
+        : ["value", current((option) => idOfOption(option) === params.configId)];
   return { method, params: { ...params, [name]: value ?? params[name] } };
 }
 
@@ -75,6 +86,7 @@ export function catalogAfterResult(catalog: Catalog, method: string, params: Jso
   if (method === Acp.setModel) {
     return { ...choose(catalog, method, params), models: { ...catalog.models, currentModelId: params.modelId } };
   }
-  const reported = withReport(catalog, asObject(result));
-  return method === Acp.setConfigOption ? choose(reported, method, params) : reported;
+  if (method !== Acp.setConfigOption) return withReport(catalog, asObject(result));
+  const chosen = withValue(catalog, (option) => idOfOption(option) === params.configId, params.value);
+  return choose(withReport(chosen, asObject(result)), method, params);
 }

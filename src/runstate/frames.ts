@@ -8,6 +8,7 @@ import type { Draft } from "./draft.js";
 import { releaseForPrompt } from "./holds.js";
 import { followPromptResponse, followState, promptSeen } from "./idle-race.js";
 import type { FrameInput } from "./input.js";
+import { followPrompt, setAgentTitle } from "./naming.js";
 import { endAnonymousMessage, followChunk, followWholeMessage } from "./output.js";
 import { steerAnswered } from "./queue.js";
 import { openRequest, requestAnswered, requestWithdrawn } from "./requests.js";
@@ -20,6 +21,7 @@ export function applyFrame(draft: Draft, { frame, message, answers }: FrameInput
     else if (frame.kind === "request" && message.method === Acp.prompt) {
       releaseForPrompt(draft);
       followExecution(draft, message.params);
+      followPrompt(draft, message.params);
       promptSent(draft, { requestId: message.id as RequestId }, draft.context.actor);
     }
   } else if (frame.kind === "request") openRequest(draft, frame.sequence, message);
@@ -39,7 +41,7 @@ function applyResponse(draft: Draft, sequence: number, response: JsonObject, met
 function applyUpdate(draft: Draft, update: JsonObject, isReplay: boolean): void {
   const kind = update.sessionUpdate;
   if (kind === "session_info_update") {
-    if (update.title !== undefined) draft.set({ title: asString(update.title) ?? "" });
+    if (update.title !== undefined) setAgentTitle(draft, asString(update.title) ?? "");
   } else if (isReplay) return;
   else if (kind === "agent_message_chunk") followChunk(draft, update);
   else if (kind === "agent_message") followWholeMessage(draft, update);

@@ -31,7 +31,9 @@ export type Departure =
 export type Input =
   | FrameInput
   | { type: "bind"; agentId: string; engine: string; cwd?: string; parentSessionId?: string; listed: boolean }
-  | { type: "opened"; engine: string; method: string; cwd: string | undefined; base: number | undefined }
+  /** With `staysUnlisted`, hosts see it only once it is `created`. */
+  | { type: "opened"; engine: string; method: string; cwd?: string; base?: number; staysUnlisted?: boolean }
+  | { type: "created"; creationKey: string | null }
   /** An agent has given its id to a new session. */
   | { type: "idUsedAgain" }
   | { type: "stopping"; cause: StopCause }

@@ -1,10 +1,11 @@
 // Permission rules. Whenever they cannot be applied with certainty, the person is asked.
 import { isMultipleChoice, permissionSubject } from "../protocol/acp.js";
+import { invalidParams } from "../protocol/errors.js";
 import type { JsonObject, Notes, PermissionRule, Permissions } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { findActivity, MAX_ACTIVITIES, MAX_TITLE_LENGTH } from "./activities.js";
 import { foundIn, globsOf, screen, surer, tellsCommand } from "./screening.js";
-import type { SessionState } from "./state.js";
+import type { SessionState, Settings } from "./state.js";
 
 type Verdict = Pick<Notes["permissionDecided"], "decision" | "optionId" | "rule">;
 type Match = "yes" | "maybe" | "no";
@@ -65,4 +66,12 @@ export function decidePermission(rules: Permissions, state: SessionState, params
   if ([...deny, ...ask].some((rule) => match(rule) !== "no")) return undefined;
   const approval = allow.find((rule) => match(rule) === "yes");
   return approval && verdict("allow", "allow_once", approval);
+}
+
+/** Those of the settings that are given. Throws on a rule that would allow more than it seems to. */
+export function checkedSettings({ budget, permissions }: Partial<Settings>): Partial<Settings> {
+  const titled = permissions?.allow?.findIndex((rule) => rule.title !== undefined) ?? -1;
+  if (titled === -1) return { ...(budget && { budget }), ...(permissions && { permissions }) };
+  const why = "`git *` would also let `git status && rm -r .` through; allow by kind";
+  throw invalidParams(`permissions.allow.${titled}.title is refused: ${why}`);
 }

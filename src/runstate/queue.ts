@@ -9,6 +9,7 @@ import { cancelTurn } from "./cancel.js";
 import type { Draft } from "./draft.js";
 import { releaseForPrompt } from "./holds.js";
 import type { Context, Input, Payload } from "./input.js";
+import { followPrompt, startOfPrompt } from "./naming.js";
 import type { QueueItem, SessionState, Turn } from "./state.js";
 import { promptSent } from "./turns.js";
 
@@ -26,9 +27,12 @@ const isHandoffContextWaiting = ({ hasHandoffContext, turn }: SessionState): boo
 export const hasWaitingContext = (state: SessionState): boolean =>
   isHandoffContextWaiting(state) || state.queue.some(isPassive);
 
+export const quiescing = (): RuntimeError =>
+  refusal("quiescing", "the runtime is quiescing and takes no new turns; restart it");
+
 /** Why the session may not begin another turn, if it may not. */
 export function turnRefusal(state: SessionState, context: Context): RuntimeError | undefined {
-  if (context.quiescing) return refusal("quiescing", "the runtime is quiescing and takes no new turns; restart it");
+  if (context.quiescing) return quiescing();
   return budgetRefusal(state, (context.inheritedSettings ?? state.settings).budget, context);
 }
 
@@ -50,9 +54,10 @@ export function queueRefusal(
     : undefined;
 }
 
-function itemOf(id: string, mode: QueueItem["mode"], payload: Payload): QueueItem {
+function itemOf({ state }: Draft, id: string, mode: QueueItem["mode"], payload: Payload): QueueItem {
   const isCommand = isSlashCommand(payload.prompt);
-  return { id, mode, actor: payload.actor, bytes: sizeOf(payload.prompt), ...(isCommand && { isCommand }) };
+  const start = state.firstPrompt === null && { start: startOfPrompt(payload.prompt) };
+  return { id, mode, actor: payload.actor, bytes: sizeOf(payload.prompt), ...(isCommand && { isCommand }), ...start };
 }
 
 function take(draft: Draft, wanted: (item: QueueItem) => boolean): QueueItem[] {
@@ -90,6 +95,8 @@ function sendPrompt(draft: Draft, request: JsonObject, actor: string, item?: Que
   const passives = item?.isCommand ? [] : take(draft, isPassive);
   const hasHandoffContext = !item?.isCommand && isHandoffContextWaiting(draft.state);
   draft.send(request, actor, { item, passives, hasHandoffContext });
+  if (item) draft.set({ firstPrompt: draft.state.firstPrompt ?? item.start ?? null });
+  else followPrompt(draft, request.params);
   const waiter = item && (isDelivery(item) ? { deliveryId: item.id } : { callId: item.id });
   promptSent(draft, { requestId: request.id as RequestId, ...waiter }, actor);
   if (passives.length === 0 && !hasHandoffContext) return;
@@ -110,7 +117,7 @@ export function sendRawPrompt(draft: Draft, { message }: Extract<Input, { type: 
 
 export function enqueueCall(draft: Draft, { callId, payload }: Extract<Input, { type: "prompt" }>): void {
   releaseForPrompt(draft);
-  draft.set({ queue: [...draft.state.queue, itemOf(callId, "call", payload)] });
+  draft.set({ queue: [...draft.state.queue, itemOf(draft, callId, "call", payload)] });
 }
 
 function requestFor({ context, state }: Draft, method: string, item: QueueItem): JsonObject {
@@ -143,7 +150,7 @@ function cutIn(draft: Draft, item: QueueItem): void {
 export function deliver(draft: Draft, { deliveryId, mode, payload }: Extract<Input, { type: "deliver" }>): void {
   const { state, context } = draft;
   const { actor } = payload;
-  const item = itemOf(deliveryId, mode, payload);
+  const item = itemOf(draft, deliveryId, mode, payload);
   if (mode !== "passive") {
     releaseForPrompt(draft);
     // A session that still pointed to a successor would never be woken for this.

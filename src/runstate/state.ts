@@ -73,6 +73,8 @@ export interface QueueItem {
   bytes?: number;
   /** A slash command, which agents know only at the very start of a prompt. */
   isCommand?: true;
+  /** The start of its text, if it may become the session's first prompt. */
+  start?: string;
   /** `other_account`: the session was reopened without the sign-in or the variables that it had. */
   heldFor?: "usage_limit" | "sign_in" | "other_account" | undefined;
 }
@@ -124,6 +126,12 @@ export interface SessionState {
   engine: string;
   cwd: string;
   title: string;
+  /** The agent's own title then does not replace it. */
+  isTitleFromHost: boolean;
+  /** Its start. */
+  firstPrompt: string | null;
+  /** A digest of the key that `createSession` made it under. */
+  creationKey: string | null;
   labels: Labels;
   settings: Settings;
   parentSessionId: string | null;
@@ -191,6 +199,9 @@ export const newSession = (sessionId: string, now: number, version = 0): Session
   engine: "",
   cwd: "",
   title: "",
+  isTitleFromHost: false,
+  firstPrompt: null,
+  creationKey: null,
   labels: {},
   settings: { budget: {}, permissions: {} },
   parentSessionId: null,

@@ -10,6 +10,7 @@ import { hold, releaseAll, releaseForSignIn } from "./holds.js";
 import { releaseIdle } from "./idle-race.js";
 import type { Context, Input, Outcome } from "./input.js";
 import { assertInvariants } from "./invariants.js";
+import { setAgentTitle, setHostTitle } from "./naming.js";
 import { advanceQueue, cancelNext, deliver, enqueueCall, sendRawPrompt, withdraw } from "./queue.js";
 import { cancelQuestions, closeRequest } from "./requests.js";
 import type { SessionState } from "./state.js";
@@ -38,12 +39,13 @@ const HANDLERS: Handlers = {
   frame: applyFrame,
   bind,
   opened,
+  created: (draft, { creationKey }) => draft.set({ listed: true, creationKey }),
   idUsedAgain: beginAnew,
   stopping: (draft, { cause }) => beginStopping(draft, cause),
   agentDied: (draft) => draft.set({ stopping: draft.state.stopping ?? "fault" }),
   unbind,
   subagentReport(draft, { report, title, cwd }) {
-    if (title !== undefined) draft.set({ title });
+    if (title !== undefined) setAgentTitle(draft, title);
     if (cwd !== undefined) draft.set({ cwd });
     // The report is a frame of the parent's session.
     reportState(draft, report, draft.context.nextSequence);
@@ -77,7 +79,7 @@ const HANDLERS: Handlers = {
   dismiss(draft) {
     if (draft.state.interruption !== null) draft.move("dismissed");
   },
-  setTitle: (draft, { title }) => draft.set({ title }),
+  setTitle: (draft, { title }) => setHostTitle(draft, title),
   releaseExecution: (draft) => draft.set({ executionId: null, executionRole: null }),
   configure(draft, { labels = draft.state.labels, settings }) {
     draft.set({ labels, settings: { ...draft.state.settings, ...settings } });

@@ -10,6 +10,9 @@ const DEEPEST_DIP = 0.5;
 /** How far the date and the monotonic clock may drift apart in a turn before that counts as a jump. */
 const CLOCK_JUMP_MS = 1000;
 
+/** Sums of binary fractions have noise, such as 0.19999999999999998. */
+export const roundedCost = (cost: number): number => Number(cost.toFixed(COST_DECIMALS));
+
 function setTotals(draft: Draft, changes: Partial<Totals>): void {
   draft.set({ totals: { ...draft.state.totals, ...changes } });
 }
@@ -49,8 +52,7 @@ export function settleUsage(draft: Draft, reported: unknown): TurnUsage {
   const activeMs = activeMsOf(draft.state, draft.context);
   if (tokens !== null) setTotals(draft, { tokens: (totals.tokens ?? 0) + tokens });
   draft.set({ settledTotals: { cost, activeMs } });
-  // Subtracting binary fractions leaves noise, such as 0.19999999999999998.
-  const added = cost === null ? null : Number(Math.max(0, cost - (settledTotals.cost ?? 0)).toFixed(COST_DECIMALS));
+  const added = cost === null ? null : roundedCost(Math.max(0, cost - (settledTotals.cost ?? 0)));
   return { tokens, cost: added, currency, activeSeconds: Math.max(0, activeMs - settledTotals.activeMs) / 1000 };
 }
 

@@ -5,7 +5,7 @@ import { messageOf, RuntimeError, refusal } from "../protocol/errors.js";
 import { AGENT_ACTOR } from "../protocol/frame.js";
 import type { ParamsOf, RunState } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
-import type { Retention } from "../store/prune.js";
+import { pruneReport, type Retention } from "../store/prune.js";
 import { type FrameCursor, Queries } from "../store/queries.js";
 import { Facet, sessionsWith, viewAfterRestart } from "../store/sessions.js";
 import type { Launcher } from "../supervisor/types.js";
@@ -17,6 +17,7 @@ import { Announcer } from "./commit/announcer.js";
 import { Committer } from "./commit/committer.js";
 import { acpMethods } from "./methods/acp.js";
 import { agentMethods } from "./methods/agents.js";
+import { controlMethods } from "./methods/control.js";
 import type { Handlers, RuntimeMethod } from "./methods/handlers.js";
 import { readMethods } from "./methods/reads.js";
 import { sessionMethods } from "./methods/sessions.js";
@@ -32,12 +33,16 @@ import { SecretCache } from "./sessions/origin.js";
 import { PayloadSecrets } from "./sessions/payload-secrets.js";
 import { SessionRegistry } from "./sessions/registry.js";
 import { Removal } from "./sessions/removal.js";
-import { startRetention } from "./sessions/retention.js";
+import { startRetention, sweep } from "./sessions/retention.js";
 import { presenceOf, RunStateView } from "./sessions/run-state-view.js";
 import { ChangeWaits } from "./workflows/change-waits.js";
+import { Creation } from "./workflows/creation.js";
+import { CreationKeys } from "./workflows/creation-keys.js";
 import { Deliveries } from "./workflows/delivery.js";
 import { Handoff } from "./workflows/handoff.js";
+import { Imports } from "./workflows/imports.js";
 import { Lifecycle } from "./workflows/lifecycle.js";
+import { Options } from "./workflows/options.js";
 import { Ownership } from "./workflows/ownership.js";
 import { quiesce } from "./workflows/quiesce.js";
 import { Recovery } from "./workflows/recovery.js";
@@ -147,6 +152,23 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     handoff,
   });
   const deliveries = new Deliveries({ committer, agents, sessions, outbound, ownership, recovery });
+  const options = new Options({ committer, agents, sessions, outbound });
+  const keys = new CreationKeys(journal);
+  const creation = new Creation({
+    clock,
+    phase,
+    committer,
+    sessions,
+    removal,
+    handshakes,
+    outbound,
+    lifecycle,
+    keys,
+    options,
+    deliveries,
+  });
+  const imports = new Imports({ journal, phase, committer, sessions, removal, runStates });
+  const forPruning = { journal, clock, log, phase, committer, agents, sessions, removal };
   const changeWaits = new ChangeWaits(queries, clock);
 
   const handlers: Handlers = {
@@ -154,8 +176,11 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     ...acpMethods({ committer, agents, sessions, handshakes, outbound, answerRaw }),
     ...turnMethods({ committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries }),
     ...sessionMethods({ journal, committer, sessions, removal, recovery }),
+    ...controlMethods({ committer, sessions, outbound, creation, options }),
     ...readMethods({ clock, phase, committer, queries, sessions, runStates, changeWaits }),
     quiesce: ({ timeoutMs }) => quiesce({ phase, clock, committer, sessions, runStates }, timeoutMs),
+    prune: (limits) => sweep(forPruning, limits).then(pruneReport),
+    importSession: ({ path }) => imports.add(path),
   };
 
   committer.listeners.add({
@@ -172,7 +197,19 @@ function wire({ journal, launcher, observer, clock, log }: Dependencies) {
     onOutage: (message) => observer.onJournalError(message),
   });
   committer.listeners.add(ownership).add(changeWaits).add(recovery);
-  return { changeWaits, phase, committer, agents, sessions, queries, runStates, removal, ownership, handlers };
+  return {
+    changeWaits,
+    phase,
+    committer,
+    agents,
+    sessions,
+    queries,
+    runStates,
+    removal,
+    forPruning,
+    ownership,
+    handlers,
+  };
 }
 
 /** Everything but the listeners: what a server, or a simulation, drives. */
@@ -182,11 +219,12 @@ export class Runtime {
   /** Ends the turns and requests that the last runtime left open, by loading their sessions. */
   constructor(private readonly dependencies: Dependencies) {
     this.#parts = wire(dependencies);
-    const { sessions, committer } = this.#parts;
-    for (const { state } of [...sessionsWith(dependencies.journal, Facet.bound)]) {
-      unlessDamaged(() => sessions.find(state.sessionId));
-    }
+    const { sessions, committer, removal } = this.#parts;
+    const bound = Array.from(sessionsWith(dependencies.journal, Facet.bound), ({ state }) => state);
+    for (const { sessionId } of bound) unlessDamaged(() => sessions.find(sessionId));
     committer.flush();
+    // Only a `createSession` that was cut short leaves a new session unlisted.
+    removal.deleteUnlisted(bound.filter(({ reusableDraft }) => reusableDraft));
   }
 
   get journalId(): string {
@@ -231,9 +269,7 @@ export class Runtime {
 
   /** Prunes from now on, in the background. */
   retain(retention: Retention): void {
-    const { journal, clock, log } = this.dependencies;
-    const { phase, committer, agents, sessions, removal } = this.#parts;
-    startRetention({ journal, clock, log, phase, committer, agents, sessions, removal }, retention);
+    startRetention(this.#parts.forPruning, retention);
   }
 
   /** Stops every agent and commits. Returns whether all is on disk. */

@@ -2,7 +2,7 @@
 import type { LogKey } from "../journal/keys.js";
 import type { JournalReader } from "../journal/reader.js";
 import type { Transaction } from "../journal/transaction.js";
-import type { ContentBlock, JsonObject, Labels, TurnState } from "../protocol/generated/types.js";
+import type { ContentBlock, JsonObject, Labels, ResultOf, TurnState } from "../protocol/generated/types.js";
 import type { Catalog } from "../runstate/catalog.js";
 import type { Payload } from "../runstate/input.js";
 import type { Origin } from "../runstate/origin.js";
@@ -53,6 +53,13 @@ export interface AgentLogHeader {
   startedAt: number;
 }
 
+/** What a retry of `createSession` is compared with, and answered with. The params may hold secrets. */
+export interface Creation {
+  salt: string;
+  paramsDigest: string;
+  result: ResultOf<"createSession">;
+}
+
 export const Entries = {
   state: new Entry<SessionState>(1, { encode: encodeState, decode: decodeState }),
   catalog: new Entry<Catalog>(2),
@@ -70,4 +77,5 @@ export const Entries = {
   link: new Entry<LogKey>(9),
   /** Journal-wide, by engine: its last handshake. */
   handshake: new Entry<JsonObject>(10),
+  creation: new Entry<Creation>(11),
 } as const;

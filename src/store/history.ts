@@ -1,9 +1,12 @@
 // The views of a session's frames that hosts catch up from.
+import type { LogKey } from "../journal/keys.js";
 import type { JournalReader } from "../journal/reader.js";
 import { Acp, isToolCallUpdate, settledRequest, updateOf } from "../protocol/acp.js";
 import { type Frame, toSessionFrame } from "../protocol/frame.js";
 import type { JsonObject, ParamsOf, ResultOf, SessionFrame } from "../protocol/generated/types.js";
+import { asObject, tryParse } from "../protocol/json.js";
 import { MAX_PAGE_BYTES, MAX_PAGE_FRAMES } from "../protocol/limits.js";
+import { startOfPrompt } from "../runstate/naming.js";
 import { maxResultCharacters } from "./read-limit.js";
 import type { StoredSession } from "./sessions.js";
 
@@ -45,4 +48,13 @@ export function* lifecycle(journal: JournalReader, { log }: StoredSession): Gene
   for (const frame of journal.frames(log)) {
     if (isLifecycle(frame)) yield { sequence: frame.sequence, recordedAt: frame.recordedAt, line: frame.line };
   }
+}
+
+/** For a session whose state does not say: one of format 1, or an import. */
+export function firstPromptIn(journal: JournalReader, log: LogKey): string | null {
+  for (const { direction, kind, line } of journal.frames(log)) {
+    const { method, params } = asObject(direction === "out" && kind === "request" && tryParse(line));
+    if (method === Acp.prompt) return startOfPrompt(asObject(params).prompt);
+  }
+  return null;
 }

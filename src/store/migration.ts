@@ -8,19 +8,21 @@ import type { Transaction } from "../journal/transaction.js";
 import { messageOf } from "../protocol/errors.js";
 import { attentionOf } from "../runstate/attention.js";
 import { Entries } from "./entries.js";
+import { firstPromptIn } from "./history.js";
 import { Facet, facetsOf } from "./sessions.js";
 
-/** Format 1 has no index by attention, and says who sent a queued delivery only in the delivery's own entry. */
+/** Format 1 has no index by attention and no first prompt, and says who sent a queued delivery only in the delivery's own entry. */
 function migrateSession(transaction: Transaction, log: LogKey): void {
   const { journal } = transaction;
   const state = Entries.state.get(journal, log);
   if (!state) return;
   if (attentionOf(state) !== null) transaction.index(log, facetsOf(state));
-  if (state.queue.length === 0) return;
+  if (state.queue.length + state.metrics.turnsStarted === 0) return;
   const queue = state.queue.map((item) => {
     return { ...item, actor: Entries.delivery.get(journal, log, item.id)?.payload?.actor ?? item.actor };
   });
-  Entries.state.put(transaction, log, { ...state, queue });
+  const firstPrompt = unlessDamaged(() => firstPromptIn(journal, log)) ?? null;
+  Entries.state.put(transaction, log, { ...state, queue, firstPrompt });
 }
 
 function migrate(transaction: Transaction): void {

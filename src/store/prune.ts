@@ -2,6 +2,7 @@
 import { unlessDamaged } from "../journal/errors.js";
 import type { LogKey } from "../journal/keys.js";
 import type { Head, JournalReader } from "../journal/reader.js";
+import type { ResultOf } from "../protocol/generated/types.js";
 import { Entries } from "./entries.js";
 import { agentLogsOf, familyOf, type Member } from "./family.js";
 import { Facet, type StoredSession, sessionAt } from "./sessions.js";
@@ -34,6 +35,19 @@ export interface PrunePlan {
   spared: number;
   bytesLeft: number;
   logCount: number;
+}
+
+export function pruneReport({ families, spared, bytesLeft }: PrunePlan): ResultOf<"prune"> {
+  const sessions = families
+    .flat()
+    .filter(({ state }) => state.listed)
+    .map(({ state: { sessionId, title }, head: { lastActivityAt }, bytes }) => ({
+      sessionId,
+      title,
+      lastActivityAt,
+      bytes,
+    }));
+  return { sessions, spared, bytesLeft };
 }
 
 const LOGS_BETWEEN_PAUSES = 100;

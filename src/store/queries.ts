@@ -8,12 +8,16 @@ import type { Span } from "../protocol/span.js";
 import { heldBecause } from "../runstate/attention.js";
 import { isActiveSession, toRunState } from "../runstate/run-state.js";
 import { changePage, checkJournalId } from "./changes/read.js";
+import { usageReport } from "./changes/usage.js";
 import { Entries } from "./entries.js";
 import { defaultView, historyPage, lifecycle } from "./history.js";
+import { type ListOptions, listSessions } from "./listing.js";
+import { openRequests } from "./open-requests.js";
 import { queuedDeliveries } from "./queue.js";
 import { maxResultCharacters, tooLarge } from "./read-limit.js";
 import { transcriptAsViewed } from "./reading.js";
-import { type ListOptions, listSessions, sessionDetail } from "./rows.js";
+import { sessionDetail } from "./rows.js";
+import type { Scan } from "./scan.js";
 import { ACTIVE_FACETS, findSession, type SessionView, type StoredSession, sessionsWith } from "./sessions.js";
 import { readTranscript } from "./transcript.js";
 
@@ -22,7 +26,6 @@ const MAX_UNPAGED_MIB = 128;
 /** What the journal does not say. A runtime knows who is present; a reader knows whether a runtime is. */
 export interface Viewpoint extends ListOptions {
   view: SessionView;
-  now(): number;
   followersOf?(sessionId: string): string[];
 }
 
@@ -61,8 +64,17 @@ export class Queries {
     return [...rows.values()];
   }
 
-  listSessions(params: ParamsOf<"listSessions">): ResultOf<"listSessions"> {
+  listSessions(params: ParamsOf<"listSessions">): Scan<ResultOf<"listSessions">> {
     return listSessions(this.journal, params, this.viewpoint);
+  }
+
+  openRequests({ sessionId }: ParamsOf<"openRequests">): Scan<ResultOf<"openRequests">> {
+    if (sessionId !== undefined) this.#listed(sessionId);
+    return openRequests(this.journal, this.viewpoint.view, sessionId);
+  }
+
+  usage(params: ParamsOf<"usage">): Scan<ResultOf<"usage">> {
+    return usageReport(this.journal, params);
   }
 
   getSession({ sessionId, viewer }: ParamsOf<"getSession">): ResultOf<"getSession"> {
@@ -113,7 +125,7 @@ export class Queries {
   openCursor({ sessionId, afterSequence = -1, journalId }: ParamsOf<"follow">): FrameCursor {
     const { journal } = this;
     checkJournalId(journal, journalId, "start from the beginning");
-    const { log, head } = this.#listed(sessionId);
+    let { log, head } = this.#listed(sessionId);
     const lastSequence = head.nextSequence - 1;
     if (afterSequence > lastSequence) {
       const message = `afterSequence ${afterSequence} is ahead of the journal, which ends at ${lastSequence}`;
@@ -122,6 +134,8 @@ export class Queries {
     return {
       lastSequence,
       read(from) {
+        // An import of a later copy moves the session to another log.
+        if (!journal.head(log)) log = journal.logNamed(sessionId) ?? log;
         const { firstSequence = 0, nextSequence = 0 } = journal.head(log) ?? {};
         if (from < firstSequence) return { spans: [], gapUntil: firstSequence };
         return { spans: from < nextSequence ? journal.spansFrom(log, from) : [] };

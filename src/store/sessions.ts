@@ -37,6 +37,7 @@ export const Facet = {
   attention: (attention: Attention): string => `attention:${attention}`,
   label: (name: string, value: string): string => `label:${JSON.stringify([name, value])}`,
   execution: (executionId: string): string => `execution:${executionId}`,
+  creation: (creationKey: string): string => `creation:${creationKey}`,
 } as const;
 
 /** Together these index every session that `runStates` lists. */
@@ -49,7 +50,7 @@ export const ACTIVE_FACETS = [
 ];
 
 export function facetsOf(session: SessionState): string[] {
-  const { listed, agentId, state, labels, executionId } = session;
+  const { listed, agentId, state, labels, executionId, creationKey } = session;
   const attention = attentionOf(session);
   const bound = agentId === null ? [] : [Facet.bound];
   if (!listed) return [Facet.unlisted, ...bound];
@@ -60,6 +61,7 @@ export function facetsOf(session: SessionState): string[] {
     ...bound,
     ...Object.entries(labels).map(([name, value]) => Facet.label(name, value)),
     ...(executionId === null ? [] : [Facet.execution(executionId)]),
+    ...(creationKey === null ? [] : [Facet.creation(creationKey)]),
   ];
 }
 

@@ -14,7 +14,13 @@ type StoredState = Omit<SessionState, "queue" | "hasHandoffContext" | "turn" | "
 };
 
 /** The fields that a stored state may lack, and that need no working out. */
-const LATER_FIELDS: Partial<SessionState> = { activeMark: null, isCostOfThisAgent: false };
+const LATER_FIELDS: Partial<SessionState> = {
+  activeMark: null,
+  isCostOfThisAgent: false,
+  isTitleFromHost: false,
+  firstPrompt: null,
+  creationKey: null,
+};
 
 const encodeTurn = ({ attachedDeliveries, ...turn }: Turn): StoredTurn => ({ ...turn, riders: attachedDeliveries });
 const decodeTurn = ({ riders, ...turn }: StoredTurn): Turn => ({ ...turn, attachedDeliveries: riders });

@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Entries } from "../../src/store/entries.js";
+import { listSessions, sessionDetail } from "../../src/store/listing.js";
 import { readChangePages } from "../../src/store/reading.js";
-import { listSessions, sessionDetail } from "../../src/store/rows.js";
+import { atOnce } from "../../src/store/scan.js";
 import { findSession } from "../../src/store/sessions.js";
 import { checkNobodyWaits } from "./calm.js";
 import { foldChanges } from "./change-fold.js";
@@ -19,7 +20,9 @@ const LIVES = 3;
 const STEPS_IN_A_LIFE = 1100;
 const reached = new Set();
 
-const storedRows = ({ journal }) => listSessions(journal, { limit: 1000 }).sessions;
+const listed = (journal, filter) =>
+  atOnce(listSessions(journal, { ...filter, limit: 1000 }, { view: (session) => session, now: () => 0 })).sessions;
+const storedRows = ({ journal }) => listed(journal);
 
 /** Folding the change log gives what the sessions' states and frames say. */
 function checkChanges(world) {
@@ -46,7 +49,7 @@ function checkChanges(world) {
     const queued = state.queue.filter(({ mode }) => mode === "followUp" || mode === "steer").map(({ id }) => id);
     expect(waiting.sort()).toEqual(queued.sort());
     if (state.continues === null) expect(tokens).toBe(state.totals.tokens ?? 0);
-    if (attention) expect(listSessions(journal, { attention, limit: 1000 }).sessions).toContainEqual(row);
+    if (attention) expect(listed(journal, { attention })).toContainEqual(row);
   }
   for (const { kind, attention } of changes) witness.count(`${kind} ${attention ?? ""}`.trim());
 }

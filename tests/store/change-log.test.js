@@ -33,7 +33,7 @@ test("changes go after 90 days, with their text; usage and the numbering stay", 
 
   append(rig, 1000 * DAY_MS, READ);
   expect(cursorsOf(rig)).toEqual([6]);
-  expect(rig.journal.changes.usageAfter(0, 0, 9)).toEqual(
+  expect([...rig.journal.changes.turnUsage(0, 2 ** 47, 9)].flat()).toEqual(
     [
       [1, 0],
       [3, 2 * DAY_MS],

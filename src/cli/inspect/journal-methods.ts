@@ -3,6 +3,7 @@ import type { MethodName, ParamsOf, ResultOf } from "../../protocol/generated/ty
 import type { Connection } from "../../server/connection.js";
 import { connectionMethods } from "../../server/connection-methods.js";
 import type { Queries } from "../../store/queries.js";
+import { atOnce } from "../../store/scan.js";
 
 export type JournalMethods = {
   [Name in MethodName]?: (params: ParamsOf<Name>, page: Connection, actor: string) => ResultOf<Name>;
@@ -12,7 +13,9 @@ export const journalMethods = (journalId: string, queries: Queries): JournalMeth
   ...connectionMethods({ journalId, openCursor: (params) => queries.openCursor(params) }),
   ping: () => "pong",
   runStates: () => queries.runStates(),
-  listSessions: (params) => queries.listSessions(params),
+  listSessions: (params) => atOnce(queries.listSessions(params)),
+  openRequests: (params) => atOnce(queries.openRequests(params)),
+  usage: (params) => atOnce(queries.usage(params)),
   getSession: (params) => queries.getSession(params),
   sessionEvents: (params) => queries.sessionEvents(params),
   transcript: (params) => queries.transcript(params),

@@ -1,5 +1,5 @@
 import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
-import type { MethodName, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
+import type { MethodName, OptionValue, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import type { WaitingPrompts } from "../queue/waiting-prompts.js";
 import type { PromptOptions, Turn } from "../types.js";
 import type { Ownership, Parting } from "./ownership.js";
@@ -9,7 +9,7 @@ import { startTurn } from "./turn.js";
 /** A method's params, less those that a session object fills in. */
 type Rest<Name extends MethodName> = Omit<ParamsOf<Name>, "sessionId" | "agentId" | "owner" | "shared" | "prompt">;
 
-const blocksOf = (prompt: string | Prompt): Prompt =>
+export const blocksOf = (prompt: string | Prompt): Prompt =>
   typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt;
 
 /** One session, across agents and reconnects. Made by `startSession` and `openSession`. */
@@ -70,6 +70,11 @@ export class Session implements AsyncDisposable {
   /** Replaces each of `labels`, `budget` and `permissions` that is given. */
   async configure(settings: Rest<"configureSession">): Promise<void> {
     await this.#call("configureSession", settings);
+  }
+
+  /** Chooses the model, the mode or another of the `options` that `get` gives, by its id or category. */
+  async setOption(option: string, value: OptionValue): Promise<void> {
+    await this.#call("setOption", { option, value });
   }
 
   /** The run state, usage and settings. */

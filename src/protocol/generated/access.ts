@@ -48,5 +48,12 @@ export const METHOD_ACCESS = {
   "checkpoint": "write",
   "quiesce": "local",
   "engines": "read",
-  "changes": "read"
+  "changes": "read",
+  "createSession": "write",
+  "openRequests": "read",
+  "answer": "write",
+  "setOption": "write",
+  "usage": "read",
+  "prune": "local",
+  "importSession": "local"
 } as const;

@@ -11,12 +11,13 @@ type:["number","null"]},currency:{type:["string","null"]},contextUsed:{type:["nu
 #/$defs/Count"},toolCallsStarted:{$ref:"#/$defs/Count"},toolCallsFinished:{$ref:"#/$defs/Count"},errors:{$ref:"#/$defs/Count"}},required:["turnsStarted","turnsCompleted","toolCallsStarted","toolCallsF\
 inished","errors"]}},required:["sessionId","createdAt","engine","cwd","title","labels","parentSessionId","continues","continuedBy","base","state","interruption","version","since","reusableDraft","exec\
 utionId","executionRole","turnsEnded","versionAtTurnEnd","lastStopReason","totals","metrics"]},endedOnBudget:{description:"`true` if its last turn was cancelled for a budget."},offers:{description:"Th\
-e commands, config options and modes that the agent last offered.",type:"object",properties:{commands:{type:"array"},configOptions:{type:"array"},modes:{type:["object","null"]}},required:["commands","\
-configOptions","modes"]},agent:{description:"The agent that the session was last opened on.",type:["object","null"],properties:{agentId:{type:"string"},abilities:{type:["object","null"]},hadLaunch:{description:"\
-If true, recovering takes launch settings that the export leaves out."},hadMcpServers:{description:"If true, recovering takes MCP servers that the export leaves out."}},required:["agentId","abilities"]},
-check:{$ref:"#/$defs/Check"}},required:["type","firstSequence","nextSequence","session","offers","agent","check"]},x={description:"A sequence, a counter or a time in milliseconds since 1970. The journ\
-al stores these in six bytes.",type:"integer",minimum:0,exclusiveMaximum:0xffffffffffff},N={description:"The CRC-32 of this line without `check`, as `JSON.stringify` writes it once the keys of every o\
-bject are sorted, continued from the previous line's `check` (0 before the header).",type:"integer",minimum:0,maximum:4294967295};function d(a,{instancePath:n="",parentData:y,parentDataProperty:h,rootData:g=a,
+e commands, config options and modes that the agent last offered.",type:"object",properties:{commands:{type:"array"},configOptions:{type:"array"},modes:{type:["object","null"]},models:{description:"Of\
+ an agent that offers models by `session/set_model`."}},required:["commands","configOptions","modes"]},agent:{description:"The agent that the session was last opened on.",type:["object","null"],properties:{
+agentId:{type:"string"},abilities:{type:["object","null"]},hadLaunch:{description:"If true, recovering takes launch settings that the export leaves out."},hadMcpServers:{description:"If true, recoveri\
+ng takes MCP servers that the export leaves out."}},required:["agentId","abilities"]},check:{$ref:"#/$defs/Check"},isTitleFromHost:{description:"`true` if a host set its title, which the agent's then \
+does not replace."}},required:["type","firstSequence","nextSequence","session","offers","agent","check"]},x={description:"A sequence, a counter or a time in milliseconds since 1970. The journal stores\
+ these in six bytes.",type:"integer",minimum:0,exclusiveMaximum:0xffffffffffff},N={description:"The CRC-32 of this line without `check`, as `JSON.stringify` writes it once the keys of every object are\
+ sorted, continued from the previous line's `check` (0 before the header).",type:"integer",minimum:0,maximum:4294967295};function d(a,{instancePath:n="",parentData:y,parentDataProperty:h,rootData:g=a,
 dynamicAnchors:b={}}={}){let e=null,i=0;const m=d.evaluated;if(m.dynamicProps&&(m.props=void 0),m.dynamicItems&&(m.items=void 0),a&&typeof a=="object"&&!Array.isArray(a)){if(a.type===void 0){const r={
 instancePath:n,schemaPath:"#/required",keyword:"required",params:{missingProperty:"type"},message:"must have required property 'type'"};e===null?e=[r]:e.push(r),i++}if(a.firstSequence===void 0){const r={
 instancePath:n,schemaPath:"#/required",keyword:"required",params:{missingProperty:"firstSequence"},message:"must have required property 'firstSequence'"};e===null?e=[r]:e.push(r),i++}if(a.nextSequence===
@@ -185,13 +186,13 @@ properties/abilities/type",keyword:"type",params:{type:u.properties.agent.proper
 "number"){if(r>4294967295||isNaN(r)){const s={instancePath:n+"/check",schemaPath:"#/$defs/Check/maximum",keyword:"maximum",params:{comparison:"<=",limit:4294967295},message:"must be <= 4294967295"};e===
 null?e=[s]:e.push(s),i++}if(r<0||isNaN(r)){const s={instancePath:n+"/check",schemaPath:"#/$defs/Check/minimum",keyword:"minimum",params:{comparison:">=",limit:0},message:"must be >= 0"};e===null?e=[s]:
 e.push(s),i++}}}}else{const r={instancePath:n,schemaPath:"#/type",keyword:"type",params:{type:"object"},message:"must be object"};e===null?e=[r]:e.push(r),i++}return d.errors=e,i===0}d.evaluated={props:{
-type:!0,firstSequence:!0,nextSequence:!0,session:!0,endedOnBudget:!0,offers:!0,agent:!0,check:!0},dynamicProps:!1,dynamicItems:!1};const C=c,S={description:"An agent process that the session was on. T\
-he frames of the agent's own log follow it.",type:"object",properties:{type:{const:"agent"},firstSequence:{description:"The sequence of the first frame that follows.",$ref:"#/$defs/Count"},nextSequence:{
-description:"One more than the sequence of the last frame that follows.",$ref:"#/$defs/Count"},agentId:{type:"string"},engine:{type:"string"},startedAt:{$ref:"#/$defs/Count"},check:{$ref:"#/$defs/Chec\
-k"}},required:["type","firstSequence","nextSequence","agentId","engine","startedAt","check"]};function c(a,{instancePath:n="",parentData:y,parentDataProperty:h,rootData:g=a,dynamicAnchors:b={}}={}){let e=null,
-i=0;const m=c.evaluated;if(m.dynamicProps&&(m.props=void 0),m.dynamicItems&&(m.items=void 0),a&&typeof a=="object"&&!Array.isArray(a)){if(a.type===void 0){const p={instancePath:n,schemaPath:"#/require\
-d",keyword:"required",params:{missingProperty:"type"},message:"must have required property 'type'"};e===null?e=[p]:e.push(p),i++}if(a.firstSequence===void 0){const p={instancePath:n,schemaPath:"#/requ\
-ired",keyword:"required",params:{missingProperty:"firstSequence"},message:"must have required property 'firstSequence'"};e===null?e=[p]:e.push(p),i++}if(a.nextSequence===void 0){const p={instancePath:n,
+type:!0,firstSequence:!0,nextSequence:!0,session:!0,endedOnBudget:!0,offers:!0,agent:!0,check:!0,isTitleFromHost:!0},dynamicProps:!1,dynamicItems:!1};const C=c,S={description:"An agent process that th\
+e session was on. The frames of the agent's own log follow it.",type:"object",properties:{type:{const:"agent"},firstSequence:{description:"The sequence of the first frame that follows.",$ref:"#/$defs/\
+Count"},nextSequence:{description:"One more than the sequence of the last frame that follows.",$ref:"#/$defs/Count"},agentId:{type:"string"},engine:{type:"string"},startedAt:{$ref:"#/$defs/Count"},check:{
+$ref:"#/$defs/Check"}},required:["type","firstSequence","nextSequence","agentId","engine","startedAt","check"]};function c(a,{instancePath:n="",parentData:y,parentDataProperty:h,rootData:g=a,dynamicAnchors:b={}}={}){
+let e=null,i=0;const m=c.evaluated;if(m.dynamicProps&&(m.props=void 0),m.dynamicItems&&(m.items=void 0),a&&typeof a=="object"&&!Array.isArray(a)){if(a.type===void 0){const p={instancePath:n,schemaPath:"\
+#/required",keyword:"required",params:{missingProperty:"type"},message:"must have required property 'type'"};e===null?e=[p]:e.push(p),i++}if(a.firstSequence===void 0){const p={instancePath:n,schemaPath:"\
+#/required",keyword:"required",params:{missingProperty:"firstSequence"},message:"must have required property 'firstSequence'"};e===null?e=[p]:e.push(p),i++}if(a.nextSequence===void 0){const p={instancePath:n,
 schemaPath:"#/required",keyword:"required",params:{missingProperty:"nextSequence"},message:"must have required property 'nextSequence'"};e===null?e=[p]:e.push(p),i++}if(a.agentId===void 0){const p={instancePath:n,
 schemaPath:"#/required",keyword:"required",params:{missingProperty:"agentId"},message:"must have required property 'agentId'"};e===null?e=[p]:e.push(p),i++}if(a.engine===void 0){const p={instancePath:n,
 schemaPath:"#/required",keyword:"required",params:{missingProperty:"engine"},message:"must have required property 'engine'"};e===null?e=[p]:e.push(p),i++}if(a.startedAt===void 0){const p={instancePath:n,
@@ -293,8 +294,10 @@ export const FIELDS = {
     "offers.commands",
     "offers.configOptions",
     "offers.modes",
+    "offers.models",
     "agent",
-    "check"
+    "check",
+    "isTitleFromHost"
   ],
   "agent": [
     "type",

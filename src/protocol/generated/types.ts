@@ -49,7 +49,10 @@ export type ErrorReason =
   | "crash_loop"
   | "too_many_requests"
   | "internal"
-  | "cursor_expired";
+  | "cursor_expired"
+  | "key_conflict"
+  | "auth_required"
+  | "import_failed";
 
 export interface ErrorObject {
   code: number;
@@ -357,6 +360,11 @@ export interface SessionRow {
    * Why a person should look.
    */
   attention: Attention | null;
+  /**
+   * The first 200 characters of its first prompt.
+   */
+  firstPrompt: string | null;
+  usage: Usage;
 }
 
 /**
@@ -526,6 +534,11 @@ export interface SessionDetail {
    * Why a person should look.
    */
   attention: Attention | null;
+  /**
+   * The first 200 characters of its first prompt.
+   */
+  firstPrompt: string | null;
+  options: SessionOption[];
 }
 
 export interface PendingRequest {
@@ -918,6 +931,66 @@ export type Change = {
     }
 );
 
+export type OptionValue = string | boolean;
+
+/**
+ * A config option, the modes or the models of a session, whichever way its agent offers them.
+ */
+export interface SessionOption {
+  id: string;
+  name: string;
+  /**
+   * `model`, `mode` or the agent's own.
+   */
+  category: string | null;
+  value: string | boolean | null;
+  choices: {
+    value: OptionValue;
+    name: string;
+  }[];
+}
+
+/**
+ * A permission or elicitation request that waits for a person.
+ */
+export interface OpenRequest {
+  sessionId: string;
+  sequence: number;
+  method: string;
+  title: string | null;
+  /**
+   * As all its updates give it. `null` for an elicitation.
+   */
+  toolCall: JsonObject | null;
+  /**
+   * `null` for an elicitation.
+   */
+  options: RequestOption[] | null;
+  /**
+   * The request's own, whole.
+   */
+  params: unknown;
+  /**
+   * Epoch milliseconds.
+   */
+  openedAt: number;
+}
+
+/**
+ * What the turns of one group used in one currency. `null` where no agent reported the figure.
+ */
+export interface UsageRow {
+  /**
+   * `null` without `groupBy`, and for turns without the label.
+   */
+  group: string | null;
+  turns: number;
+  tokens: number | null;
+  cost: number | null;
+  currency: string | null;
+  activeSeconds: number;
+}
+
 export interface Methods {
   /**
    * Checks that the runtime answers.
@@ -1065,6 +1138,10 @@ export interface Methods {
     params: {
       sessionId: string;
       owner?: string;
+      /**
+       * Refuse if the agent has another owner, or serves another top-level session.
+       */
+      shared?: boolean;
     };
     result: null;
   };
@@ -1366,7 +1443,7 @@ export interface Methods {
     result: null;
   };
   /**
-   * Sets a session's title.
+   * Sets a session's title, which the agent's own then no longer replaces. An empty one undoes that.
    */
   setSessionTitle: {
     params: {
@@ -1460,6 +1537,14 @@ export interface Methods {
       limit?: number;
       owner?: string;
       attention?: Attention;
+      /**
+       * Only those with activity at or after this time.
+       */
+      since?: number;
+      /**
+       * Part of the title, first prompt or directory, in any case.
+       */
+      text?: string;
     };
     result: {
       sessions: SessionRow[];
@@ -1512,6 +1597,10 @@ export interface Methods {
       budget?: Budget;
       permissions?: Permissions;
       owner?: string;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
     };
     result: null;
   };
@@ -1608,6 +1697,10 @@ export interface Methods {
       sessionId: string;
       paused: boolean;
       owner?: string;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
     };
     result: null;
   };
@@ -1643,6 +1736,10 @@ export interface Methods {
        */
       handoff?: boolean;
       owner?: string;
+      /**
+       * Act without owning the agent, and without taking it over.
+       */
+      shared?: boolean;
     };
     result: {
       mode: RecoveryMode;
@@ -1726,6 +1823,161 @@ export interface Methods {
        */
       cursor: number;
       journalId: string;
+    };
+  };
+  /**
+   * Starts an agent with no owner, opens a session on it, applies the settings and delivers the prompt: all or nothing.
+   */
+  createSession: {
+    params: {
+      engine: string;
+      /**
+       * An absolute path.
+       */
+      cwd: string;
+      /**
+       * Makes a retry safe.
+       */
+      key?: string;
+      prompt?: Prompt;
+      title?: string;
+      labels?: Labels;
+      budget?: Budget;
+      permissions?: Permissions;
+      /**
+       * Values by option id or category.
+       */
+      options?: {
+        [k: string]: OptionValue;
+      };
+      launch?: LaunchOverrides;
+      mcpServers?: JsonObject[];
+      owner?: string;
+    };
+    result: {
+      sessionId: string;
+      agentId: string;
+      cwd: string;
+      /**
+       * `null` without a prompt.
+       */
+      deliveryId: string | null;
+      duplicate?: true;
+    };
+  };
+  /**
+   * What waits for a person, oldest first.
+   */
+  openRequests: {
+    params: {
+      /**
+       * Only this session's and its subagents'.
+       */
+      sessionId?: string;
+      owner?: string;
+    };
+    result: OpenRequest[];
+  };
+  /**
+   * Answers a permission or elicitation request, whoever owns the agent.
+   */
+  answer: {
+    params: {
+      sessionId: string;
+      sequence: number;
+      /**
+       * For a permission request.
+       */
+      optionId?: string;
+      /**
+       * For an elicitation: `action`, and `content` if that is `accept`.
+       */
+      result?: JsonObject;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * Chooses a session's model, mode or other option, with or without an agent.
+   */
+  setOption: {
+    params: {
+      sessionId: string;
+      /**
+       * An id or a category.
+       */
+      option: string;
+      value: OptionValue;
+      owner?: string;
+    };
+    result: null;
+  };
+  /**
+   * What the turns that ended in a period used, those of deleted sessions too.
+   */
+  usage: {
+    params: {
+      /**
+       * Epoch milliseconds.
+       */
+      since?: number;
+      /**
+       * Epoch milliseconds, not included.
+       */
+      until?: number;
+      /**
+       * `day` (UTC), `engine`, `session` or `label:NAME`.
+       */
+      groupBy?: string;
+      owner?: string;
+    };
+    result: UsageRow[];
+  };
+  /**
+   * Deletes sessions by age or size, oldest first. Live ones stay.
+   */
+  prune: {
+    params: {
+      maxAgeMs?: number;
+      /**
+       * Of the stored frames.
+       */
+      maxBytes?: number;
+      /**
+       * Also those that are unread, interrupted or have deliveries queued.
+       */
+      includeUnread?: boolean;
+      owner?: string;
+    };
+    result: {
+      sessions: {
+        sessionId: string;
+        title: string;
+        lastActivityAt: number;
+        bytes: number;
+      }[];
+      /**
+       * Sessions past a limit that had to stay.
+       */
+      spared: number;
+      bytesLeft: number;
+    };
+  };
+  /**
+   * Adds an exported session to the journal.
+   */
+  importSession: {
+    params: {
+      /**
+       * Of the export: an absolute path.
+       */
+      path: string;
+      owner?: string;
+    };
+    result: {
+      sessionId: string;
+      frames: number;
+      outcome: "imported" | "updated" | "unchanged";
     };
   };
 }

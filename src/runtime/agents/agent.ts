@@ -72,6 +72,8 @@ export class Agent extends LogWriter implements ObservedAgent {
   /** On the monotonic clock, as is `releasedAt`. */
   lastFrameAt: number;
   releasedAt = 0;
+  /** `createSession` is setting its session up, which hosts may not see until all of that has worked. */
+  isCreating = false;
   stopping: Stop | undefined;
   /** Its process has exited unasked. Some of its children may still run. */
   hasDied = false;

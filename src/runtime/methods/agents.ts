@@ -22,7 +22,7 @@ interface Dependencies {
   clock: Clock;
   launcher: Pick<Launcher, "engines">;
   agents: AgentRegistry;
-  sessions: Pick<SessionRegistry, "find" | "peek">;
+  sessions: Pick<SessionRegistry, "find" | "peek" | "allOn">;
   lifecycle: Lifecycle;
   ownership: Ownership;
   recovery: Pick<Recovery, "agentOf" | "stop">;
@@ -50,6 +50,17 @@ export function agentMethods(dependencies: Dependencies) {
   const { journal, committer, clock, launcher, agents, sessions, lifecycle, ownership, recovery } = dependencies;
   const agentOf = (sessionId: string): Agent | undefined => sessions.peek(sessionId)?.agent;
 
+  /** Whoever may stop one session must not end others with it. */
+  function checkAlone(agent: Agent, sessionId: string): void {
+    const others = sessions.allOn(agent).flatMap(({ id, parent }) => (parent ? [] : id));
+    if (agent.backlog) others.push(...agent.comingSessionIds);
+    if (others.every((id) => id === sessionId)) return;
+    throw refusal(
+      "not_owner",
+      `agent ${agent.id} also serves another session, which stopping it would end; cancel instead`,
+    );
+  }
+
   function attach(agent: Agent | undefined, caller: Caller, ifOwner?: string): Attachment | null {
     if (!agent) return null;
     const { id: agentId, owner, launch, provider, providerRevision } = agent;
@@ -69,13 +80,14 @@ export function agentMethods(dependencies: Dependencies) {
       return null;
     },
     stop: ({ agentId }, caller) => stop(agents.require(agentId), caller),
-    stopSession({ sessionId }, caller) {
+    stopSession({ sessionId, shared }, caller) {
       const session = sessions.find(sessionId);
+      const agent = session?.agent ?? agents.aboutToReopen(sessionId);
+      if (shared && agent) checkAlone(agent, sessionId);
       if (session?.recovery) {
         checkCustody(caller, recovery.agentOf(session));
         return recovery.stop(session, caller.actor).then(() => committer.committed(null));
       }
-      const agent = session?.agent ?? agents.aboutToReopen(sessionId);
       if (agent) return stop(agent, caller);
       return session?.perform({ type: "dismiss" }, caller.actor) ?? committer.committed(null);
     },

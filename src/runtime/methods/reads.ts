@@ -2,9 +2,10 @@
 import { VERSION } from "../../protocol/identity.js";
 import { activeMsOf } from "../../runstate/usage.js";
 import type { Queries } from "../../store/queries.js";
+import type { Scan } from "../../store/scan.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
-import type { Phase } from "../phase.js";
+import { type Phase, pause } from "../phase.js";
 import type { SessionRegistry } from "../sessions/registry.js";
 import type { RunStateView } from "../sessions/run-state-view.js";
 import type { ChangeWaits } from "../workflows/change-waits.js";
@@ -25,6 +26,12 @@ export function readMethods({ clock, phase, committer, queries, sessions, runSta
     committer.flush();
     return queries;
   };
+  /** A short scan is answered at once, and so in the order of its call. */
+  function inSlices<Result>(scan: Scan<Result>): Result | Promise<Result> {
+    const step = scan.next();
+    if (step.done) return step.value;
+    return pause({ clock, phase }).then(() => inSlices(scan));
+  }
   return {
     ping: () => "pong" as const,
     version: () => VERSION,
@@ -35,8 +42,10 @@ export function readMethods({ clock, phase, committer, queries, sessions, runSta
     },
     listSessions(params) {
       for (const session of sessions.bound()) session.reindex();
-      return committed().listSessions(params);
+      return inSlices(committed().listSessions(params));
     },
+    openRequests: (params) => inSlices(committed().openRequests(params)),
+    usage: (params) => inSlices(committed().usage(params)),
     changes(params, { connection }) {
       committer.flush();
       return changeWaits.read(params, connection.id);

@@ -1,6 +1,6 @@
 // Marking, naming, configuring and deleting stored sessions.
 import type { JournalReader } from "../../journal/reader.js";
-import { invalidParams } from "../../protocol/errors.js";
+import { checkedSettings } from "../../runstate/policy.js";
 import { Entries } from "../../store/entries.js";
 import { Facet, sessionsWith } from "../../store/sessions.js";
 import type { Committer } from "../commit/committer.js";
@@ -51,18 +51,13 @@ export function sessionMethods({ journal, committer, sessions, removal, recovery
       }
       return committer.committed(holders.length > 0);
     },
-    configureSession({ sessionId, labels, budget, permissions }, caller) {
-      const titled = permissions?.allow?.findIndex((rule) => rule.title !== undefined) ?? -1;
-      if (titled !== -1) {
-        const why = "`git *` would also let `git status && rm -r .` through; allow by kind";
-        throw invalidParams(`permissions.allow.${titled}.title is refused: ${why}`);
-      }
-      const session = sessions.requireInCustody(caller, sessionId);
-      const settings = { ...(budget && { budget }), ...(permissions && { permissions }) };
+    configureSession({ sessionId, labels, shared, ...given }, caller) {
+      const settings = checkedSettings(given);
+      const session = sessions.requireInCustody(caller, sessionId, shared);
       const wasOverBudget = session.state.notedLimits.length > 0;
       const stored = session.perform({ type: "configure", labels, settings }, caller.actor);
       tickSubagents(session);
-      if (wasOverBudget) recovery.wakeForQueue(session, caller);
+      if (wasOverBudget) recovery.wakeForQueue(session, { caller, shared });
       return stored;
     },
     deleteSession({ sessionId }, { actor }) {

@@ -32,7 +32,7 @@ export function turnMethods(dependencies: Dependencies) {
   const { committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries } = dependencies;
 
   async function recover(params: ParamsOf<"recover">, caller: Caller): Promise<ResultOf<"recover">> {
-    const { sessionId, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount } = params;
+    const { sessionId, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount, shared } = params;
     const session = sessions.require(sessionId);
     // The caller may have missed the answer to its first call. Without `handoff`, a session with a past is itself again.
     const isRepeat = !session.agent && !session.recovery && (handoff || session.state.metrics.turnsStarted === 0);
@@ -45,6 +45,7 @@ export function turnMethods(dependencies: Dependencies) {
       return { ...recovered, mode: "handoff", note: `session ${sessionId} goes on as ${recovered.sessionId}` };
     }
     if (session.agent && !needsRecovery(session)) {
+      if (shared) return asLive(session);
       checkCustody(caller, session.agent);
       ownership.takeIfOwnerless(session.agent, caller);
       return asLive(session);
@@ -52,7 +53,7 @@ export function turnMethods(dependencies: Dependencies) {
     // A recovery that is under way may fail for want of what this caller brings.
     const mayDoBetter = session.recovery && (handoff || launch || mcpServers || meta);
     try {
-      const options = { caller, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount };
+      const options = { caller, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount, shared };
       return committer.committed(await recovery.recover(session, options), session);
     } catch (error) {
       if (!mayDoBetter || error instanceof RecoveryStopped) throw error;
@@ -104,17 +105,17 @@ export function turnMethods(dependencies: Dependencies) {
     },
     deliver: (params, caller) => deliveries.deliver(params, caller),
     async withdraw({ sessionId, deliveryId, shared }, caller) {
-      const session = shared ? sessions.require(sessionId) : sessions.requireInCustody(caller, sessionId);
+      const session = sessions.requireInCustody(caller, sessionId, shared);
       const arrivals = deliveries.arrivalsOf(session).filter((arrival) => arrival.deliveryId === deliveryId);
       const wasQueued = session.state.queue.some((item) => isDelivery(item) && item.id === deliveryId);
       deliveries.withdrawEarly(session, arrivals, caller.actor);
       await session.perform({ type: "withdraw", deliveryId }, caller.actor);
       return wasQueued || arrivals.length > 0;
     },
-    pause({ sessionId, paused }, caller) {
-      const session = sessions.requireInCustody(caller, sessionId);
+    pause({ sessionId, paused, shared }, caller) {
+      const session = sessions.requireInCustody(caller, sessionId, shared);
       const stored = session.perform({ type: "pause", paused }, caller.actor);
-      recovery.wakeForQueue(session, caller);
+      recovery.wakeForQueue(session, { caller, shared });
       return stored;
     },
     recover,

@@ -156,7 +156,8 @@ export class Responses {
       const isCursorIgnored = method === Acp.resume && agent.abilities?.protocolVersion === 1;
       const base = replaysFromStart(method, params) && !isCursorIgnored ? sequence : undefined;
       if (base !== undefined && !session.state.reusableDraft) session.replay.awaitLateHistory();
-      session.apply({ type: "opened", engine: agent.launch.engine, method, cwd: asString(params.cwd), base }, actor);
+      const [{ engine }, cwd] = [agent.launch, asString(params.cwd)];
+      session.apply({ type: "opened", engine, method, cwd, base, staysUnlisted: agent.isCreating }, actor);
     }
   }
 
@@ -166,7 +167,7 @@ export class Responses {
     if (pending.some(({ method }) => makesSession(method))) return;
     for (const session of this.dependencies.sessions.allOn(agent)) {
       const isConfirmable = pending.some(({ sessionId }) => sessionId === session.id);
-      if (session.state.listed || isConfirmable || !session.agent) continue;
+      if (session.state.listed || session.isOpened || isConfirmable || !session.agent) continue;
       this.dependencies.inbound.releaseHeld(agent, session, "history");
       close(session, AGENT_ACTOR);
     }

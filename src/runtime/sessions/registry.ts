@@ -74,9 +74,9 @@ export class SessionRegistry {
     return session;
   }
 
-  requireInCustody(caller: Caller, sessionId: string): Session {
+  requireInCustody(caller: Caller, sessionId: string, shared = false): Session {
     const session = this.require(sessionId);
-    checkCustody(caller, session.agent);
+    if (!shared) checkCustody(caller, session.agent);
     return session;
   }
 

@@ -1,8 +1,11 @@
+import { JournalError } from "../../journal/errors.js";
 import type { LogKey } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
-import { refusal } from "../../protocol/errors.js";
+import { RuntimeError, refusal } from "../../protocol/errors.js";
+import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { SessionState } from "../../runstate/state.js";
 import { deletionChanges, dropAgentLog, removeFamily } from "../../store/deletion.js";
+import { Entries } from "../../store/entries.js";
 import { familyOf, findMember, type Member } from "../../store/family.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
@@ -20,6 +23,14 @@ interface Dependencies {
   onRemoved(state: SessionState): void;
 }
 
+function unlessRefused(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof RuntimeError || error instanceof JournalError)) throw error;
+  }
+}
+
 /** Deletes from the journal, for hosts and for retention. */
 export class Removal {
   constructor(private readonly dependencies: Dependencies) {}
@@ -28,11 +39,11 @@ export class Removal {
   deleteSession(sessionId: string, actor: string, isSpared: (member: Member) => boolean = () => false): boolean {
     const { journal, clock, committer, agents, sessions, onRemoved } = this.dependencies;
     committer.flush();
-    this.#checkAtRest(sessionId);
+    this.checkAtRest(sessionId);
     const session = findMember(journal, sessionId);
     const family = session ? familyOf(journal, session) : [];
     if (!session || family.some(isSpared)) return false;
-    for (const { state } of family) this.#checkAtRest(state.sessionId);
+    for (const { state } of family) this.checkAtRest(state.sessionId);
     const removal: Writer = {
       write: (transaction) => removeFamily(transaction, family, agents.logs()),
       seal() {
@@ -47,6 +58,22 @@ export class Removal {
     return true;
   }
 
+  /** Deletes those that were never listed. Hosts cannot see them, so any that cannot go now are left to pruning. */
+  deleteUnlisted(states: readonly SessionState[]): void {
+    for (const { sessionId } of states.filter(({ listed }) => !listed)) {
+      unlessRefused(() => this.deleteSession(sessionId, RUNTIME_ACTOR, ({ state }) => state.listed));
+    }
+  }
+
+  /** The same for all that an agent which has gone has left. */
+  deleteUnlistedOf(agentLog: LogKey): void {
+    const { journal } = this.dependencies;
+    unlessRefused(() => {
+      this.deleteUnlisted(Entries.link.all(journal, agentLog).flatMap((log) => Entries.state.get(journal, log) ?? []));
+      if (journal.head(agentLog)) this.deleteAgentLog(agentLog);
+    });
+  }
+
   /** Does nothing while the agent runs, or a session that it served is stored. */
   deleteAgentLog(log: LogKey): void {
     const { committer, agents } = this.dependencies;
@@ -54,7 +81,7 @@ export class Removal {
     if (!agents.logs().has(log)) committer.commitAlone({ write: (transaction) => dropAgentLog(transaction, log) });
   }
 
-  #checkAtRest(sessionId: string): void {
+  checkAtRest(sessionId: string): void {
     const { committer, sessions } = this.dependencies;
     const open = sessions.peek(sessionId);
     if (open?.agent || open?.recovery) {

@@ -1,13 +1,14 @@
-// `serve --retain`: prunes in the background, a little at a time.
+// Prunes a little at a time: once for `prune`, and in the background for `serve --retain`.
 import type { JournalReader } from "../../journal/reader.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { ParamsOf } from "../../protocol/generated/types.js";
 import type { Log } from "../../protocol/log.js";
 import type { Member } from "../../store/family.js";
-import { isLive, isUnread, planPrune, type Retention } from "../../store/prune.js";
+import { isLive, isUnread, type PrunePlan, planPrune, type Retention } from "../../store/prune.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
-import type { Phase } from "../phase.js";
+import { type Phase, pause } from "../phase.js";
 import type { SessionRegistry } from "./registry.js";
 import type { Removal } from "./removal.js";
 
@@ -28,34 +29,39 @@ interface Dependencies {
   removal: Removal;
 }
 
-/** Returns how many logs there were to look at. */
-async function sweep(dependencies: Dependencies, retention: Retention): Promise<number> {
-  const { journal, clock, log, phase, committer, agents, sessions, removal } = dependencies;
-  const pause = async (): Promise<void> => {
-    await new Promise<void>((resolve) => clock.soon(resolve));
-    if (phase.isShuttingDown) throw new Error("the runtime is stopping");
-  };
+/** Returns what it deleted. */
+export async function sweep(dependencies: Dependencies, limits: ParamsOf<"prune">): Promise<PrunePlan> {
+  const { journal, clock, log, committer, agents, sessions, removal } = dependencies;
   const isSpared = (session: Member): boolean =>
-    isLive(session) || isUnread(journal, session) || Boolean(sessions.peek(session.state.sessionId)?.recovery);
+    isLive(session) ||
+    (!limits.includeUnread && isUnread(journal, session)) ||
+    Boolean(sessions.peek(session.state.sessionId)?.recovery);
+  committer.flush();
   const plan = await planPrune(journal, {
-    ...retention,
+    ...limits,
     now: clock.now(),
     isSpared,
     liveAgentLogs: agents.logs(),
-    pause,
+    pause: () => pause(dependencies),
   });
-  for (const [{ log: sessionLog, state, head }] of plan.families) {
-    await pause();
+  for (const family of plan.families.splice(0)) {
+    const [{ log: sessionLog, state, head }] = family;
+    await pause(dependencies);
     committer.flush();
-    if (journal.head(sessionLog)?.nextSequence !== head.nextSequence) continue;
-    const isDeleted = removal.deleteSession(state.sessionId, RUNTIME_ACTOR, isSpared);
-    if (isDeleted) log.info({ sessionId: state.sessionId }, "pruned a session");
+    const isUnchanged = journal.head(sessionLog)?.nextSequence === head.nextSequence;
+    if (isUnchanged && removal.deleteSession(state.sessionId, RUNTIME_ACTOR, isSpared)) {
+      log.info({ sessionId: state.sessionId }, "pruned a session");
+      plan.families.push(family);
+    } else {
+      plan.spared++;
+      for (const { bytes } of family) plan.bytesLeft += bytes;
+    }
   }
   for (const agentLog of plan.agentLogs) {
-    await pause();
+    await pause(dependencies);
     removal.deleteAgentLog(agentLog);
   }
-  return plan.logCount;
+  return plan;
 }
 
 export function startRetention(dependencies: Dependencies, retention: Retention): void {
@@ -64,7 +70,8 @@ export function startRetention(dependencies: Dependencies, retention: Retention)
     if (phase.isShuttingDown) return;
     let waitMs = RETRY_WAIT_MS;
     try {
-      waitMs = Math.min(MAX_WAIT_MS, Math.max(MIN_WAIT_MS, (await sweep(dependencies, retention)) * WAIT_PER_LOG_MS));
+      const { logCount } = await sweep(dependencies, retention);
+      waitMs = Math.min(MAX_WAIT_MS, Math.max(MIN_WAIT_MS, logCount * WAIT_PER_LOG_MS));
     } catch (error) {
       if (phase.isShuttingDown) return;
       log.warn({ err: error }, "pruning failed, and will be tried again");

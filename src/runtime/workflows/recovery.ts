@@ -161,10 +161,10 @@ export class Recovery implements CommitListener {
   }
 
   /** Wakes a session whose queue has been let go. If that fails, the queue stays held for `no_agent`. */
-  wakeForQueue(session: Session, caller: Caller): void {
+  wakeForQueue(session: Session, options: Pick<RecoveryOptions, "caller" | "shared">): void {
     const { phase, log } = this.dependencies;
     if (!needsRecovery(session) || !needsWake(session.state) || phase.isQuiescing) return;
-    this.recover(session, { caller, isWake: true }).catch((error: unknown) => {
+    this.recover(session, { ...options, isWake: true }).catch((error: unknown) => {
       log.warn({ sessionId: session.id, err: error }, "a session could not be woken for its queue");
     });
   }

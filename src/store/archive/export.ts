@@ -37,7 +37,7 @@ function needsOwnLaunch({ launch, hadLaunchSecrets, hadMetaSecrets, signIns = []
 }
 
 function sessionRecord(journal: JournalReader, session: StoredSession): SessionRecord {
-  const { commands, configOptions, modes } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
+  const { commands, configOptions, modes, models } = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
   const origin = Entries.origin.get(journal, session.log);
   const agent = origin
     ? {
@@ -51,9 +51,10 @@ function sessionRecord(journal: JournalReader, session: StoredSession): SessionR
     type: "session",
     ...rangeOf(session),
     session: stateOfCopy(session),
-    offers: { commands, configOptions, modes },
+    offers: { commands, configOptions, modes, ...(models && { models }) },
     agent,
     ...(session.state.endedOnBudget && { endedOnBudget: true }),
+    ...(session.state.isTitleFromHost && { isTitleFromHost: true }),
   };
 }
 

@@ -5,7 +5,7 @@ import { crc32 } from "node:zlib";
 import type { AgentAbilities } from "../../protocol/acp.js";
 import type { FrameKind } from "../../protocol/frame.js";
 import type { JsonObject, SessionFrame } from "../../protocol/generated/types.js";
-import { isObject } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/json.js";
 import type { Catalog } from "../../runstate/catalog.js";
 import type { SessionState } from "../../runstate/state.js";
 import type { AgentLogHeader } from "../entries.js";
@@ -58,7 +58,9 @@ export interface SessionRecord extends SequenceRange {
   session: PortableState;
   /** Its last turn was cancelled for a budget. Earlier releases neither write nor read this. */
   endedOnBudget?: true;
-  offers: Pick<Catalog, "commands" | "configOptions" | "modes">;
+  /** Nor this. */
+  isTitleFromHost?: true;
+  offers: Pick<Catalog, "commands" | "configOptions" | "modes" | "models">;
   /** `hadLaunch` and `hadMcpServers` say that recovering the session takes settings that the export leaves out. */
   agent: { agentId: string; abilities: AgentAbilities | null; hadLaunch: boolean; hadMcpServers: boolean } | null;
 }
@@ -76,21 +78,9 @@ export interface FrameRecord extends SessionFrame {
 export type ExportRecord =
   { type: "header"; format: string; version: number } | SessionRecord | AgentRecord | FrameRecord | { type: "end" };
 
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, value[key]]),
-  );
-}
-
 /** A checksum of the record's values rather than its text, since another program may save the same JSON differently. */
 export function nextCheck(previous: number, record: ExportRecord | JsonObject): number {
   // For a flat record, as frames are, a list of keys gives the same text much faster.
   const isFlat = Object.values(record).every((value) => typeof value !== "object");
-  return crc32(
-    isFlat ? JSON.stringify(record, Object.keys(record).sort()) : JSON.stringify(record, sortKeys),
-    previous,
-  );
+  return crc32(isFlat ? JSON.stringify(record, Object.keys(record).sort()) : canonicalJson(record), previous);
 }

@@ -2,20 +2,15 @@
 // last commit makes them a session.
 import { isDeepStrictEqual } from "node:util";
 import type { Journal } from "../../journal/journal.js";
-import type { LogKey } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
-import type { Transaction } from "../../journal/transaction.js";
-import { type Frame, RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { Frame } from "../../protocol/frame.js";
+import type { ResultOf } from "../../protocol/generated/types.js";
 import { MIB } from "../../protocol/limits.js";
-import { changesBetween } from "../../runstate/changes.js";
-import { newSession } from "../../runstate/state.js";
-import { loggedLabelsOf } from "../ancestry.js";
-import { appendChanges, changesOf } from "../changes/write.js";
-import { removeLogs } from "../deletion.js";
-import { Entries } from "../entries.js";
+import { appendChanges } from "../changes/write.js";
 import { readFrames } from "../reading.js";
-import { Facet, facetsOf, findSession, linkLogs, sessionAt } from "../sessions.js";
-import { type AgentRecord, type FrameRecord, portableState, type SessionRecord } from "./format.js";
+import { Facet, findSession } from "../sessions.js";
+import type { AgentRecord, FrameRecord, SessionRecord } from "./format.js";
+import { type Publication, publicationOf, type StagedLogs } from "./publish.js";
 import { type ExportFile, readExport } from "./read.js";
 
 const COMMIT_CHARACTERS = 2 * MIB;
@@ -85,77 +80,39 @@ export function dropStagedLogs(journal: Journal): void {
   for (const { log } of [...journal.index(Facet.staged)]) journal.commit((transaction) => transaction.drop(log));
 }
 
-function publishSession(transaction: Transaction, log: LogKey, record: SessionRecord): void {
-  const { session, offers, agent } = record;
-  const { journal } = transaction;
-  const { sessionId, engine, cwd } = session;
-  const blank = newSession(sessionId, session.createdAt);
-  const settledTotals = { cost: session.totals.cost, activeMs: session.totals.activeMs };
-  const state = {
-    ...blank,
-    ...portableState(session),
-    settledTotals,
-    endedOnBudget: record.endedOnBudget === true,
-    listed: true,
+function commitDirectly(journal: Journal, publication: () => Publication): void {
+  const { write, changes } = publication();
+  journal.commit((transaction) => {
+    write(transaction);
+    appendChanges(transaction, changes);
+  });
+}
+
+export function importReport({ record, status }: ImportPlan): ResultOf<"importSession"> {
+  const outcome = ({ absent: "imported", newer: "updated", present: "unchanged" } as const)[status];
+  return { sessionId: record.session.sessionId, frames: record.nextSequence - record.firstSequence, outcome };
+}
+
+/** Stores the file's session, in place of what the journal has under that id. A runtime makes the last `commit` itself. */
+export async function importSession(
+  journal: Journal,
+  file: ExportFile,
+  plan: ImportPlan,
+  commit = (publication: () => Publication): void => commitDirectly(journal, publication),
+): Promise<void> {
+  const staged: StagedLogs = new Map();
+  const checkUnchanged = (record: SessionRecord): void => {
+    const isSame = storedUpTo(journal, record) === plan.storedUpTo && statusOf(journal, record) === plan.status;
+    if (isSame && isDeepStrictEqual(record, plan.record)) return;
+    throw new Error(`${file.name} or the journal changed during the import. Nothing was imported; try again`);
   };
-  const formerLog = journal.logNamed(sessionId);
-  const former = formerLog === undefined ? undefined : sessionAt(journal, formerLog);
-  let origin = formerLog === undefined ? undefined : Entries.origin.get(journal, formerLog);
-  if (formerLog !== undefined) {
-    if (former) removeLogs(transaction, former);
-    state.settings = former?.state.settings ?? state.settings;
-    state.version = Math.max(state.version, (Entries.tombstone.get(journal, formerLog)?.version ?? -1) + 1);
-    transaction.drop(formerLog);
-  }
-  if (agent) {
-    const secrets = { hadLaunchSecrets: agent.hadLaunch, hadMcpSecrets: agent.hadMcpServers };
-    const { agentId, abilities } = agent;
-    origin ??= {
-      agentId,
-      abilities,
-      launch: { engine, ...(cwd && { cwd }) },
-      handshakeParams: null,
-      openParams: { cwd },
-      ...secrets,
-    };
-  }
-  if (origin) Entries.origin.put(transaction, log, origin);
-  Entries.catalog.put(transaction, log, { ...offers, choices: [] });
-  Entries.state.put(transaction, log, state);
-  transaction.name(log, sessionId);
-  transaction.index(log, facetsOf(state));
-  const subject = { at: Date.now(), sessionId, labels: loggedLabelsOf(journal, state) };
-  appendChanges(transaction, changesOf(subject, changesBetween(former?.state ?? blank, state, RUNTIME_ACTOR)));
-}
-
-function publish(transaction: Transaction, staged: Map<LogKey, SessionRecord | AgentRecord>): void {
-  const [sessionLog] = staged.keys();
-  for (const [log, record] of staged) {
-    if (record.type === "session") publishSession(transaction, log, record);
-    else {
-      const { agentId, engine, startedAt } = record;
-      Entries.agent.put(transaction, log, { agentId, engine, startedAt });
-      linkLogs(transaction, sessionLog as LogKey, log);
-      transaction.index(log, [Facet.agentLogs]);
-    }
-  }
-}
-
-/** Stores the file's session, in place of what the journal has under that id. */
-export async function importSession(journal: Journal, file: ExportFile, plan: ImportPlan): Promise<void> {
-  const staged = new Map<LogKey, SessionRecord | AgentRecord>();
   let [log, frames, characters] = [0, [] as Frame[], 0];
   const flush = (): void => {
     if (frames.length > 0) journal.commit((transaction) => transaction.append(log, frames, true));
     [frames, characters] = [[], 0];
   };
   const begin = (record: SessionRecord | AgentRecord): void => {
-    if (
-      record.type === "session" &&
-      !(isDeepStrictEqual(record, plan.record) && storedUpTo(journal, record) === plan.storedUpTo)
-    ) {
-      throw new Error(`${file.name} or the journal changed during the import. Nothing was imported; try again`);
-    }
+    if (record.type === "session") checkUnchanged(record);
     flush();
     log = journal.allocateLog();
     staged.set(log, record);
@@ -177,7 +134,10 @@ export async function importSession(journal: Journal, file: ExportFile, plan: Im
       if (characters >= COMMIT_CHARACTERS) flush();
     }
     flush();
-    journal.commit((transaction) => publish(transaction, staged));
+    commit(() => {
+      checkUnchanged(plan.record);
+      return publicationOf(journal, staged);
+    });
   } finally {
     dropStagedLogs(journal);
   }

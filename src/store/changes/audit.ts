@@ -1,7 +1,8 @@
 // Checks the change log: every record against its checksum, the cursors for holes, and the index by kind.
+import { MAX_NUMBER } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
 import { readChange } from "./read.js";
-import { KIND_NUMBERS, type StoredUsage } from "./records.js";
+import { KIND_NUMBERS } from "./records.js";
 
 const CHECKED_AT_ONCE = 1000;
 
@@ -31,8 +32,14 @@ export function auditChanges(journal: JournalReader, onProgress: () => void): vo
 }
 
 export function auditUsage(journal: JournalReader, onProgress: () => void): void {
-  for (let last: Pick<StoredUsage, "at" | "cursor"> | undefined = { at: 0, cursor: 0 }; last; onProgress()) {
-    last = journal.changes.usageAfter<StoredUsage>(last.at, last.cursor, CHECKED_AT_ONCE).at(-1);
-    journal.refresh();
+  const { changes } = journal;
+  for (const pages of [
+    changes.turnUsage(0, MAX_NUMBER, CHECKED_AT_ONCE),
+    changes.dayUsage(0, MAX_NUMBER, CHECKED_AT_ONCE),
+  ]) {
+    for (const _page of pages) {
+      journal.refresh();
+      onProgress();
+    }
   }
 }

@@ -37,3 +37,8 @@ export interface StoredUsage extends TurnUsage {
   labels: Labels;
   engine: string;
 }
+
+/** The sum of one session's turns on one UTC day, as long as its labels, engine and currency stayed the same. */
+export interface DayUsage extends Omit<StoredUsage, "cursor"> {
+  turns: number;
+}

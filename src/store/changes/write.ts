@@ -4,7 +4,8 @@ import { unlessDamaged } from "../../journal/errors.js";
 import type { Transaction } from "../../journal/transaction.js";
 import type { Change, JsonObject, Labels } from "../../protocol/generated/types.js";
 import type { ChangeDetails } from "../../runstate/changes.js";
-import { KIND_NUMBERS, type StoredChange, type StoredUsage, TEXT_FIELDS } from "./records.js";
+import { KIND_NUMBERS, type StoredChange, TEXT_FIELDS } from "./records.js";
+import { putUsage } from "./usage.js";
 
 const HOUR_MS = 3_600_000;
 /** A change is kept while it is within both limits. */
@@ -27,7 +28,8 @@ export type NewChange = ChangeSubject & ChangeDetails;
 export const changesOf = ({ at, sessionId, labels }: ChangeSubject, details: readonly ChangeDetails[]): NewChange[] =>
   details.map((change) => Object.assign({ at, kind: change.kind, sessionId, labels }, change));
 
-function put({ changes }: Transaction, cursor: number, change: NewChange): void {
+function put(transaction: Transaction, cursor: number, change: NewChange): void {
+  const { changes } = transaction;
   const { at, kind, sessionId, labels } = change;
   const stored: JsonObject = { ...change };
   const text: JsonObject = {};
@@ -35,8 +37,7 @@ function put({ changes }: Transaction, cursor: number, change: NewChange): void 
   changes.put(cursor, KIND_NUMBERS[kind], stored);
   if (kind in TEXT_FIELDS) changes.putText(sessionId, cursor, text);
   if (change.kind !== "turnEnded") return;
-  const usage: StoredUsage = { cursor, at, sessionId, labels, engine: change.engine, ...change.usage };
-  changes.putUsage(at, cursor, usage);
+  putUsage(transaction, { cursor, at, sessionId, labels, engine: change.engine, ...change.usage });
 }
 
 /** The newest change always stays, since the next cursor is read from it. */
