@@ -5,11 +5,9 @@ import { JournalReader } from "../journal/reader.js";
 import { openForWriting } from "../store/migration.js";
 import { runtimePid } from "../store/reading.js";
 import { Facet, findSession, type StoredSession, sessionsWith } from "../store/sessions.js";
+import { idByPrefix } from "./control/ids.js";
 import type { DataOption } from "./declare/shared.js";
 import { dataDirectory } from "./settings.js";
-import { UsageError } from "./usage-error.js";
-
-const MAX_CANDIDATES_SHOWN = 10;
 
 async function closing<Opened extends JournalReader, Result>(
   journal: Opened,
@@ -33,7 +31,7 @@ export async function withReader<Result>(
   return closing(JournalReader.open(directory), (journal) => work(journal, directory));
 }
 
-/** `instead` names what does the job through a runtime, if anything does. */
+/** `instead` names another way to do the job, if there is one. */
 export function refuseBesideRuntime(directory: string, command: string, instead = ""): void {
   const pid = runtimePid(directory);
   if (pid === undefined) return;
@@ -49,14 +47,8 @@ export const withWriter = async <Result>(
 
 /** The session with that id, or else the only one whose id starts so. */
 export function resolveSession(journal: JournalReader, prefix: string): StoredSession {
-  if (prefix === "") throw new UsageError("the session id is empty");
   const exact = findSession(journal, prefix);
   if (exact?.state.listed) return exact;
-  const found: StoredSession[] = [];
-  for (const session of sessionsWith(journal, Facet.listed))
-    if (session.state.sessionId.startsWith(prefix)) found.push(session);
-  if (!found[0]) throw new Error(`no session has the id ${prefix}; \`acp-runtime sessions\` lists them`);
-  if (found.length === 1) return found[0];
-  const shown = found.slice(0, MAX_CANDIDATES_SHOWN).map(({ state }) => `\n  ${state.sessionId}`);
-  throw new Error(`${prefix} is ambiguous: ${found.length} session ids start with it${shown.join("")}`);
+  const ids = Array.from(sessionsWith(journal, Facet.listed), ({ state }) => state.sessionId);
+  return findSession(journal, idByPrefix(ids, prefix)) as StoredSession;
 }

@@ -2,6 +2,8 @@
 import { Command } from "commander";
 import { NAME, VERSION } from "../protocol/identity.js";
 import { declareAgentCommands } from "./declare/agents.js";
+import { declareCompletion } from "./declare/completion.js";
+import { declareControlCommands } from "./declare/control.js";
 import { declareInspect } from "./declare/inspect.js";
 import { declareJournalCommands } from "./declare/journal.js";
 import { declareServe } from "./declare/serve.js";
@@ -14,7 +16,9 @@ export function buildProgram(): Command {
     .exitOverride();
   declareServe(program);
   declareAgentCommands(program);
+  declareControlCommands(program);
   declareJournalCommands(program);
   declareInspect(program);
+  declareCompletion(program);
   return program;
 }

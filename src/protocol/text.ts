@@ -9,6 +9,10 @@ const CONTROL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 /** Plain text: terminal escape sequences and control characters, other than tab and newline, are removed. */
 export const stripEscapes = (text: string): string => text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL_CHARACTER, "");
 
+/** For text that is to be judged, such as a command, of which `stripEscapes` could hide a part. */
+export const showEscapes = (text: string): string =>
+  text.replace(CONTROL_CHARACTER, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 const LAST_ESCAPE = /[\x1b\x90\x98\x9b\x9d-\x9f][^\x1b\x90\x98\x9b\x9d-\x9f]*$/;
 
 /** `stripEscapes` for text that comes in pieces, which may end in the middle of a sequence or of a character. */

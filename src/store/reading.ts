@@ -19,7 +19,7 @@ const deletedMeanwhile = (): Error => new Error("the session was deleted while i
 
 const pause = (signal?: AbortSignal): Promise<void> => delay(TAIL_POLL_MS, undefined, { signal }).catch(() => {});
 
-function checkNotReplaced(journal: JournalReader): void {
+export function checkNotReplaced(journal: JournalReader): void {
   if (journal.isReplaced()) throw new Error("the journal's file was replaced or removed; open it again to go on");
 }
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { axisOf, barsOf } from "../../src/inspector/model/axis.js";
-import { diffOf } from "../../src/inspector/model/diff.js";
 import { money } from "../../src/inspector/model/format.js";
 import { Intervals } from "../../src/inspector/model/intervals.js";
 import { wireFrame } from "../../src/inspector/model/wire-frame.js";
+import { diffOf } from "../../src/transcript/diff.js";
 
 const HOUR_MS = 3_600_000;
 const interval = (startedAt, endedAt) => ({ sequence: startedAt, title: "", startedAt, endedAt });

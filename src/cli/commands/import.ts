@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream, mkdirSync, rmSync, statSync } from "node:fs";
+import { createReadStream, createWriteStream, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type ImportPlan, importSession, planImport } from "../../store/archive/import.js";
+import type { ResultOf } from "../../protocol/generated/types.js";
+import { importReport, importSession, planImport } from "../../store/archive/import.js";
+import { probeDaemon } from "../daemon/connect.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { isMissing, refuseBesideRuntime, withReader, withWriter } from "../open.js";
 import { counted, oneLine } from "../output/format.js";
@@ -12,7 +14,9 @@ import { Progress } from "../output/progress.js";
 import { removedOnSignal } from "../scratch.js";
 import { dataDirectory } from "../settings.js";
 
-async function importFile(path: string, name: string, options: JsonOptions): Promise<ImportPlan> {
+type Report = ResultOf<"importSession">;
+
+async function importFile(path: string, name: string, options: JsonOptions): Promise<Report> {
   const directory = dataDirectory(options.data);
   const { size } = statSync(path);
   using progress = new Progress("Importing");
@@ -26,14 +30,17 @@ async function importFile(path: string, name: string, options: JsonOptions): Pro
     if (!isMissing(error)) throw error;
     return planImport(undefined, pass(0));
   });
-  if (plan.status === "present") return plan;
+  if (plan.status === "present") return importReport(plan);
+  await using daemon = await probeDaemon(directory);
+  // A path such as /dev/stdin means another file to the daemon.
+  if (daemon) return await daemon.call("importSession", { path: realpathSync(path) });
   refuseBesideRuntime(directory, "import", ", or import into another --data directory");
   await withWriter(directory, (journal) => importSession(journal, pass(1), plan));
-  return plan;
+  return importReport(plan);
 }
 
 /** The file is read twice, which a pipe does not allow. */
-async function importStream(stream: NodeJS.ReadableStream, name: string, options: JsonOptions): Promise<ImportPlan> {
+async function importStream(stream: NodeJS.ReadableStream, name: string, options: JsonOptions): Promise<Report> {
   const scratch = join(tmpdir(), `acp-runtime-import-${randomUUID()}`);
   using _ = removedOnSignal(scratch);
   mkdirSync(scratch, { mode: 0o700 });
@@ -45,7 +52,7 @@ async function importStream(stream: NodeJS.ReadableStream, name: string, options
   }
 }
 
-function importFrom(file: string, options: JsonOptions): Promise<ImportPlan> {
+function importFrom(file: string, options: JsonOptions): Promise<Report> {
   if (file === "-") return importStream(process.stdin, "stdin", options);
   const found = statSync(file, { throwIfNoEntry: false });
   if (!found || found.isDirectory())
@@ -54,10 +61,7 @@ function importFrom(file: string, options: JsonOptions): Promise<ImportPlan> {
 }
 
 export async function importCommand(file: string, options: JsonOptions): Promise<void> {
-  const { record, status } = await importFrom(file, options);
-  const { sessionId } = record.session;
-  const frames = record.nextSequence - record.firstSequence;
-  const outcome = { absent: "imported", newer: "updated", present: "unchanged" }[status];
+  const { sessionId, frames, outcome } = await importFrom(file, options);
   if (options.json) await printJson({ sessionId, frames, outcome });
   else await print(`${oneLine(sessionId)} ${outcome} (${counted(frames, "frame")})\n`);
 }

@@ -1,10 +1,12 @@
 import type { JournalReader } from "../../journal/reader.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
+import type { ResultOf } from "../../protocol/generated/types.js";
 import { dropStagedLogs } from "../../store/archive/import.js";
 import { appendChanges } from "../../store/changes/write.js";
 import { deletionChanges, dropAgentLog, removeFamily } from "../../store/deletion.js";
-import { isLive, isUnread, type PrunePlan, planPrune } from "../../store/prune.js";
+import { isLive, isUnread, type PrunePlan, planPrune, pruneReport } from "../../store/prune.js";
 import { sessionViewer } from "../../store/reading.js";
+import { probeDaemon } from "../daemon/connect.js";
 import type { JsonOptions } from "../declare/shared.js";
 import { refuseBesideRuntime, withReader, withWriter } from "../open.js";
 import { byteSize, counted, relativeTime } from "../output/format.js";
@@ -41,9 +43,12 @@ function planner(directory: string, options: Options): (journal: JournalReader) 
     });
 }
 
-async function carryOut(directory: string, options: Options): Promise<PrunePlan> {
+async function carryOut(directory: string, options: Options): Promise<ResultOf<"prune">> {
   // Opening it for writing would create one.
   await withReader(options, async () => {});
+  const { olderThan: maxAgeMs, maxSize: maxBytes, includeUnread } = options;
+  await using daemon = await probeDaemon(directory);
+  if (daemon) return await daemon.call("prune", { maxAgeMs, maxBytes, includeUnread });
   refuseBesideRuntime(directory, "prune", ", or let it prune by itself with `serve --retain`");
   const makePlan = planner(directory, options);
   return withWriter(directory, async (journal) => {
@@ -62,7 +67,7 @@ async function carryOut(directory: string, options: Options): Promise<PrunePlan>
     journal.commit((transaction) => {
       for (const log of plan.agentLogs) dropAgentLog(transaction, log);
     });
-    return plan;
+    return pruneReport(plan);
   });
 }
 
@@ -72,17 +77,11 @@ export async function prune(options: Options): Promise<void> {
   }
   const directory = dataDirectory(options.data);
   const { dryRun = false } = options;
-  const plan = await (dryRun ? withReader(options, planner(directory, options)) : carryOut(directory, options));
-  const sessions = plan.families
-    .flat()
-    .filter(({ state }) => state.listed)
-    .map(({ state: { sessionId, title }, head: { lastActivityAt }, bytes }) => ({
-      sessionId,
-      title,
-      lastActivityAt,
-      bytes,
-    }));
-  if (options.json) return printJson({ dryRun, sessions, spared: plan.spared, bytesLeft: plan.bytesLeft });
+  const plan = await (dryRun
+    ? withReader(options, planner(directory, options)).then(pruneReport)
+    : carryOut(directory, options));
+  const { sessions } = plan;
+  if (options.json) return printJson({ dryRun, ...plan });
   if (sessions.length > 0) await printLines(table(COLUMNS, sessions));
   const next = dryRun || sessions.length === 0 ? "" : "; `acp-runtime compact` gives the space back";
   tell(

@@ -1,32 +1,30 @@
-import { text as readAll } from "node:stream/consumers";
 import type { Session } from "../../client/index.js";
 import { ignore } from "../../client/link/transport.js";
 import { noteOf } from "../../client/session/tracker.js";
 import { describeAgentError, messageOf } from "../../protocol/errors.js";
 import { isInTurn } from "../../protocol/run-states.js";
+import { DeliveryEnd } from "../control/delivery-end.js";
+import { lastAnswer } from "../control/outcome.js";
+import { readPrompt } from "../control/prompt.js";
+import { runtimeSource } from "../control/source.js";
 import { oneLine } from "../output/format.js";
+import { printJson } from "../output/print.js";
 import { Approvals } from "../run/approvals.js";
+import { runDetached } from "../run/detach.js";
 import { Interruptions } from "../run/interruptions.js";
 import { imposeLimits, type Limits } from "../run/limits.js";
-import { chooseTarget, openSession, type Place, reachRuntime, type Target } from "../run/open.js";
+import { openSession, type Place, reachPlace } from "../run/open.js";
 import type { RunOptions } from "../run/options.js";
 import { Screen } from "../run/screen.js";
 import { answerSideRequests } from "../run/side-requests.js";
+import { chooseTarget, type Target } from "../run/target.js";
 import { TurnView } from "../run/view.js";
-import { UsageError } from "../usage-error.js";
-
-async function readPrompt(words: string[]): Promise<string> {
-  const given = words.join(" ");
-  const isOnStdin = given === "-" || (words.length === 0 && !process.stdin.isTTY);
-  const prompt = isOnStdin ? await readAll(process.stdin) : given;
-  if (prompt.trim() === "") throw new UsageError('run needs a prompt, as in: acp-runtime run --engine demo "hello"');
-  return prompt;
-}
 
 class Run {
   readonly #screen = new Screen();
   readonly #view = new TurnView(this.#screen);
   readonly #interruptions = new Interruptions(this.#screen);
+  readonly #approvals: Approvals;
   #session: Session | undefined;
   #limits: Limits | undefined;
   /** Of our prompt. Earlier questions belong to a turn that someone else began. */
@@ -35,7 +33,10 @@ class Run {
   constructor(
     private readonly place: Place,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.#screen.isMute = options.json === true;
+    this.#approvals = new Approvals(this.#screen, this.#view, options.approve);
+  }
 
   async complete(target: Target, prompt: string): Promise<void> {
     try {
@@ -47,7 +48,7 @@ class Run {
   }
 
   async #open(target: Target): Promise<Session> {
-    const approvals = new Approvals(this.#screen, this.#view, this.options.approve);
+    const approvals = this.#approvals;
     answerSideRequests(this.place, approvals, () => this.#session?.sessionId ?? target.stored?.sessionId);
     const isOurs = async (sequence: number): Promise<boolean> =>
       sequence > this.#firstSequence || (await this.#session?.get())?.agentId === this.place.agentId;
@@ -65,6 +66,8 @@ class Run {
     if (isInTurn(runState) || runState.queued > 0) {
       this.#screen.note("Waiting for the session's earlier turns.", "dim");
     }
+    const source = runtimeSource(this.place.client);
+    const end = await DeliveryEnd.from(source, session.sessionId);
     const turn = session.prompt(prompt, { signal: this.#interruptions.cancelled });
     this.#interruptions.hasTurn = true;
     let excess: string | undefined;
@@ -77,6 +80,18 @@ class Run {
       await this.#view.show(frame);
     }
     const { stopReason } = await turn;
+    if (this.options.json) {
+      const { sessionId } = session;
+      await end.catchUp(turn.deliveryId);
+      const output = end.turn ? await lastAnswer(source, sessionId, end.turn.sequence) : "";
+      await printJson({
+        sessionId,
+        stopReason,
+        output,
+        usage: end.turn?.usage ?? null,
+        rejected: this.#approvals.rejected,
+      });
+    }
     if (this.#interruptions.cancelled.aborted) return;
     if (excess) throw new Error(excess);
     if (stopReason === "end_turn") return;
@@ -98,9 +113,10 @@ class Run {
 }
 
 export async function run(words: string[], options: RunOptions): Promise<void> {
-  const prompt = await readPrompt(words);
+  const prompt = await readPrompt(words, 'run needs a prompt, as in: acp-runtime run --engine demo "hello"');
   const target = await chooseTarget(options);
+  if (options.detach) return runDetached(target, prompt, options);
   // A terminal that was closed fails every write, and the agent must still be stopped.
   process.stderr.on("error", ignore);
-  await new Run(await reachRuntime(options), options).complete(target, prompt);
+  await new Run(await reachPlace(options), options).complete(target, prompt);
 }

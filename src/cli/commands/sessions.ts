@@ -2,10 +2,10 @@ import { homedir } from "node:os";
 import { sep } from "node:path";
 import type { Attention, Labels, SessionRow, State } from "../../protocol/generated/types.js";
 import { urgencyOf } from "../../protocol/run-states.js";
-import { storedRows } from "../../store/reading.js";
-import type { JsonOptions } from "../declare/shared.js";
-import { isMissing, withReader } from "../open.js";
-import { oneLine, relativeTime } from "../output/format.js";
+import { withSource } from "../control/source.js";
+import type { ControlOptions } from "../declare/shared.js";
+import { isMissing } from "../open.js";
+import { money, nameOf, oneLine, relativeTime } from "../output/format.js";
 import { printJson, printLines, tell } from "../output/print.js";
 import { shortener } from "../output/short-ids.js";
 import { ATTENTION_STYLES, STATE_STYLES } from "../output/style.js";
@@ -13,10 +13,11 @@ import { type Column, table } from "../output/table.js";
 
 const MAX_DIRECTORY_CHARACTERS = 40;
 
-interface Options extends JsonOptions {
+interface Options extends ControlOptions {
   state?: State;
   attention?: Attention;
   label?: Labels;
+  since?: number;
   limit?: number;
   all?: boolean;
 }
@@ -37,8 +38,9 @@ const columns = (shorten: (id: string) => string): Column<SessionRow>[] => [
   },
   { heading: "ENGINE", text: (row) => row.engine },
   { heading: "ACTIVE", text: (row) => relativeTime(row.lastActivityAt) },
+  { heading: "COST", text: (row) => money(row.usage), alignRight: true },
   { heading: "DIRECTORY", text: (row) => shortDirectory(row.cwd) },
-  { heading: "TITLE", text: (row) => `${row.title} ${row.interruption === null ? "" : `(${row.interruption})`}` },
+  { heading: "TITLE", text: (row) => `${nameOf(row)} ${row.interruption === null ? "" : `(${row.interruption})`}` },
 ];
 
 /** An editor opens one with each window. */
@@ -47,7 +49,7 @@ const isEmpty = (row: SessionRow): boolean =>
 
 export async function sessions(options: Options): Promise<void> {
   let absence = "no sessions";
-  const all = await withReader(options, async (journal, directory) => storedRows(journal, directory)).catch((error) => {
+  const all = await withSource(options, (source) => source.rows()).catch((error) => {
     if (!isMissing(error)) throw error;
     absence = `no sessions: ${error.message}`;
     return [];
@@ -59,6 +61,7 @@ export async function sessions(options: Options): Promise<void> {
       (row) =>
         (options.state ?? row.state) === row.state &&
         (options.attention ?? row.attention) === row.attention &&
+        row.lastActivityAt >= (options.since ?? 0) &&
         labels.every(([name, value]) => row.labels[name] === value),
     )
     .slice(0, options.limit);

@@ -1,34 +1,51 @@
-import type { TranscriptItem } from "../../protocol/generated/types.js";
-import type { SessionState } from "../../runstate/state.js";
-import { sessionViewer, transcriptAsViewed } from "../../store/reading.js";
-import type { JsonOptions } from "../declare/shared.js";
-import { resolveSession, withReader } from "../open.js";
-import { localTime, oneLine } from "../output/format.js";
-import { printJson, printLines } from "../output/print.js";
+import type { SessionDetail, TranscriptItem } from "../../protocol/generated/types.js";
+import { withSource } from "../control/source.js";
+import type { ControlOptions } from "../declare/shared.js";
+import { localTime, money, oneLine } from "../output/format.js";
+import { LiveTranscript } from "../output/live-transcript.js";
+import { print, printJson, printLines } from "../output/print.js";
 import { paint } from "../output/style.js";
 import { itemLines } from "../output/transcript.js";
 
-function* lines(state: SessionState, items: TranscriptItem[], isFull: boolean): Generator<string> {
-  yield paint("bold", `Session ${oneLine(state.sessionId)}`);
+interface Options extends ControlOptions {
+  limit?: number;
+  full?: boolean;
+  follow?: boolean;
+}
+
+function* heading(session: SessionDetail): Generator<string> {
+  const chosen = (category: string): unknown => session.options.find((option) => option.category === category)?.value;
+  yield paint("bold", `Session ${oneLine(session.sessionId)}`);
   const facts = {
-    Title: state.title,
-    Engine: state.engine,
-    Directory: state.cwd,
-    Started: localTime(state.createdAt),
-    State: state.interruption === null ? state.state : `${state.state} (${state.interruption})`,
-    Parent: state.parentSessionId,
-    Continues: state.continues,
-    "Moved to": state.continuedBy,
+    Title: session.title,
+    Engine: session.engine,
+    Model: chosen("model"),
+    Mode: chosen("mode"),
+    Directory: session.cwd,
+    Started: localTime(session.createdAt),
+    State: session.interruption === null ? session.state : `${session.state} (${session.interruption})`,
+    Cost: session.usage.cost !== null && money(session.usage),
+    Parent: session.parentSessionId,
+    Continues: session.continues,
+    "Moved to": session.continuedBy,
   };
-  for (const [name, value] of Object.entries(facts)) if (value) yield `${`${name}:`.padEnd(11)}${oneLine(value)}`;
+  for (const [name, value] of Object.entries(facts))
+    if (value) yield `${`${name}:`.padEnd(11)}${oneLine(String(value))}`;
+}
+
+function* body(items: TranscriptItem[], isFull: boolean): Generator<string> {
   for (const item of items) yield `\n${itemLines(item, isFull).join("\n")}`;
 }
 
-export async function show(id: string, options: JsonOptions & { limit?: number; full?: boolean }): Promise<void> {
-  const { state, page } = await withReader(options, async (journal, directory) => {
-    const session = resolveSession(journal, id);
-    const page = transcriptAsViewed(journal, sessionViewer(directory), session, { limit: options.limit });
-    return { state: sessionViewer(directory)(session).state, page };
+export function show(id: string, options: Options): Promise<void> {
+  const { json, limit, full = false } = options;
+  return withSource(options, async (source) => {
+    const sessionId = await source.resolve(id);
+    const page = await source.call("transcript", { sessionId, limit });
+    if (!json) await printLines(heading(await source.call("getSession", { sessionId })));
+    if (!options.follow) return json ? printJson(page) : printLines(body(page.items, full));
+    const live = new LiveTranscript(page.items, { isFull: full, isJson: json === true });
+    await print(live.next([]));
+    for await (const frames of source.follow(sessionId, page.lastSequence)) await print(live.next(frames));
   });
-  await (options.json ? printJson(page) : printLines(lines(state, page.items, options.full === true)));
 }

@@ -2,29 +2,43 @@ import { type Command, Option } from "commander";
 import type { AcpOptions } from "../commands/acp.js";
 import type { RunOptions } from "../run/options.js";
 import { addListenerFlags, collect, RETAIN_FLAG } from "./serve.js";
-import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
-import { positiveNumber } from "./values.js";
+import { addCommand, addRemoteCommand, ENGINES_FLAG, examples } from "./shared.js";
+import { label, positiveNumber } from "./values.js";
 
 function declareRun(program: Command): void {
-  addCommand(program, "run", "run one turn in the terminal")
+  addRemoteCommand(program, "run", "run one turn, in the terminal or in the background")
     .argument("[prompt...]", "what to ask; read from stdin if it is - or absent")
     .option("--engine <name>", "claude, codex, gemini, opencode, demo or your own (default: the first installed)")
     .option("--session <id>", "go on in this session, or the one whose id starts so")
-    .option("--switch-account", "with --session: go on although this shell's variables choose another account")
     .addOption(
-      new Option("--approve <which>", "answer permission requests (default: ask, or none off a terminal)").choices([
-        "all",
-        "none",
-      ]),
+      new Option(
+        "--switch-account",
+        "with --session: go on although this shell's variables choose another account",
+      ).conflicts("url"),
+    )
+    .option("--detach", "leave it to the daemon, and print the session's id")
+    .addOption(new Option("--cwd <dir>", "where the agent works (default: here)").conflicts("session"))
+    .option("--title <title>", "of the session")
+    .option("--label <name=value>", "of the session; may be repeated", label)
+    .option("--model <model>", "one that the agent offers")
+    .option("--mode <mode>", "one that the agent offers")
+    .option("--option <name=value>", "any other option of the agent; may be repeated", label)
+    .addOption(
+      new Option(
+        "--approve <which>",
+        "answer permission requests, or wait for `approve` (default: ask; none off a terminal; wait with --detach)",
+      ).choices(["all", "none", "wait"]),
     )
     .option("--max-cost <amount>", "cancel the turn once it has cost this much", positiveNumber)
     .option("--max-seconds <seconds>", "cancel the turn once it has worked this long", positiveNumber)
-    .option(...ENGINES_FLAG)
+    .addOption(new Option(...ENGINES_FLAG).conflicts("url"))
+    .option("--json", "print the outcome as JSON, in place of the agent's words")
     .addHelpText(
       "after",
       examples(
         "acp-runtime run --engine demo hello",
         'acp-runtime run --engine codex --approve all --max-seconds 600 "make the tests pass"',
+        'acp-runtime run --detach --engine claude --model sonnet --title "Flaky test" "find out why it fails"',
         'acp-runtime run --session 3f2a "now update the docs"',
       ),
     )

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { InspectOptions } from "../commands/inspect.js";
-import { addCommand, examples } from "./shared.js";
+import { addRemoteCommand, examples } from "./shared.js";
 
 function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -8,9 +8,7 @@ function port(text: string): number {
 }
 
 export function declareInspect(program: Command): void {
-  addCommand(program, "inspect", "serve the web inspector, and print its URL")
-    .addOption(new Option("--url <url>", "inspect the runtime at ws://, wss:// or unix://PATH").conflicts("data"))
-    .option("--token-file <file>", "holds its token (default: ACP_RUNTIME_TOKEN, else ACP_RUNTIME_READ_TOKEN)")
+  addRemoteCommand(program, "inspect", "serve the web inspector, and print its URL")
     .option("--port <port>", "of the page, on 127.0.0.1 (default: a free one)", port)
     .addHelpText(
       "after",

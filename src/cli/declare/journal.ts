@@ -1,30 +1,29 @@
 import { type Command, Option } from "commander";
 import { ATTENTIONS } from "../../protocol/run-states.js";
-import { addCommand, ENGINES_FLAG, examples } from "./shared.js";
-import { ageMs, integerFrom, label, sizeBytes, speed } from "./values.js";
-
-const JSON_FLAG = ["--json", "print JSON"] as const;
-const SESSION_ARGUMENT = ["<id>", "a session's id, or any prefix that only it has"] as const;
+import { addCommand, addRemoteCommand, ENGINES_FLAG, examples, JSON_FLAG, SESSION_ARGUMENT } from "./shared.js";
+import { ageMs, changeKinds, grouping, integerFrom, label, sizeBytes, speed, time } from "./values.js";
 
 function declareReaders(program: Command): void {
-  addCommand(program, "sessions", "list the stored sessions, those that need attention first")
+  addRemoteCommand(program, "sessions", "list the stored sessions, those that need attention first")
     .addOption(
       new Option("--state <state>", "only those in this state").choices(["idle", "running", "requires_action", "done"]),
     )
     .addOption(new Option("--attention <reason>", "only those that need attention for this reason").choices(ATTENTIONS))
     .option("--label <name=value>", "only those with this label; may be repeated", label)
+    .option("--since <time>", "only those with activity since then, such as 12h or 2026-03-01", time)
     .option("--all", "also those that were never prompted and have no agent, as --json does")
     .option("--limit <count>", "only this many, those with the latest activity", integerFrom(1))
     .option(...JSON_FLAG)
     .addHelpText("after", examples("acp-runtime sessions --attention request", "acp-runtime sessions --json --limit 1"))
     .action(async (options) => (await import("../commands/sessions.js")).sessions(options));
 
-  addCommand(program, "show", "print a session's transcript, with who approved what")
+  addRemoteCommand(program, "show", "print a session's transcript, with who approved what")
     .argument(...SESSION_ARGUMENT)
     .option("--limit <count>", "only the last items", integerFrom(1))
     .option("--full", "do not shorten the output of tools")
+    .option("--follow", "go on printing as the session goes on; with --json, one item a line")
     .option(...JSON_FLAG)
-    .addHelpText("after", examples("acp-runtime show 3f2a", "acp-runtime show 3f2a --limit 20 --full"))
+    .addHelpText("after", examples("acp-runtime show 3f2a", "acp-runtime show 3f2a --limit 20 --follow"))
     .action(async (id, options) => (await import("../commands/show.js")).show(id, options));
 
   addCommand(program, "frames", "print a session's full record, one JSON frame a line")
@@ -37,6 +36,25 @@ function declareReaders(program: Command): void {
       examples("acp-runtime frames 3f2a | jq -r .line", "acp-runtime frames 3f2a --after 120 --follow"),
     )
     .action(async (id, options) => (await import("../commands/frames.js")).frames(id, options));
+
+  addRemoteCommand(program, "changes", "print the change log of all sessions, one JSON change a line")
+    .option("--after <cursor>", "start after this change", integerFrom(0))
+    .option("--kind <kind>", "only those of this kind; may be repeated", changeKinds)
+    .option("--follow", "go on printing changes as they happen")
+    .addOption(new Option(...JSON_FLAG).hideHelp())
+    .addHelpText("after", examples("acp-runtime changes --follow --kind turnEnded | jq -r .output"))
+    .action(async (options) => (await import("../commands/changes.js")).changes(options));
+
+  addRemoteCommand(program, "usage", "add up turns, tokens, cost and time")
+    .option("--since <time>", "an age such as 7d, or a date such as 2026-03-01 (UTC)", time)
+    .option("--until <time>", "up to then", time)
+    .option("--by <group>", "day, engine, session or label:NAME", grouping, "day")
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples("acp-runtime usage --since 7d", "acp-runtime usage --since 2026-03-01 --by label:team"),
+    )
+    .action(async (options) => (await import("../commands/usage.js")).usage(options));
 
   addCommand(program, "search", "find text in titles, messages, plans and tool calls")
     .argument("<text>", "plain text, in any case")

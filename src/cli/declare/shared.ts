@@ -1,4 +1,4 @@
-import type { Command, CommandOptions } from "commander";
+import { type Command, type CommandOptions, Option } from "commander";
 
 export interface DataOption {
   data?: string;
@@ -8,12 +8,28 @@ export interface JsonOptions extends DataOption {
   json?: boolean;
 }
 
+export interface PlaceOptions extends DataOption {
+  url?: string;
+  tokenFile?: string;
+}
+
+export interface ControlOptions extends PlaceOptions, JsonOptions {}
+
 /** A subcommand that takes `--data`, as all do. */
 export const addCommand = (parent: Command, usage: string, summary: string, options?: CommandOptions): Command =>
   parent
     .command(usage, options)
     .description(summary)
     .option("--data <dir>", "the data directory (default: ACP_RUNTIME_DATA, else the per-user one)");
+
+export const JSON_FLAG = ["--json", "print JSON"] as const;
+export const SESSION_ARGUMENT = ["<id>", "a session's id, or any prefix that only it has"] as const;
+
+/** A subcommand that works on another runtime too. */
+export const addRemoteCommand = (parent: Command, usage: string, summary: string): Command =>
+  addCommand(parent, usage, summary)
+    .addOption(new Option("--url <url>", "use the runtime at ws://, wss:// or unix://PATH").conflicts("data"))
+    .option("--token-file <file>", "holds its token (default: ACP_RUNTIME_TOKEN, else ACP_RUNTIME_READ_TOKEN)");
 
 export const ENGINES_FLAG = ["--engines <file>", "a JSON table of engines, laid over the built-in ones"] as const;
 

@@ -1,3 +1,4 @@
+import type { SessionRow, Usage } from "../../protocol/generated/types.js";
 import { firstCharacters, stripEscapes } from "../../protocol/text.js";
 
 /** What an agent or user wrote, made safe for a terminal and fitted to one line. */
@@ -38,6 +39,21 @@ export function relativeTime(time: number, now: number = Date.now()): string {
   const [unit, size] = Object.entries(SECONDS_IN).find(([, size]) => seconds >= size) ?? [];
   return size ? `${Math.floor(seconds / size)}${unit} ago` : "just now";
 }
+
+export function duration(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole}s`;
+  const [large, small, units] =
+    whole < 3600 ? [whole / 60, whole % 60, "ms"] : [whole / 3600, (whole % 3600) / 60, "hm"];
+  return `${Math.floor(large)}${units[0]}${String(Math.floor(small)).padStart(2, "0")}${units[1]}`;
+}
+
+/** A single turn often costs less than a cent. */
+export const money = ({ cost, currency }: Pick<Usage, "cost" | "currency">): string =>
+  cost === null ? "-" : `${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)} ${currency ?? ""}`.trimEnd();
+
+export const nameOf = ({ title, firstPrompt }: Pick<SessionRow, "title" | "firstPrompt">): string =>
+  title || (firstPrompt ?? "");
 
 /** Local time, as in `2026-03-01 23:05:09`. */
 export const localTime = (time: number): string => new Date(time).toLocaleString("sv-SE");

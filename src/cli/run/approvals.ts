@@ -2,10 +2,11 @@ import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import type { PermissionOption, PermissionRequest } from "../../client/index.js";
 import { isMultipleChoice } from "../../protocol/acp.js";
-import type { ToolCallItem } from "../../protocol/generated/types.js";
+import type { JsonObject, ToolCallItem } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
-import { toolCommand, toolOutput, toolTitle } from "../../transcript/describe.js";
-import { indented, oneLine } from "../output/format.js";
+import { toolTitle } from "../../transcript/describe.js";
+import { oneLine } from "../output/format.js";
+import { toolCallDetails, verbatim } from "../output/request.js";
 import type { RunOptions } from "./options.js";
 import type { Screen } from "./screen.js";
 import type { TurnView } from "./view.js";
@@ -26,25 +27,51 @@ function optionTyped(options: PermissionOption[], typed: string): PermissionOpti
 
 /** Answers permission requests: by the flag, or by asking at the terminal. */
 export class Approvals {
+  /** How many requests it has not allowed. */
+  rejected = 0;
+
   constructor(
     private readonly screen: Screen,
     private readonly view: TurnView,
     private readonly approve: RunOptions["approve"],
   ) {}
 
-  /** The chosen option's id, or `null` for none. */
-  async answer(question: Question): Promise<string | null> {
+  /** The chosen option's id, `null` for none, or `undefined` to leave the request to somebody else. */
+  async answer(question: Question): Promise<string | null | undefined> {
+    if (this.approve === "wait") return this.#leave(toolTitle(this.#subject(question)));
+    const option = await this.#choose(question);
+    if (!option?.kind?.startsWith("allow") && !question.signal.aborted) this.rejected++;
+    return option?.optionId ?? null;
+  }
+
+  /** An elicitation, for which `run` has no form. Gives the result, or `undefined` to leave it to somebody else. */
+  decline(params: unknown): JsonObject | undefined {
+    const title = asString(asObject(params).message) ?? "a question";
+    if (this.approve === "wait") return this.#leave(title);
+    this.rejected++;
+    this.screen.note(
+      `[rejected] ${oneLine(title)} (nobody can be asked here; --approve wait leaves it open)`,
+      "yellow",
+    );
+    return { action: "decline" };
+  }
+
+  #leave(title: string): undefined {
+    this.screen.note(`[waiting] ${oneLine(title)} (see \`acp-runtime approvals\`)`, "yellow");
+  }
+
+  async #choose(question: Question): Promise<PermissionOption | undefined> {
     const { options } = question;
     const approve = this.approve === "all" && isMultipleChoice(options) ? undefined : this.approve;
     if (!approve && process.stdin.isTTY && process.stderr.isTTY && options.length > 0) {
-      return (await this.screen.hold(() => this.#ask(question)))?.optionId ?? null;
+      return this.screen.hold(() => this.#ask(question));
     }
     const allowed = approve === "all" && (ofKind(options, "allow_once") ?? ofKind(options, "allow_always"));
     const wayOut = this.approve ? "it has a choice of answers" : "--approve all allows it";
     const hint = approve ? "" : ` (nobody can be asked off a terminal; ${wayOut})`;
     const title = oneLine(toolTitle(this.#subject(question)));
     this.screen.note(allowed ? `[approved] ${title}` : `[rejected] ${title}${hint}`, "yellow");
-    return (allowed || ofKind(options, "reject_once"))?.optionId ?? null;
+    return allowed || ofKind(options, "reject_once");
   }
 
   #subject({ params, toolCall: { command, ...named } }: Question): ToolCallItem {
@@ -55,11 +82,8 @@ export class Approvals {
 
   #show(question: Question): void {
     const subject = this.#subject(question);
-    const [command, details] = [toolCommand(subject), toolOutput(subject)];
-    // Whole, however long: a person must see all that they approve.
-    this.screen.note(`Allow this?\n${indented(toolTitle(subject), "  ")}`, "yellow");
-    if (command) this.screen.note(indented(command, "  $ "));
-    if (details.trim()) this.screen.note(indented(details, "  | "));
+    this.screen.note(`Allow this?\n${verbatim(toolTitle(subject), "  ")}`, "yellow");
+    for (const lines of toolCallDetails(subject.toolCall, process.stderr)) this.screen.note(lines);
     for (const [index, { name, optionId, kind }] of question.options.entries()) {
       const letter = question.options.findIndex((option) => option.kind === kind) === index ? kind : "";
       const shortcut = letter === "allow_once" ? " (y)" : letter === "reject_once" ? " (n)" : "";

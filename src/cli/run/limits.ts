@@ -15,7 +15,7 @@ export async function imposeLimits(session: Session, { maxCost, maxSeconds }: Ru
   const { unenforced: _, ...own } = budget;
   const added = {
     ...(maxCost !== undefined && { maxCost: (usage.cost ?? 0) + maxCost }),
-    ...(maxSeconds !== undefined && { maxSeconds: (usage.activeSeconds ?? 0) + maxSeconds }),
+    ...(maxSeconds !== undefined && { maxSeconds: usage.activeSeconds + maxSeconds }),
   };
   const isLimited = Object.keys(added).length > 0;
   if (isLimited) await session.configure({ budget: { ...own, ...added } });

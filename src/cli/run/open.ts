@@ -4,18 +4,17 @@ import { existsSync } from "node:fs";
 import { type Client, type Session, type SessionOptions, spawnRuntime } from "../../client/index.js";
 import { hasReason } from "../../client/link/transport.js";
 import { handshakeParams } from "../../protocol/acp.js";
+import type { Launch } from "../../protocol/generated/types.js";
 import { asObject } from "../../protocol/json.js";
-import type { Origin } from "../../runstate/origin.js";
-import { Entries } from "../../store/entries.js";
-import { locateEngine } from "../../supervisor/command.js";
-import { loadEngines } from "../../supervisor/engines.js";
+import { reachRuntime } from "../control/runtime.js";
 import { findDaemon } from "../daemon/connect.js";
 import { launchFromHere, pinnedLaunch } from "../daemon/launch.js";
-import { resolveSession, withReader } from "../open.js";
 import { tell } from "../output/print.js";
-import { dataDirectory, environmentForAgents, setting } from "../settings.js";
+import { dataDirectory } from "../settings.js";
 import { UsageError } from "../usage-error.js";
 import type { RunOptions } from "./options.js";
+import { applySettings } from "./settings.js";
+import type { Target } from "./target.js";
 
 export interface Place {
   client: Client;
@@ -24,53 +23,34 @@ export interface Place {
   agentId: string;
 }
 
-export interface Target {
-  engine: string;
-  stored?: { sessionId: string; cwd: string; origin: Origin | undefined };
-}
-
-/** Also finds a faulty engine table, before anything is started. */
-function firstInstalledEngine(file: string | undefined): string {
-  const json = setting("engines");
-  const engines = loadEngines({ file, json: json?.value, jsonSource: json?.variable });
-  const found = [...engines].find(
-    ([name, engine]) => name !== "demo" && locateEngine(name, engine, environmentForAgents()).path,
-  );
-  return found?.[0] ?? "demo";
-}
-
-export async function chooseTarget(options: RunOptions): Promise<Target> {
-  const { engine, session } = options;
-  const installed = firstInstalledEngine(options.engines);
-  if (session === undefined) {
-    if (engine === undefined) tell(`using the engine ${installed}; --engine chooses another`);
-    return { engine: engine ?? installed };
-  }
-  return withReader(options, async (journal) => {
-    const { state, log } = resolveSession(journal, session);
-    if (engine !== undefined && engine !== state.engine) {
-      throw new UsageError(`session ${state.sessionId} runs on the engine ${state.engine}; leave out --engine`);
-    }
-    const { sessionId, cwd } = state;
-    return { engine: state.engine, stored: { sessionId, cwd, origin: Entries.origin.get(journal, log) } };
-  });
-}
-
-export async function reachRuntime(options: RunOptions): Promise<Place> {
+export async function reachPlace(options: RunOptions): Promise<Place> {
+  const agentId = `run-${randomUUID()}`;
+  if (options.detach || options.url !== undefined)
+    return { client: await reachRuntime(options), isDaemon: true, agentId };
   const data = dataDirectory(options.data);
   const daemon = await findDaemon(data);
+  if (!daemon && options.approve === "wait") {
+    throw new UsageError(
+      "with --approve wait, others answer through the daemon; run `acp-runtime daemon start` first, or add --detach",
+    );
+  }
   const args = ["--log-level=silent", ...(options.engines === undefined ? [] : [`--engines=${options.engines}`])];
-  const client = daemon ?? (await spawnRuntime({ data, args }));
-  return { client, isDaemon: daemon !== undefined, agentId: `run-${randomUUID()}` };
+  return { client: daemon ?? (await spawnRuntime({ data, args })), isDaemon: daemon !== undefined, agentId };
+}
+
+/** This shell's variables and engines mean nothing to the runtime at `--url`, and must not be sent there. */
+export function launchFor({ isDaemon }: Place, { engine }: Target, { url, engines }: RunOptions): Launch | undefined {
+  return url === undefined ? (isDaemon ? launchFromHere : pinnedLaunch)(engine, engines) : undefined;
 }
 
 async function recover({ client, isDaemon, agentId }: Place, target: Target, options: RunOptions): Promise<string> {
-  const { sessionId, cwd, origin } = target.stored as NonNullable<Target["stored"]>;
+  const { sessionId, origin } = target.stored as NonNullable<Target["stored"]>;
+  const { cwd } = target;
   // Keys that an app gave the agent are not ours to replace: the session would wake under another account.
   const isOursToGive =
     origin?.account !== undefined || origin?.launch.inheritEnv === false || (isDaemon && !origin?.hadLaunchSecrets);
   // A launch would also allow it to come back without the secrets under `_meta`, which this command cannot give.
-  const { switchAccount } = options;
+  const { switchAccount, detach: shared } = options;
   const launch =
     switchAccount || (isOursToGive && !origin?.hadMetaSecrets)
       ? launchFromHere(target.engine, options.engines)
@@ -83,7 +63,14 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
   try {
     const here = existsSync(cwd) ? launch : { ...launch, cwd: process.cwd() };
     if (here !== launch) tell(`${cwd} is gone, so the session goes on in ${process.cwd()}`);
-    const recovered = await client.call("recover", { sessionId, agentId, launch: here, handshake, switchAccount });
+    const recovered = await client.call("recover", {
+      sessionId,
+      agentId,
+      launch: here,
+      handshake,
+      switchAccount,
+      shared,
+    });
     if (recovered.mode === "handoff") tell(recovered.note);
     return recovered.sessionId;
   } catch (error) {
@@ -96,20 +83,40 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
   }
 }
 
+/** Gives the id that the stored session goes on under. An agent that is running stays with its owner, an editor perhaps. */
+export async function wake(place: Place, target: Target, sessionId: string, options: RunOptions): Promise<string> {
+  const isLive = (await place.client.call("agentForSession", { sessionId })) !== null;
+  return isLive || options.url !== undefined ? sessionId : recover(place, target, options);
+}
+
 export async function openSession(
   place: Place,
   target: Target,
   options: RunOptions,
   handlers: SessionOptions,
 ): Promise<Session> {
-  const { client, isDaemon, agentId } = place;
-  const { engine, stored } = target;
-  if (!stored) {
-    const launch = (isDaemon ? launchFromHere : pinnedLaunch)(engine, options.engines);
-    return client.startSession({ engine, agentId, launch, cwd: process.cwd(), ...handlers });
+  const { client, agentId } = place;
+  const { engine, cwd, stored } = target;
+  if (stored) {
+    const sessionId = await wake(place, target, stored.sessionId, options);
+    await applySettings(client, sessionId, options);
+    return client.openSession(sessionId, { shared: true, ...handlers });
   }
-  // An agent that is running stays with its owner, an editor perhaps.
-  const isLive = (await client.call("agentForSession", { sessionId: stored.sessionId })) !== null;
-  const sessionId = isLive ? stored.sessionId : await recover(place, target, options);
-  return client.openSession(sessionId, { shared: true, ...handlers });
+  const session = await client.startSession({
+    engine,
+    agentId,
+    launch: launchFor(place, target, options),
+    cwd,
+    ...handlers,
+  });
+  try {
+    await applySettings(client, session.sessionId, options);
+    return session;
+  } catch (error) {
+    // A misspelt model must not leave an empty session behind. An agent may have given it the id of one with a past.
+    const { sessionId, reusableDraft } = await session.get();
+    await session.close();
+    if (reusableDraft) await client.call("deleteSession", { sessionId });
+    throw error;
+  }
 }

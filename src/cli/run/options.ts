@@ -1,11 +1,19 @@
-import type { DataOption } from "../declare/shared.js";
+import type { Labels } from "../../protocol/generated/types.js";
+import type { ControlOptions } from "../declare/shared.js";
 
-export interface RunOptions extends DataOption {
+export interface RunOptions extends ControlOptions {
   engine?: string;
   engines?: string;
   session?: string;
   switchAccount?: true;
-  approve?: "all" | "none";
+  detach?: true;
+  cwd?: string;
+  label?: Labels;
+  title?: string;
+  model?: string;
+  mode?: string;
+  option?: Record<string, string>;
+  approve?: "all" | "none" | "wait";
   maxCost?: number;
   maxSeconds?: number;
 }

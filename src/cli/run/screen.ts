@@ -3,13 +3,15 @@ import { StreamedText } from "../../protocol/text.js";
 import { paint, type Style } from "../output/style.js";
 
 export class Screen {
+  /** The agent's words are left out, where stdout is for JSON. */
+  isMute = false;
   #text = new StreamedText();
   #midLine: NodeJS.WriteStream | undefined;
   /** While a question is on the screen, other output waits rather than push it out of sight. */
   #isHeld: Promise<unknown> | undefined;
 
   async say(piece: string): Promise<void> {
-    const text = this.#piece(piece, process.stdout);
+    const text = !this.isMute && this.#piece(piece, process.stdout);
     if (text) await new Promise((resolve) => process.stdout.write(text, resolve));
   }
 

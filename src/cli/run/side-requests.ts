@@ -9,14 +9,13 @@ import { asArray, asObject, isObject } from "../../protocol/json.js";
 import type { Approvals } from "./approvals.js";
 import type { Place } from "./open.js";
 
-/** What `run` says to anything but a permission request. */
-const declined = (method: string): { result: JsonObject } | { error: AcpError } =>
-  method === Acp.elicit
-    ? { result: { action: "decline" } }
-    : { error: { code: ErrorCode.unknownMethod, message: `${method} is not offered by acp-runtime run` } };
+const notOffered = (method: string): AcpError => ({
+  code: ErrorCode.unknownMethod,
+  message: `${method} is not offered by acp-runtime run`,
+});
 
 export function answerSideRequests({ client, agentId }: Place, approvals: Approvals, ownId: () => unknown): void {
-  async function permit({ params, sessionId, sequence }: Events["acpAgentRequest"]): Promise<JsonObject> {
+  async function permit({ params, sessionId, sequence }: Events["acpAgentRequest"]): Promise<JsonObject | undefined> {
     const closed = new AbortController();
     const stopListening = client.on("acpNotification", (note) => {
       const isAboutIt = note.sessionId === sessionId && asObject(note.params).sequence === sequence;
@@ -25,6 +24,7 @@ export function answerSideRequests({ client, agentId }: Place, approvals: Approv
     const options = asArray(asObject(params).options).filter(isObject) as unknown as PermissionOption[];
     const question = { params, toolCall: permissionSubject(params), options, signal: closed.signal };
     const optionId = await approvals.answer(question).finally(stopListening);
+    if (optionId === undefined) return undefined;
     return optionId === null ? cancelledAnswer(Acp.requestPermission) : { outcome: { outcome: "selected", optionId } };
   }
 
@@ -32,7 +32,10 @@ export function answerSideRequests({ client, agentId }: Place, approvals: Approv
     const { id, method, sessionId, sequence } = request;
     const isPermission = method === Acp.requestPermission;
     if (request.agentId !== agentId || (isPermission && sessionId !== undefined && sessionId === ownId())) return;
-    const answer = isPermission ? { result: await permit(request) } : declined(method);
+    const result = isPermission ? await permit(request) : method === Acp.elicit && approvals.decline(request.params);
+    // Others can answer only what belongs to a session.
+    if (result === undefined && sessionId !== undefined) return;
+    const answer = result === false ? { error: notOffered(method) } : { result: result ?? cancelledAnswer(method) };
     await client.call("acpRespond", { agentId, id, sequence, ...answer }).catch(ignore);
   });
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { firstCharacters } from "../../protocol/text.js";
-import { diffOf } from "../model/diff.js";
+import { diffOf } from "../../transcript/diff.js";
 import { label, plural, spelledOut } from "../model/format.js";
 
 const FIRST_LINES = 300;

@@ -1,7 +1,7 @@
 // A tool call's diff as lines, from version 1's two texts or version 2's patch.
 import { structuredPatch } from "diff";
-import type { JsonObject } from "../../protocol/generated/types.js";
-import { asArray, asObject, asString } from "../../protocol/json.js";
+import type { JsonObject } from "../protocol/generated/types.js";
+import { asArray, asObject, asString } from "../protocol/json.js";
 
 const CONTEXT_LINES = 3;
 /** Comparing costs the square of the number of changed lines. A file with more than this is shown as replaced. */

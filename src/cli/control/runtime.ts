@@ -1,0 +1,24 @@
+// What a command acts through: the runtime at `--url`, or else the daemon, which is started if need be.
+import type { Client } from "../../client/index.js";
+import { ensureDaemon } from "../daemon/connect.js";
+import type { PlaceOptions } from "../declare/shared.js";
+import { connectTo, tokenFor } from "../remote.js";
+import { dataDirectory } from "../settings.js";
+import { withSource } from "./source.js";
+
+export async function reachRuntime({ url, tokenFile, data }: PlaceOptions): Promise<Client> {
+  return url === undefined
+    ? (await ensureDaemon(dataDirectory(data))).client
+    : connectTo(url, tokenFor(url, tokenFile));
+}
+
+/** Every id is looked up first, so that a wrong one starts no daemon and leaves the other sessions as they are. */
+export async function withSessions<Result>(
+  prefixes: string[],
+  options: PlaceOptions,
+  work: (client: Client, sessionIds: string[]) => Promise<Result>,
+): Promise<Result> {
+  const sessionIds = await withSource(options, (source) => Promise.all(prefixes.map(source.resolve)));
+  await using client = await reachRuntime(options);
+  return await work(client, [...new Set(sessionIds)]);
+}
