@@ -4,10 +4,11 @@ import { Argument, Command } from "commander";
 import { IS_LINUX } from "../../tests/support/processes.js";
 import { changes } from "./changes.js";
 import { crowd, followers, idle } from "./crowd.js";
+import { reports } from "./reports.js";
 import { sessions, start } from "./stored.js";
 import { burst, catchUp, disk } from "./streaming.js";
 
-const PARTS = { burst, catchUp, disk, start, idle, crowd, followers, sessions, changes };
+const PARTS = { burst, catchUp, disk, start, idle, crowd, followers, sessions, changes, reports };
 
 const parts = new Argument("[parts...]").choices(Object.keys(PARTS)).default(Object.keys(PARTS), "all");
 const program = new Command("npm run bench --").addArgument(parts).parse();

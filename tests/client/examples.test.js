@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { createDaemonSandbox } from "../support/daemon.js";
 import { BIN, createSandbox, failureOf, parseLines, steps, waitFor } from "../support/index.js";
 
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
@@ -103,4 +104,16 @@ test("mobile-backend.js goes on from now when its cursor is refused, and passes 
   await host.prompt(session, subagent("running"), subagent("idle"), { say: "now" });
   await waitFor(() => sent().length > 2);
   expect(sent().slice(1)).toMatchObject([{ kind: "start" }, { kind: "done", text: "now" }]);
+});
+
+test("second-opinions.sh lets one agent's shell start two others, and wait for them", async () => {
+  const box = createDaemonSandbox();
+  writeFileSync(join(box.dir, "acp-runtime"), `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`, { mode: 0o700 });
+  const env = box.env({ PATH: `${box.dir}:${process.env.PATH}` });
+  const { stdout } = await promisify(execFile)(example("second-opinions.sh"), ["Is it safe?", "v1", "v2"], {
+    cwd: box.cwd,
+    env,
+  });
+  expect(JSON.parse(stdout).map(({ output }) => output)).toEqual(["heard: Is it safe?", "heard: Is it safe?"]);
+  expect(await (await box.daemonHost()).call("agents")).toEqual([]);
 });

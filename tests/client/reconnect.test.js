@@ -174,3 +174,23 @@ test("a token that is no longer good closes the client", async () => {
   await waitFor(() => client.link.state === "closed");
   expect(client.link.error.data).toEqual({ status: 401 });
 });
+
+test("createSession makes one session although its answer is lost, and a shared object sets its options", async () => {
+  const { box, client, goDown, comeBack } = await remote();
+  const gate = box.gate();
+  const { command, args } = box.engine({ on: { "session/new": [gate.step] } });
+  const made = client.createSession({
+    engine: "own",
+    cwd: box.cwd,
+    launch: { program: [command, ...args] },
+    prompt: "go",
+  });
+  await gate.reached();
+  await goDown();
+  gate.open();
+  await comeBack();
+  const session = await client.openSession((await made).sessionId, { shared: true });
+  await session.setOption("model", "large");
+  expect((await session.prompt(steps({ saySettings: true }))).output).toContain("large");
+  expect([box.received("session/new").length, box.received("session/prompt").length]).toEqual([1, 2]);
+});

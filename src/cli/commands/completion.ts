@@ -1,4 +1,4 @@
-import { type Complete, script } from "@bomb.sh/tab";
+import { type Complete, ShellCompDirective, script } from "@bomb.sh/tab";
 import tab from "@bomb.sh/tab/commander";
 import type { Command } from "commander";
 import { JournalReader } from "../../journal/reader.js";
@@ -6,12 +6,14 @@ import { NAME } from "../../protocol/identity.js";
 import { Facet, sessionsWith } from "../../store/sessions.js";
 import { loadEngines } from "../../supervisor/engines.js";
 import { nameOf, oneLine } from "../output/format.js";
+import { print } from "../output/print.js";
 import { dataDirectory, setting } from "../settings.js";
 
 const MAX_OFFERED_SESSIONS = 100;
 const MAX_TITLE_CHARACTERS = 60;
 /** Agents choose the ids, and bash expands what it is offered. */
 const PLAIN_WORD = /^\w[\w.@+-]*$/;
+const PATH_FLAG = /^--(data|cwd|engines|.*-file|tls-.*)$/;
 
 export const printScript = (shell: string): void => script(shell, NAME, NAME);
 
@@ -36,9 +38,16 @@ function offerEngines(words: string[], offer: Complete): void {
   for (const name of engines.keys()) if (PLAIN_WORD.test(name)) offer(name, "");
 }
 
+function wantsPath(words: string[]): boolean {
+  const [before = "", typed = ""] = [words.at(-2), words.at(-1)];
+  if (PATH_FLAG.test(before)) return true;
+  if (words.length < 2 || typed.startsWith("-")) return false;
+  return words[0] === "import" || (words[0] === "replay" && /[./~]/.test(typed));
+}
+
 /** A failure, such as a missing journal, offers nothing: the scripts discard stderr. */
-export function complete(program: Command, words: string[]): void {
-  // The adapter adds the two commands that this file stands for, and so is given a copy to add them to.
+export async function complete(program: Command, words: string[]): Promise<void> {
+  // The adapter adds a `complete` command of its own, so it gets a copy of the program without ours.
   const copy = Object.assign(Object.create(program) as Command, {
     commands: program.commands.filter((one) => one.name() !== "complete"),
   });
@@ -54,5 +63,7 @@ export function complete(program: Command, words: string[]): void {
       if (Object.hasOwn(handlers, name)) place.handler = (offer: Complete) => handlers[name]?.(words, offer);
     }
   }
+  // The library would turn the shell's own completion of paths off.
+  if (wantsPath(words)) return print(`:${ShellCompDirective.ShellCompDirectiveDefault}\n`);
   completions.parse(words);
 }

@@ -61,7 +61,7 @@ class Run {
   async #turn(target: Target, prompt: string): Promise<void> {
     const session = await this.#open(target);
     this.#session = session;
-    this.#limits = await imposeLimits(session, this.options);
+    this.#limits = await imposeLimits(this.place.client, session.sessionId, this.options);
     const runState = await session.get();
     if (isInTurn(runState) || runState.queued > 0) {
       this.#screen.note("Waiting for the session's earlier turns.", "dim");

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 
 const API_KEY = "not-a-real-key";
+const OPENCODE_MODEL = { tool_call: true, cost: { input: 3, output: 15 }, limit: { context: 200_000, output: 4096 } };
 const json = (value) => JSON.stringify(value, null, 2);
 const switchedOn = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
 
@@ -116,9 +117,7 @@ export const CATALOG = {
             scripted: {
               npm: "@ai-sdk/openai-compatible",
               options: { apiKey: API_KEY, baseURL: `${modelUrl}/v1` },
-              models: {
-                model: { tool_call: true, cost: { input: 3, output: 15 }, limit: { context: 200_000, output: 4096 } },
-              },
+              models: { model: OPENCODE_MODEL, second: OPENCODE_MODEL, third: OPENCODE_MODEL },
             },
           },
           model: "scripted/model",
