@@ -7,7 +7,7 @@ import { selectedVariants } from "./harness/index.js";
 /** Two models other than the default, by a part of their names that the model's API is sent too. */
 const MODELS = {
   claude: ["haiku", "sonnet"],
-  codex: ["gpt-5.4", "gpt-5.3"],
+  codex: ["gpt-6-luna", "gpt-5.6-sol"],
   gemini: ["2.5-pro", "flash-lite"],
   opencode: ["second", "third"],
 };

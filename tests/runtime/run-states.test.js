@@ -201,9 +201,9 @@ describe("an agent that reports its state", () => {
 });
 
 describe("the other fields", () => {
-  test("a title comes from the agent or a host, and null clears it", async () => {
+  test("an agent's title stays until null clears it", async () => {
     const agent = await rig.puppet(1);
-    await agent.call("setSessionTitle", { title: "Mine" });
+    await agent.tell({ sessionUpdate: "session_info_update", title: "Mine" });
     await agent.tell({ sessionUpdate: "session_info_update", updatedAt: "2026-01-01" });
     await rig.host.event("runStates", ({ sessions }) => sessions.some(({ title }) => title === "Mine"));
     expect((await agent.details()).title).toBe("Mine");

@@ -12,7 +12,9 @@ import { chunksOf, createSandbox, failureOf, READ_TOKEN, selected, steps, TOKEN,
 const PROTOCOL = "alwith-runtime-v1";
 // Spelled out, so that opening a method to the read token takes a change here too.
 const OPEN_TO_READERS = `agentForSession agents changes engines follow getSession info listSessions markRead modules
-  ping queue runStates sessionEvents sessionLifecycle sessionReplay subscribe transcript unfollow version`.split(/\s+/);
+  openRequests ping queue runStates sessionEvents sessionLifecycle sessionReplay subscribe transcript unfollow usage version`.split(
+  /\s+/,
+);
 
 /** The HTTP status of a WebSocket handshake. */
 function handshake(url, protocols, headers) {
@@ -66,7 +68,7 @@ test("the read token is refused every method that is not on its list", async () 
     if (error.code === -32601) outcomes.unknown.push(method);
     else outcomes[error.data?.reason === "read_only" ? "read_only" : "open"].push(method);
   }
-  expect(outcomes).toMatchObject({ open: OPEN_TO_READERS, unknown: ["quiesce", "shutdown"] });
+  expect(outcomes).toMatchObject({ open: OPEN_TO_READERS, unknown: ["importSession", "prune", "quiesce", "shutdown"] });
 });
 
 test("the read token gets no wire or stderr, by default or by asking", async () => {

@@ -2,6 +2,7 @@
 import { findSession } from "../../src/store/sessions.js";
 import { selected, textPrompt } from "../support/frames.js";
 import { signIn } from "./accounts.js";
+import { ENGINES } from "./agent.js";
 import { anyCancel, anyEngine, anyLaunch, anyRecovery, anySettings } from "./choices.js";
 import { promptText } from "./prompts.js";
 
@@ -26,6 +27,18 @@ export function actAsHost(world) {
     }
     const method = random.pick(["sessionNew", "sessionNew", "sessionLoad", "sessionResume"]);
     world.remember(await call(method, own));
+  }
+
+  /** A key may be sent again at any time, after a crash too. Its prompt must still run only once. */
+  async function create() {
+    const key = (random.chance(0.5) && random.pick(world.creationKeys.slice(-3))) || world.uniqueId("created");
+    world.creationKeys.push(key);
+    const engine = Object.keys(ENGINES)[key.charCodeAt(key.length - 1) % 4];
+    const made = await world.call(host, "createSession", { key, engine, cwd: "/", prompt: promptText(key) });
+    if (!made) return;
+    if (made.duplicate) witness.count("created again");
+    world.deliveryTargets.set(key, made.sessionId);
+    world.remember(made);
   }
 
   async function deliver() {
@@ -60,7 +73,8 @@ export function actAsHost(world) {
 
   function answer() {
     const request = random.pick(witness.requests.slice(-3));
-    if (request) call("acpRespond", { ...request, shared: true, result: selected("allow_once") });
+    if (request && shared) call("answer", { ...request, optionId: "allow_once" });
+    else if (request) call("acpRespond", { ...request, shared: true, result: selected("allow_once") });
   }
 
   async function readChanges() {
@@ -81,6 +95,7 @@ export function actAsHost(world) {
 
   random.weighted([
     [world.sessionIds.length < 3 ? 30 : 4, open],
+    [2, create],
     [12, prompt],
     [16, deliver],
     [3, rawPrompt],
@@ -92,10 +107,10 @@ export function actAsHost(world) {
     [5, recover],
     [3, readChanges],
     [3, remove],
-    [3, () => call("pause", { paused: random.chance(0.3) })],
+    [3, () => call("pause", { paused: random.chance(0.3), shared })],
     [2, () => call("withdraw", { deliveryId: random.pick(world.deliveryIds.slice(-4)) ?? "none" })],
     [2, () => call("configureSession", anySettings(random))],
-    [1.5, () => call(random.pick(["stop", "stopSession"]))],
+    [1.5, () => call(random.pick(["stop", "stopSession"]), { shared })],
     [0.5, () => call("acpRequest", { method: "session/close", params: { sessionId } })],
     [1, () => world.reconnect(host)],
     [0.15, () => call("quiesce", { timeoutMs: 1000 })],

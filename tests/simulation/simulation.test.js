@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Entries } from "../../src/store/entries.js";
-import { listSessions, sessionDetail } from "../../src/store/listing.js";
+import { listSessions } from "../../src/store/listing.js";
 import { readChangePages } from "../../src/store/reading.js";
+import { sessionDetail } from "../../src/store/rows.js";
 import { atOnce } from "../../src/store/scan.js";
 import { findSession } from "../../src/store/sessions.js";
 import { checkNobodyWaits } from "./calm.js";
@@ -58,8 +59,10 @@ function checkChanges(world) {
 function checkJournal(world) {
   const { journal, witness } = world;
   checkChanges(world);
-  for (const [sessionId, lines] of witness.seen)
-    expect(world.storedLines(sessionId), `what hosts saw of ${sessionId}`).toEqual(lines);
+  for (const [sessionId, lines] of witness.seen) {
+    const isFailedCreation = !witness.rows.has(sessionId) && !findSession(journal, sessionId);
+    if (!isFailedCreation) expect(world.storedLines(sessionId), `what hosts saw of ${sessionId}`).toEqual(lines);
+  }
   for (const { sessionId } of storedRows(world)) {
     const frames = world.storedFrames(sessionId);
     const firstSequence = witness.firstSequenceOf(sessionId);
@@ -184,6 +187,7 @@ test.skipIf(SEEDS.length < 80)("the runs reach the hard cases", () => {
       ...refusals.map((reason) => `refused ${reason}`),
       "_session/steering",
       "journalError",
+      "created again",
       "series",
       "sessionDeleted",
       "read",

@@ -101,7 +101,7 @@ export class Witness {
       if (frame.series) this.count("series");
       if (kind === "note") this.#onNote(sessionId, message);
       if (kind === "request" && direction === "in" && !isSettled)
-        this.requests.push({ agentId, id: message.id, sequence });
+        this.requests.push({ sessionId, agentId, id: message.id, sequence });
     }
   }
 

@@ -51,6 +51,7 @@ export class World {
   accounts = new Accounts(this);
   budgets = new Budgets(this);
   sessionIds = [];
+  creationKeys = [];
   deliveryTargets = new Map();
   /** Every agent process that there has been, by name. */
   processes = new Map();

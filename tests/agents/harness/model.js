@@ -84,7 +84,8 @@ export class ScriptedModel {
   #replyTo({ messages, tools }, body) {
     if (body.output_config?.format ?? body.text?.format?.schema) return { words: [JSON.stringify({ title: TITLE })] };
     const shell = tools.find((name) => name in SHELL_TOOLS);
-    if (!shell) return { words: [TITLE] };
+    // Codex's later models have tools, but reach the shell only through a script.
+    if (tools.length === 0) return { words: [TITLE] };
 
     const position = messages.findLastIndex(({ from, text }) => from === "user" && this.#lastPromptIn(text));
     if (position < 0) throw new Error("the request holds no scripted prompt");
