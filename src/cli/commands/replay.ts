@@ -1,4 +1,3 @@
-import type { JournalReader } from "../../journal/reader.js";
 import { Acp, acpFailure, acpResult, sessionIdOf } from "../../protocol/acp.js";
 import { AcpErrorCode, ErrorCode } from "../../protocol/errors.js";
 import { kindOf } from "../../protocol/frame.js";
@@ -7,33 +6,37 @@ import { NAME, VERSION } from "../../protocol/identity.js";
 import { asNumber, asObject, isObject, tryParse } from "../../protocol/json.js";
 import { FRAME_SIZE_LIMIT, MAX_FRAME_BYTES } from "../../protocol/limits.js";
 import { LineSplitter } from "../../protocol/lines.js";
-import { type Catalog, EMPTY_CATALOG } from "../../runstate/catalog.js";
-import { Entries } from "../../store/entries.js";
-import { readFrames } from "../../store/reading.js";
-import type { StoredSession } from "../../store/sessions.js";
 import type { DataOption } from "../declare/shared.js";
-import { resolveSession, withReader } from "../open.js";
 import { tell } from "../output/print.js";
+import { withRecording } from "../replay/find.js";
 import { Peer } from "../replay/peer.js";
 import { Player } from "../replay/player.js";
+import type { Recording } from "../replay/recording.js";
 import { cuesOf } from "../replay/script.js";
 
 const INFO = { name: `${NAME} replay`, version: VERSION };
+const SESSION_METHODS = new Set<unknown>([Acp.prompt, Acp.close, Acp.setMode, Acp.setModel, Acp.setConfigOption]);
+
+interface ReplayOptions extends DataOption {
+  speed: number;
+  strict?: boolean;
+}
+
+function reportDifference(difference: string): void {
+  tell(difference);
+  process.exitCode = 1;
+}
 
 class ReplayAgent {
   readonly peer = new Peer();
   readonly #players = new Map<unknown, Player>();
-  readonly #recordedVersion: number;
-  readonly #catalog: Catalog;
   #version: number;
 
   constructor(
-    private readonly journal: JournalReader,
-    private readonly session: StoredSession,
-    private readonly speed: number,
+    private readonly recording: Recording,
+    private readonly options: ReplayOptions,
   ) {
-    this.#recordedVersion = this.#version = Entries.origin.get(journal, session.log)?.abilities?.protocolVersion ?? 1;
-    this.#catalog = Entries.catalog.get(journal, session.log) ?? EMPTY_CATALOG;
+    this.#version = recording.version;
   }
 
   fail(id: unknown, code: number, message: string): void {
@@ -58,56 +61,53 @@ class ReplayAgent {
       const created = this.#newPlayer();
       answer({ sessionId: created.sessionId, ...this.#settings() });
       void created.play();
-    } else if (
-      method !== Acp.prompt &&
-      method !== Acp.close &&
-      method !== Acp.setMode &&
-      method !== Acp.setConfigOption
-    ) {
+    } else if (!SESSION_METHODS.has(method)) {
       this.fail(id, ErrorCode.unknownMethod, `a replay has no method ${method}`);
     } else if (!player)
       this.fail(id, AcpErrorCode.notFound, `unknown session ${sessionIdOf(params)}; session/new makes one`);
-    else if (method === Acp.prompt) player.prompt(id);
+    else if (method === Acp.prompt) player.prompt(id, asObject(params).prompt);
     else if (method === Acp.close) {
       player.cancel();
       this.#players.delete(player.sessionId);
       answer({});
-    } else answer(method === Acp.setMode ? {} : { configOptions: this.#settings().configOptions ?? [] });
+    } else answer(method === Acp.setConfigOption ? { configOptions: this.#settings().configOptions ?? [] } : {});
   }
 
   #initialize(asked: number): JsonObject {
-    const protocolVersion = Math.max(1, Math.min(asked, this.#recordedVersion));
+    const protocolVersion = Math.max(1, Math.min(asked, this.recording.version));
     this.#version = protocolVersion;
     if (protocolVersion >= 2) return { protocolVersion, info: INFO, capabilities: { session: {} } };
     return { protocolVersion, agentInfo: INFO, agentCapabilities: {}, authMethods: [] };
   }
 
-  /** The two versions spell these differently. */
+  /** The two versions spell modes and options differently. */
   #settings(): JsonObject {
-    const { modes, configOptions } = this.#catalog;
-    if (this.#version !== this.#recordedVersion) return {};
+    const { modes, models, configOptions } = this.recording.offers;
+    const isSameVersion = this.#version === this.recording.version;
     return {
-      ...(modes?.availableModes !== undefined && { modes }),
-      ...(configOptions.length > 0 && { configOptions }),
+      ...(models?.availableModels !== undefined && { models }),
+      ...(isSameVersion && modes?.availableModes !== undefined && { modes }),
+      ...(isSameVersion && configOptions.length > 0 && { configOptions }),
     };
   }
 
   #newPlayer(): Player {
     const player = new Player(this.peer, {
-      recordedId: this.session.state.sessionId,
-      recordedVersion: this.#recordedVersion,
+      recordedId: this.recording.sessionId,
+      recordedVersion: this.recording.version,
       version: this.#version,
-      speed: this.speed,
-      cues: cuesOf(readFrames(this.journal, this.session)),
+      speed: this.options.speed,
+      cues: cuesOf(this.recording.frames()),
+      onDifference: this.options.strict ? reportDifference : undefined,
     });
     this.#players.set(player.sessionId, player);
     return player;
   }
 }
 
-export async function replay(id: string, options: DataOption & { speed: number }): Promise<void> {
-  await withReader(options, async (journal) => {
-    const agent = new ReplayAgent(journal, resolveSession(journal, id), options.speed);
+export async function replay(idOrFile: string, options: ReplayOptions): Promise<void> {
+  await withRecording(idOrFile, options, async (recording) => {
+    const agent = new ReplayAgent(recording, options);
     if (process.stdin.isTTY)
       tell("replay is an ACP agent, and waits for a client on stdin; `acp-runtime show` is for people");
     const onOverflow = (): void => agent.fail(null, AcpErrorCode.parse, FRAME_SIZE_LIMIT);

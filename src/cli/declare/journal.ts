@@ -90,9 +90,13 @@ function declareSharing(program: Command): void {
     .action(async (file, options) => (await import("../commands/import.js")).importCommand(file, options));
 
   addCommand(program, "replay", "be an ACP agent on stdio that plays a session back, one turn for each prompt")
-    .argument(...SESSION_ARGUMENT)
+    .argument("<id-or-file>", "a session's id or a prefix of it, or else an export")
     .option("--speed <factor>", "how much faster than recorded; 0 has no pauses", speed, 1)
-    .addHelpText("after", examples("acp-runtime replay 3f2a --speed 0 --data ./fixtures"))
+    .option("--strict", "fail a turn whose prompt or answers differ from the recording, and exit 1 at the end")
+    .addHelpText(
+      "after",
+      examples("acp-runtime replay 3f2a --speed 10", "acp-runtime replay fixture.jsonl --speed 0 --strict"),
+    )
     .action(async (id, options) => (await import("../commands/replay.js")).replay(id, options));
 }
 

@@ -4,6 +4,7 @@ import { Acp, acpNotification } from "../../protocol/acp.js";
 import { ErrorCode, messageOf } from "../../protocol/errors.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { asObject, asString } from "../../protocol/json.js";
+import { answerDifference, promptDifference } from "./differences.js";
 import { Downgrade } from "./downgrade.js";
 import type { Peer } from "./peer.js";
 import type { Cue } from "./script.js";
@@ -20,6 +21,8 @@ export interface Playback {
   version: number;
   speed: number;
   cues: Iterator<Cue>;
+  /** Given for a strict replay, and told each way in which the client strays from the recording. */
+  onDifference: ((difference: string) => void) | undefined;
 }
 
 /** Plays one recording to one session of the client. */
@@ -28,11 +31,12 @@ export class Player {
   /** The first is being played; the others wait. */
   readonly #turns: Turn[] = [];
   /** The requests put to the client, by their ids in the recording. */
-  readonly #asked = new Map<unknown, Awaited<ReturnType<Peer["ask"]>>>();
+  readonly #asked = new Map<unknown, Awaited<ReturnType<Peer["ask"]>> & { method: string }>();
   /** Recorded ids of the session and its terminals, and what this client calls them. */
   readonly #names: Map<unknown, string>;
   readonly #downgrade: Downgrade | undefined;
   #prompted = new AbortController();
+  #turnNumber = 0;
   #isOver = false;
   #failure = "the recording has no more turns";
   #clock = { recordedAt: Infinity, playedAt: 0 };
@@ -45,8 +49,8 @@ export class Player {
     this.#downgrade = playback.version < playback.recordedVersion ? new Downgrade() : undefined;
   }
 
-  prompt(requestId: unknown): void {
-    this.#turns.push(new Turn(this.peer, this.sessionId, requestId, this.playback.version));
+  prompt(requestId: unknown, content: unknown): void {
+    this.#turns.push(new Turn(this.peer, this.sessionId, requestId, this.playback.version, content));
     this.#prompted.abort();
     if (this.#isOver) void this.#refuseTurns();
   }
@@ -69,6 +73,7 @@ export class Player {
       }
     } catch (error) {
       this.#failure = messageOf(error);
+      this.playback.onDifference?.(this.#failure);
       if (turn)
         await this.#end(turn, { stopReason: "error", error: { code: ErrorCode.internal, message: this.#failure } });
     }
@@ -78,7 +83,17 @@ export class Player {
 
   async #refuseTurns(): Promise<void> {
     const error = { code: ErrorCode.internal, message: this.#failure };
-    for (const turn of this.#turns.splice(0)) await turn.respond({ error });
+    for (const turn of this.#turns.splice(0)) {
+      this.playback.onDifference?.(`a prompt was refused: ${this.#failure}`);
+      await turn.respond({ error });
+    }
+  }
+
+  #failOn(difference: string | undefined, code: number, turn: Turn | undefined): void {
+    if (difference === undefined) return;
+    const message = `${turn ? "in" : "after"} turn ${this.#turnNumber}, ${difference}`;
+    this.playback.onDifference?.(message);
+    turn?.fail({ code, message });
   }
 
   #whenPrompted(): Promise<void> {
@@ -86,10 +101,14 @@ export class Player {
     return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
   }
 
-  async #nextTurn({ recordedAt }: Cue): Promise<Turn> {
+  async #nextTurn({ recordedAt, content }: Extract<Cue, { type: "prompt" }>): Promise<Turn> {
     await this.#whenPrompted();
     this.#clock = { recordedAt, playedAt: performance.now() };
-    return this.#turns[0] as Turn;
+    this.#turnNumber++;
+    const turn = this.#turns[0] as Turn;
+    if (this.playback.onDifference)
+      this.#failOn(promptDifference(content, turn.content), ErrorCode.invalidParams, turn);
+    return turn;
   }
 
   async #end(turn: Turn, { stopReason, error }: { stopReason: string; error?: unknown }): Promise<void> {
@@ -97,7 +116,7 @@ export class Player {
     if (this.#turns.length === 0) this.#prompted = new AbortController();
     if (!turn.signal.aborted) return turn.end(stopReason, error);
     this.#asked.clear();
-    await turn.end("cancelled");
+    await turn.endEarly();
   }
 
   /** Between turns, a prompt cuts the pauses short; within one, a cancel does. */
@@ -119,8 +138,9 @@ export class Player {
   }
 
   async #send(message: JsonObject): Promise<void> {
-    const { id, method, params } = message;
-    if (id !== undefined && id !== null) this.#asked.set(id, await this.peer.ask(method as string, params));
+    const { id, params } = message;
+    const method = message.method as string;
+    if (id !== undefined && id !== null) this.#asked.set(id, { method, ...(await this.peer.ask(method, params)) });
     else if (method !== Acp.cancelRequest) await this.peer.send(message);
     else {
       const withdrawn = this.#asked.get(asObject(params).requestId);
@@ -131,15 +151,18 @@ export class Player {
 
   /** The recorded wait for an answer is not played back, since the person at the client takes their own time. */
   async #awaitAnswer(
-    { requestId, result, recordedAt }: Extract<Cue, { type: "answer" }>,
+    { requestId, message: recorded, recordedAt }: Extract<Cue, { type: "answer" }>,
     turn: Turn | undefined,
   ): Promise<void> {
     const asked = this.#asked.get(requestId);
     if (!asked) return;
     this.#asked.delete(requestId);
-    const response = await Promise.race(turn ? [asked.response, turn.whenCancelled] : [asked.response]);
-    const terminalId = asString(asObject(asObject(response).result).terminalId);
-    if (terminalId !== undefined) this.#names.set(asObject(result).terminalId, terminalId);
+    const response = asObject(await Promise.race(turn ? [asked.response, turn.whenCancelled] : [asked.response]));
+    const terminalId = asString(asObject(response.result).terminalId);
+    if (terminalId !== undefined) this.#names.set(asObject(recorded?.result).terminalId, terminalId);
+    // A client that cancels must answer `cancelled`, whatever was recorded.
+    if (this.playback.onDifference && recorded && !turn?.signal.aborted)
+      this.#failOn(answerDifference(asked.method, recorded, response), ErrorCode.internal, turn);
     this.#clock = { recordedAt, playedAt: performance.now() };
   }
 

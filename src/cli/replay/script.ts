@@ -1,22 +1,23 @@
 // A recording as a list of things for the player to do.
 import { Acp, updateOf } from "../../protocol/acp.js";
-import { type Frame, NOTE_PREFIX } from "../../protocol/frame.js";
+import { NOTE_PREFIX } from "../../protocol/frame.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../../protocol/json.js";
+import type { RecordedFrame } from "./recording.js";
 
 export type Cue = { recordedAt: number } & (
-  | { type: "prompt" }
+  | { type: "prompt"; content: unknown }
   /** The agent's response to the turn's prompt. */
   | { type: "response"; message: JsonObject }
   | { type: "notification" | "request"; message: JsonObject; sequence: number }
   /** Here the agent got the answer to its request, or never did. */
-  | { type: "answer"; requestId: unknown; result?: unknown }
+  | { type: "answer"; requestId: unknown; message?: JsonObject }
   | { type: "turnEnd"; stopReason: string; error?: unknown }
 );
 
-export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
+export function* cuesOf(frames: Iterable<RecordedFrame>): Generator<Cue> {
   /** The open turn's prompt, and then those that the agent queued behind it. */
-  let prompts: unknown[] = [];
+  let prompts: { id: unknown; content: unknown }[] = [];
   const open = new Map<number, unknown>();
   let recordedAt = 0;
   let isAtRest = true;
@@ -27,11 +28,12 @@ export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
     const params = asObject(message.params);
     recordedAt = frame.recordedAt;
     if (frame.direction === "out") {
-      if (kind === "response") yield { type: "answer", recordedAt, requestId: message.id, result: message.result };
-      else if (message.method === Acp.prompt && prompts.push(message.id) === 1) yield { type: "prompt", recordedAt };
+      if (kind === "response") yield { type: "answer", recordedAt, requestId: message.id, message };
+      else if (message.method === Acp.prompt && prompts.push({ id: message.id, content: params.prompt }) === 1)
+        yield { type: "prompt", recordedAt, content: params.prompt };
     } else if (kind === "response") {
-      if (prompts[0] === message.id) yield { type: "response", recordedAt, message };
-      else prompts = prompts.filter((id) => id !== message.id);
+      if (prompts[0]?.id === message.id) yield { type: "response", recordedAt, message };
+      else prompts = prompts.filter(({ id }) => id !== message.id);
     } else if (kind !== "note") {
       const { sessionUpdate, state, background } = updateOf(message);
       if (sessionUpdate === "state_update") {
@@ -51,7 +53,7 @@ export function* cuesOf(frames: Iterable<Frame>): Generator<Cue> {
       yield { type: "turnEnd", recordedAt, stopReason, error: params.error };
       isAtRest ||= stopReason === "interrupted";
       prompts = stopReason === "interrupted" ? [] : prompts.slice(1);
-      if (prompts.length > 0) yield { type: "prompt", recordedAt };
+      if (prompts[0]) yield { type: "prompt", recordedAt, content: prompts[0].content };
     }
   }
   if (prompts.length === 0) return;

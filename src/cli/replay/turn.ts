@@ -15,16 +15,31 @@ export class Turn {
   readonly whenCancelled: Promise<unknown> = once(this.signal, "abort");
   #isAnswered = false;
   #state: unknown;
+  #failure: JsonObject | undefined;
 
   constructor(
     private readonly peer: Peer,
     private readonly sessionId: string,
     private readonly promptId: unknown,
     private readonly version: number,
+    readonly content: unknown,
   ) {}
 
   cancel(): void {
     this.#cancellation.abort();
+  }
+
+  /** The rest of the turn is skipped, as after a cancel. */
+  fail(error: JsonObject): void {
+    this.#failure ??= error;
+    this.cancel();
+  }
+
+  /** On version 2 the prompt may have been accepted already, and then the closing state has the error. */
+  async endEarly(): Promise<void> {
+    if (!this.#failure) return this.end("cancelled");
+    await this.respond({ error: this.#failure });
+    await this.end("error", this.#failure);
   }
 
   observe(message: JsonObject): void {

@@ -1,8 +1,8 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readSync } from "node:fs";
 import { messageOf } from "../../protocol/errors.js";
 import type { JsonObject } from "../../protocol/generated/types.js";
 import { isObject, tryParse } from "../../protocol/json.js";
-import { MAX_FRAME_BYTES } from "../../protocol/limits.js";
+import { KIB, MAX_FRAME_BYTES } from "../../protocol/limits.js";
 import { LineSplitter } from "../../protocol/lines.js";
 import { isTooDeep } from "../../protocol/scan.js";
 import {
@@ -18,6 +18,7 @@ import { badField } from "./validate.js";
 
 /** Written as a string, a frame grows by its escapes. */
 const MAX_LINE_BYTES = 4 * MAX_FRAME_BYTES;
+const READ_BYTES = 64 * KIB;
 
 export interface ExportFile {
   path: string;
@@ -37,8 +38,7 @@ class Checker {
   take(line: string): ExportRecord {
     const value = isTooDeep(line) ? undefined : tryParse(line);
     if (this.#stage === "header") checkHeader(value);
-    if (this.#stage === "ended")
-      throw new Error("there is more after the end of the export; import one file at a time");
+    if (this.#stage === "ended") throw new Error("there is more after the end of the export; a file holds one session");
     if (!isObject(value)) throw new Error("it is not a JSON object: the file was cut short or edited here");
     const { check, ...record } = value;
     this.#check = nextCheck(this.#check, record);
@@ -81,33 +81,68 @@ function checkHeader(value: unknown): void {
   }
 }
 
-/** The checked records of an export, some at a time. It throws at the first fault, naming the line. */
-export async function* readExport({ path, name, onProgress }: ExportFile): AsyncGenerator<ContentRecord[]> {
-  const checker = new Checker();
-  const records: ContentRecord[] = [];
-  const onLine = (line: string): void => {
-    const record = checker.take(line);
-    if (record.type !== "header" && record.type !== "end") records.push(record);
-  };
-  const onOverflow = (): never => {
-    throw new Error("the next line is longer than any of an export");
-  };
-  const splitter = new LineSplitter({ onLine, onOverflow }, MAX_LINE_BYTES);
-  const checking = (work: () => void): ContentRecord[] => {
+/** Turns an export's bytes into checked records. It throws at the first fault, naming the line. */
+class Parser {
+  readonly #checker = new Checker();
+  readonly #records: ContentRecord[] = [];
+  readonly #splitter: LineSplitter;
+
+  /** `afterword` ends each message. */
+  constructor(
+    private readonly name: string,
+    private readonly afterword = "",
+  ) {
+    const onLine = (line: string): void => {
+      const record = this.#checker.take(line);
+      if (record.type !== "header" && record.type !== "end") this.#records.push(record);
+    };
+    const onOverflow = (): never => {
+      throw new Error("the next line is longer than any of an export");
+    };
+    this.#splitter = new LineSplitter({ onLine, onOverflow }, MAX_LINE_BYTES);
+  }
+
+  push(chunk: Buffer): ContentRecord[] {
+    return this.#checking(() => this.#splitter.push(chunk));
+  }
+
+  end(): ContentRecord[] {
+    return this.#checking(() => {
+      this.#splitter.end();
+      this.#checker.finish();
+    });
+  }
+
+  #checking(work: () => void): ContentRecord[] {
     try {
       work();
     } catch (error) {
-      throw new Error(`${name}, line ${splitter.lineNumber}: ${messageOf(error)}. Nothing was imported`);
+      throw new Error(`${this.name}, line ${this.#splitter.lineNumber}: ${messageOf(error)}${this.afterword}`);
     }
-    return records.splice(0);
-  };
+    return this.#records.splice(0);
+  }
+}
+
+/** The checked records of an export that is being imported, some at a time. */
+export async function* readExport({ path, name, onProgress }: ExportFile): AsyncGenerator<ContentRecord[]> {
+  const parser = new Parser(name, ". Nothing was imported");
   const stream = createReadStream(path);
   for await (const chunk of stream) {
-    yield checking(() => splitter.push(chunk));
+    yield parser.push(chunk);
     onProgress?.(stream.bytesRead);
   }
-  yield checking(() => {
-    splitter.end();
-    checker.finish();
-  });
+  yield parser.end();
+}
+
+/** The checked records of an open file, from its start. Any number of these can share the descriptor. */
+export function* readOpenExport(descriptor: number, name: string): Generator<ContentRecord> {
+  const parser = new Parser(name);
+  for (let position = 0; ; ) {
+    // A new one each time, since the parser keeps the start of an unfinished line.
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
+    const count = readSync(descriptor, buffer, 0, READ_BYTES, position);
+    if (count === 0) return yield* parser.end();
+    position += count;
+    yield* parser.push(buffer.subarray(0, count));
+  }
 }
