@@ -71,9 +71,18 @@ function declareSharing(program: Command): void {
         .choices(["jsonl", "markdown"])
         .default("jsonl"),
     )
+    .option(
+      "--redact <text[=new]>",
+      "replace this text, by default with [redacted]; may be repeated. The last = divides, so text that holds one needs its =new",
+      (rule: string, earlier: string[] = []) => [...earlier, rule],
+    )
     .addHelpText(
       "after",
-      examples("acp-runtime export 3f2a > session.jsonl", "acp-runtime export 3f2a --format markdown > session.md"),
+      examples(
+        "acp-runtime export 3f2a > session.jsonl",
+        "acp-runtime export 3f2a --format markdown > session.md",
+        'acp-runtime export 3f2a --redact "$HOME=/home/user" --redact "$API_KEY=[redacted]" > fixture.jsonl',
+      ),
     )
     .action(async (id, options) => (await import("../commands/export.js")).exportCommand(id, options));
 

@@ -17,6 +17,7 @@ import {
   portableState,
   type SessionRecord,
 } from "./format.js";
+import type { Redactor } from "./redact/redactor.js";
 
 type Log = Pick<StoredSession, "log" | "head">;
 
@@ -58,7 +59,7 @@ function sessionRecord(journal: JournalReader, session: StoredSession): SessionR
   };
 }
 
-function* records(journal: JournalReader, session: StoredSession): Generator<ExportRecord> {
+function* records(journal: JournalReader, session: StoredSession, redactor?: Redactor): Generator<ExportRecord> {
   // All is looked up before the first yield, and so in the snapshot that `session` came from.
   const parts: [SessionRecord | AgentRecord, Log][] = [[sessionRecord(journal, session), session]];
   for (const log of Entries.link.all(journal, session.log).sort((first, second) => first - second)) {
@@ -71,8 +72,9 @@ function* records(journal: JournalReader, session: StoredSession): Generator<Exp
   }
   yield { type: "header", format: EXPORT_FORMAT, version: EXPORT_VERSION };
   for (const [record, log] of parts) {
-    yield record;
-    for (const frame of readFrames(journal, log)) {
+    yield redactor?.record(record) ?? record;
+    const read = () => readFrames(journal, log);
+    for (const frame of redactor?.frames(read) ?? read()) {
       yield { type: "frame", kind: frame.kind, ...toSessionFrame(frame), ...(frame.aside && { aside: true }) };
     }
   }
@@ -83,9 +85,10 @@ function* records(journal: JournalReader, session: StoredSession): Generator<Exp
 export function* exportSession(
   journal: JournalReader,
   session: StoredSession,
+  redactor?: Redactor,
 ): Generator<ExportRecord & { check: number }> {
   let check = 0;
-  for (const record of records(journal, session)) {
+  for (const record of records(journal, session, redactor)) {
     check = nextCheck(check, record);
     yield Object.assign(record, { check });
   }
