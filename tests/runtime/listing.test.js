@@ -31,6 +31,8 @@ test("listSessions pages through the stored sessions, latest activity first, by 
     ...(await rig.host.runState("a")),
     engine: "puppet",
     labels: {},
+    firstPrompt: "go",
+    usage: (await agent.details()).usage,
     createdAt: expect.any(Number),
     lastSequence: (await agent.journal()).length - 1,
   });

@@ -37,7 +37,6 @@ export function actAsHost(world) {
     const made = await world.call(host, "createSession", { key, engine, cwd: "/", prompt: promptText(key) });
     if (!made) return;
     if (made.duplicate) witness.count("created again");
-    world.deliveryTargets.set(key, made.sessionId);
     world.remember(made);
   }
 
@@ -83,11 +82,11 @@ export function actAsHost(world) {
     witness.changes.push(...page.changes.slice(witness.changes.length - after));
   }
 
-  /** Only a session without deliveries, since each of those has to be accounted for in the end. */
+  /** Only a session without deliveries or a key, since each of those has to be accounted for in the end. */
   function remove() {
     const stored = findSession(world.journal, sessionId);
     const isTarget = [...world.deliveryTargets.values()].includes(sessionId);
-    if (!stored || isTarget || stored.state.continues !== null) return;
+    if (!stored || isTarget || stored.state.continues !== null || stored.state.creationKey !== null) return;
     call("deleteSession");
   }
 

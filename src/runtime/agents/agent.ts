@@ -67,7 +67,7 @@ export class Agent extends LogWriter implements ObservedAgent {
   readonly signIns = new Map<string, SignIn>();
   /** The slots that were undone on it, or set with credentials or a person's help. */
   readonly chosenSlots = new Set<string>();
-  /** The sequence, in its own log, of its last question outside a session. A sign-in that asks one needs a person. */
+  /** The sequence, in its own log, of its last question that names no session. A sign-in that asks one needs a person. */
   lastQuestionSequence = -1;
   /** On the monotonic clock, as is `releasedAt`. */
   lastFrameAt: number;

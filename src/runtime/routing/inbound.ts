@@ -137,7 +137,8 @@ export class Inbound {
 
     const recorded = record(agent, { direction: "in", kind, line, message, session });
     const { sequence } = recorded.frame;
-    if (!session && isQuestion(method)) agent.lastQuestionSequence = sequence;
+    if (!session && isQuestion(method) && sessionIdOf(message.params) === undefined)
+      agent.lastQuestionSequence = sequence;
     const failure = agent.incoming.hasRoomFor(line.length)
       ? unattendedFailure(agent, method, session?.id)
       : { code: ErrorCode.internal, message: "too many requests are open" };
