@@ -1,7 +1,7 @@
 // Writes a journal and an export of the present formats to tests/fixtures/data/formats, with what they must read as.
 // Run it, after `npm run build`, when a format's version rises. The files of a released version are never made again.
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { textPrompt } from "../tests/support/frames.js";
@@ -39,6 +39,14 @@ async function record(host) {
   const turn = host.prompt(second, { permission: { toolCallId: "call" } }, { usage: { tokens: 9, cost: 0.5 } });
   await host.answer(await host.event("acpAgentRequest"), "allow_once");
   await turn;
+
+  const created = await host.call("createSession", {
+    engine: "v1",
+    cwd: "/",
+    key: "once",
+    options: { model: "large" },
+  });
+  await host.call("stopSession", { sessionId: created.sessionId });
 }
 
 /** Leaves frames in batches. */
@@ -50,7 +58,7 @@ async function crash(host) {
 
 async function readings(host) {
   const sessions = {};
-  for (const sessionId of ["first", "second"]) {
+  for (const { sessionId } of (await host.call("listSessions")).sessions) {
     const [detail, queue] = await Promise.all(
       ["getSession", "queue"].map((method) => host.call(method, { sessionId })),
     );
@@ -74,8 +82,13 @@ try {
   mkdirSync(FIXTURES, { recursive: true });
   write(`journal-${journalVersion}.mdb.gz`, gzipSync(journal));
   write(`journal-${journalVersion}.expected.json`, `${JSON.stringify(expected)}\n`);
-  write(`export-${exportVersion}.jsonl`, exported);
-  write(`export-${exportVersion}.expected.json`, `${JSON.stringify({ second: { frames: expected.second.frames } })}\n`);
+  if (!existsSync(new URL(`export-${exportVersion}.jsonl`, FIXTURES))) {
+    write(`export-${exportVersion}.jsonl`, exported);
+    write(
+      `export-${exportVersion}.expected.json`,
+      `${JSON.stringify({ second: { frames: expected.second.frames } })}\n`,
+    );
+  }
 } finally {
   await box.close();
 }

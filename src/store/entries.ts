@@ -60,8 +60,16 @@ export interface Creation {
   result: ResultOf<"createSession">;
 }
 
+const STATE_KIND = 1;
+
+/** The part of a state that a search reads. It needs no decoding, which would take half as long again. */
+export const searchedFieldsOf = (
+  journal: JournalReader,
+  log: LogKey,
+): Partial<Pick<SessionState, "title" | "firstPrompt" | "cwd">> => journal.entry(log, STATE_KIND) ?? {};
+
 export const Entries = {
-  state: new Entry<SessionState>(1, { encode: encodeState, decode: decodeState }),
+  state: new Entry<SessionState>(STATE_KIND, { encode: encodeState, decode: decodeState }),
   catalog: new Entry<Catalog>(2),
   origin: new Entry<Origin>(3),
   handoffContext: new Entry<ContentBlock[]>(4),

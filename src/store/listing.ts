@@ -5,7 +5,7 @@ import type { JournalReader } from "../journal/reader.js";
 import { invalidParams } from "../protocol/errors.js";
 import type { ParamsOf, ResultOf, SessionRow } from "../protocol/generated/types.js";
 import { attentionOf } from "../runstate/attention.js";
-import { Entries } from "./entries.js";
+import { searchedFieldsOf } from "./entries.js";
 import { type RowOptions, sessionRow } from "./rows.js";
 import { RECORDS_BETWEEN_PAUSES, type Scan } from "./scan.js";
 import { Facet, type SessionView, type StoredSession, sessionAt } from "./sessions.js";
@@ -52,7 +52,7 @@ export function* listSessions(
   const changeCursor = journal.changes.bounds().last;
   const hasText = (log: number): boolean => {
     if (!text) return true;
-    const { title, firstPrompt, cwd } = Entries.state.get(journal, log) ?? {};
+    const { title, firstPrompt, cwd } = searchedFieldsOf(journal, log);
     return [title, firstPrompt, cwd].some((name) => name?.toLowerCase().includes(text));
   };
   const sessions: SessionRow[] = [];

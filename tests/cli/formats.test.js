@@ -17,10 +17,11 @@ const versionsUpTo = (latest) => Array.from({ length: latest }, (_, index) => in
 test.each(versionsUpTo(FORMAT_VERSION))("a journal of format %i opens whole, and takes new frames", async (version) => {
   const box = createSandbox();
   writeFileSync(join(box.mkdir("data"), "data.mdb"), gunzipSync(readFileSync(fixture(`journal-${version}.mdb.gz`))));
-  expect(await json(box, "verify")).toMatchObject({ sessions: 2, damage: [] });
+  const sessions = Object.entries(expected(`journal-${version}`));
+  expect(await json(box, "verify")).toMatchObject({ sessions: sessions.length, damage: [] });
 
   const host = await box.runtime();
-  for (const [sessionId, { detail, queue, frames }] of Object.entries(expected(`journal-${version}`))) {
+  for (const [sessionId, { detail, queue, frames }] of sessions) {
     expect(await host.call("getSession", { sessionId })).toMatchObject(detail);
     expect(await host.call("queue", { sessionId })).toMatchObject(queue);
     expect(await host.journal(sessionId)).toEqual(frames);
@@ -34,6 +35,13 @@ test.each(versionsUpTo(FORMAT_VERSION))("a journal of format %i opens whole, and
   expect(await host.call("getSession", { sessionId: "first", viewer: "phone" })).toMatchObject({ unread: 0 });
   const again = { sessionId: "first", prompt: textPrompt("context"), mode: "passive", deliveryId: "waiting" };
   expect(await host.call("deliver", again)).toMatchObject({ duplicate: true });
+  const retry = { engine: "v1", cwd: "/", key: "once", options: { model: "large" } };
+  if (version > 1) {
+    expect(await host.call("createSession", retry)).toMatchObject({ duplicate: true });
+    expect(await host.call("usage", { groupBy: "label:team" })).toContainEqual(
+      expect.objectContaining({ group: "core", tokens: 9, cost: 0.5 }),
+    );
+  }
   await host.startSession("v1", { meta: { sessionId: "deleted" } });
   expect((await host.journal("deleted"))[0].sequence).toBeGreaterThan(0);
 });

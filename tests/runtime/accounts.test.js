@@ -71,6 +71,13 @@ test("what was undone, or needed a person, is not repeated", async () => {
   expect(await wake(agent, disable[0], "session/resume")).toEqual([disable[1], "session/resume"]);
 });
 
+test("a question for an unknown session, asked during a sign-in, does not make that sign-in need a person", async () => {
+  const agent = await prompted(shared);
+  await accept(agent, "authenticate", GATEWAY, {}, { ...elicitation("stray"), params: { sessionId: "unknown" } });
+  await agent.call("stop");
+  expect(await wake(agent, "authenticate", "session/resume")).toEqual([GATEWAY, "session/resume"]);
+});
+
 test("a logout on one agent holds for a stopped session that had the same sign-in, and for no other", async () => {
   const [mine, theirs] = ["mine", "theirs"].map((token) => ({ methodId: "gateway", _meta: { token } }));
   const [stopped, other] = [

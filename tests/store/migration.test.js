@@ -40,6 +40,12 @@ async function expectMigrated(box, original) {
   expect([format, journalId]).toEqual([2, original.journalId]);
   expect(lines.map((own, index) => own.slice(0, original.lines[index].length))).toEqual(original.lines);
   expect(await json(box, "verify")).toMatchObject({ sessions: 3, damage: [] });
+  const { sessions } = await host.call("listSessions");
+  expect(Object.fromEntries(sessions.map(({ sessionId, firstPrompt }) => [sessionId, firstPrompt]))).toEqual({
+    asking: '#steps [{"usage":{"cost":2}}]',
+    held: null,
+    failed: '#steps [{"fail":{}}]',
+  });
   return host;
 }
 
