@@ -274,6 +274,7 @@ test("completion offers commands, choices and session ids, but no id that a shel
   expect(await offered("appr")).toEqual(["approvals", "approve", ":4"]);
   expect(await offered("run", "--approve", "w")).toEqual(["wait", ":4"]);
   expect(await offered("wait", "p")).toEqual(["plain-1", ":4"]);
+  expect(await offered("show", "")).toEqual(["plain-1", ":4"]);
   expect(await offered("import", "")).toEqual([":0"]);
   expect((await exits(0, "completion", "fish")).stdout).toContain("complete -c acp-runtime");
 });

@@ -15,7 +15,11 @@ const MAX_TITLE_CHARACTERS = 60;
 const PLAIN_WORD = /^\w[\w.@+-]*$/;
 const PATH_FLAG = /^--(data|cwd|engines|.*-file|tls-.*)$/;
 
-export const printScript = (shell: string): void => script(shell, NAME, NAME);
+export async function printScript(shell: string): Promise<void> {
+  script(shell, NAME, NAME);
+  // The library's script for bash never falls back on paths unless this is on.
+  if (shell === "bash") await print(`compopt -o default ${NAME}\n`);
+}
 
 const flagValue = (words: string[], flag: string): string | undefined =>
   words.find((_, at) => words[at - 1] === flag) ??
@@ -65,5 +69,6 @@ export async function complete(program: Command, words: string[]): Promise<void>
   }
   // The library would turn the shell's own completion of paths off.
   if (wantsPath(words)) return print(`:${ShellCompDirective.ShellCompDirectiveDefault}\n`);
-  completions.parse(words);
+  // It takes an empty last word off the array, which the handlers still read.
+  completions.parse([...words]);
 }
