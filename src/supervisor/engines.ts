@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { commandLineOf } from "../packaging/own-files.js";
 import { messageOf } from "../protocol/errors.js";
 import type { Engine, EngineTable } from "../protocol/generated/types.js";
 import { engineTable } from "../protocol/generated/validators.js";
@@ -14,16 +14,17 @@ export interface KnownEngine extends Engine {
 
 export type Engines = ReadonlyMap<string, KnownEngine>;
 
+function demoEngine(): KnownEngine {
+  const [command, ...args] = commandLineOf("demo-agent");
+  return { command, args, ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: "1" } }) };
+}
+
 const builtInEngines = (): Record<string, KnownEngine> => ({
   claude: { command: "claude-agent-acp", npmPackage: "@agentclientprotocol/claude-agent-acp" },
   codex: { command: "codex-acp", npmPackage: "@agentclientprotocol/codex-acp" },
   gemini: { command: "gemini", args: ["--acp"], npmPackage: "@google/gemini-cli" },
   opencode: { command: "opencode", args: ["acp"], npmPackage: "opencode-ai" },
-  demo: {
-    command: process.execPath,
-    args: [fileURLToPath(new URL("./demo-agent.js", import.meta.url))],
-    ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: "1" } }),
-  },
+  demo: demoEngine(),
 });
 
 /** Says where and what, and quotes nothing: a table may hold keys. */

@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { type CommandLine, commandLineOf } from "../packaging/own-files.js";
 import type { Launch } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
 import { type Spawned, SupervisedProcess } from "./agent-process.js";
@@ -20,8 +20,8 @@ export interface SupervisorOptions {
   /** Open files that no child may inherit. */
   privateFiles: readonly string[];
   log: Log;
-  /** By default the one beside this bundle. */
-  watchdogProgram?: string;
+  /** By default the package's own. */
+  watchdogCommand?: CommandLine;
 }
 
 /** Launches agents as real processes, and sees to it that none outlives the runtime. */
@@ -31,10 +31,10 @@ export class Supervisor implements Launcher {
   readonly #swept: Promise<void>;
 
   constructor(private readonly options: SupervisorOptions) {
-    const { privateFiles, log, watchdogProgram = fileURLToPath(new URL("./watchdog.js", import.meta.url)) } = options;
+    const { privateFiles, log, watchdogCommand = commandLineOf("watchdog") } = options;
     const system = operatingSystem(privateFiles);
     const leaseFile = new LeaseFile(options.leaseFile, system, log);
-    this.#watchdog = new Watchdog(watchdogProgram, privateFiles, log);
+    this.#watchdog = new Watchdog(watchdogCommand, privateFiles, log);
     this.#monitor = new Monitor(system, this.#watchdog, leaseFile, log);
     this.#swept = leaseFile.sweep();
   }

@@ -4,7 +4,7 @@ import { loadEngines } from "../../src/supervisor/engines.js";
 import { Supervisor } from "../../src/supervisor/supervisor.js";
 import { createSandbox, waitFor } from "../support/index.js";
 
-const watchdogProgram = fileURLToPath(new URL("../../dist/watchdog.js", import.meta.url));
+const watchdogCommand = [process.execPath, fileURLToPath(new URL("../../dist/watchdog.js", import.meta.url))];
 const SHELLS = { sh: { command: "sh", args: ["-c"] }, node: { command: process.execPath, args: ["-e"] } };
 
 /** A supervisor whose engines `sh` and `node` run a script. What it launches is stopped when the test ends. */
@@ -17,7 +17,7 @@ export function createSupervisor({ box = createSandbox(), engines, ...options } 
     baseEnv: { PATH: process.env.PATH },
     privateFiles: [],
     log: { debug: record, info: record, warn: record, error: record },
-    watchdogProgram,
+    watchdogCommand,
     ...options,
     leaseFile,
   });

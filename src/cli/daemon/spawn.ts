@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { fileURLToPath } from "node:url";
+import { commandLineOf } from "../../packaging/own-files.js";
 import { NAME } from "../../protocol/identity.js";
 import { KIB } from "../../protocol/limits.js";
 import { setDeadline } from "../../supervisor/deadline.js";
@@ -16,19 +16,15 @@ const MISUSE_EXIT_CODE = 2;
 /** Runs `serve` apart from this process. Resolves with the URLs of its WebSocket listeners once it is ready. */
 export function spawnDaemon(directory: string, serveArgs: string[]): Promise<string[]> {
   const own = [`--data=${directory}`, `--listen=unix://${daemonSocket(directory)}`];
-  const program = fileURLToPath(new URL("cli.cjs", import.meta.url));
-  const child = spawn(
-    process.execPath,
-    [program, "serve", ...own, `--log-file=${daemonLogFile(directory)}`, ...serveArgs],
-    {
-      // It outlives whoever starts it, and must not keep a project's directory busy.
-      cwd: process.platform === "win32" ? homedir() : "/",
-      env: environmentWithout("parentPid"),
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-      windowsHide: true,
-    },
-  );
+  const [command, ...leading] = commandLineOf("cli");
+  const child = spawn(command, [...leading, "serve", ...own, `--log-file=${daemonLogFile(directory)}`, ...serveArgs], {
+    // It outlives whoever starts it, and must not keep a project's directory busy.
+    cwd: process.platform === "win32" ? homedir() : "/",
+    env: environmentWithout("parentPid"),
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+    windowsHide: true,
+  });
   let cancelDeadline: (() => void) | undefined;
   return new Promise<string[]>((resolve, reject) => {
     let [readyLines, stderrTail] = ["", ""];

@@ -1,6 +1,7 @@
 // The page's files, and the two routes that are about the inspector rather than the runtime.
-import { readFileSync } from "node:fs";
+
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { readOwnFile } from "../../packaging/own-files.js";
 import { messageOf } from "../../protocol/errors.js";
 import { accessOf, type Tokens } from "../../server/listeners/tokens.js";
 import type { Site } from "../../server/listeners/websocket.js";
@@ -49,9 +50,7 @@ function send(response: ServerResponse, status: number, body?: string | Buffer, 
 }
 
 export function createSite(source: Source, tokens: Tokens): Site {
-  const files = new Map(
-    FILES.map(({ path, file, type }) => [path, { type, body: readFileSync(new URL(file, import.meta.url)) }]),
-  );
+  const files = new Map(FILES.map(({ path, file, type }) => [path, { type, body: readOwnFile(file) }]));
   return {
     admits,
     answer(path, request, response) {

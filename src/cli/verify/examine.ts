@@ -1,13 +1,12 @@
 // Runs the checking process, and when a log crashes it, runs it again from the next log.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { journalFile } from "../../journal/database.js";
+import { commandLineOf } from "../../packaging/own-files.js";
 import { MAX_FRAME_BYTES } from "../../protocol/limits.js";
 import { LineSplitter } from "../../protocol/lines.js";
 import type { LogSource, Report } from "./report.js";
 
-const WORKER = fileURLToPath(new URL("./verify-worker.js", import.meta.url));
 /** It reports after each run of frames, so this much silence is a loop in damaged pages. */
 const MAX_SILENCE_MS = 60_000;
 
@@ -26,7 +25,8 @@ export interface Findings {
 
 /** Returns how the process died, if it did. Throws if the journal was refused unread. */
 async function runWorker(args: string[], onReport: (report: Report) => void): Promise<string | undefined> {
-  const child = spawn(process.execPath, [WORKER, ...args], { stdio: ["ignore", "pipe", "ignore"] });
+  const [command, ...leading] = commandLineOf("verify-worker");
+  const child = spawn(command, [...leading, ...args], { stdio: ["ignore", "pipe", "ignore"] });
   const silence = setTimeout(() => child.kill("SIGKILL"), MAX_SILENCE_MS);
   const seen: { last?: Report } = {};
   const onLine = (line: string): void => {

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { parse } from "node:path";
+import type { CommandLine } from "../../packaging/own-files.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { Log } from "../../protocol/log.js";
 import { withPrivateFilesHidden } from "../private-files.js";
@@ -21,7 +22,7 @@ export class Watchdog {
   ended: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly program: string,
+    private readonly commandLine: CommandLine,
     private readonly privateFiles: readonly string[],
     private readonly log: Log,
   ) {}
@@ -75,8 +76,9 @@ export class Watchdog {
   #spawn(): ChildProcess {
     // In a session of its own, it outlives a signal to the runtime's group. At the root, it keeps no directory in use.
     const options = { detached: true, cwd: parse(process.execPath).root, env: plainEnvironment(), windowsHide: true };
+    const [command, ...args] = this.commandLine;
     return withPrivateFilesHidden(this.privateFiles, (rest) =>
-      spawn(process.execPath, [this.program], { ...options, stdio: ["pipe", "ignore", "ignore", ...rest, "ipc"] }),
+      spawn(command, args, { ...options, stdio: ["pipe", "ignore", "ignore", ...rest, "ipc"] }),
     );
   }
 

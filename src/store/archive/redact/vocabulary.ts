@@ -1,12 +1,13 @@
 // The words that give an export its structure, which a redaction leaves alone. They are read from the schemas.
-import { createRequire } from "node:module";
+import acpVersion1 from "@agentclientprotocol/sdk/schema/v1/schema.unstable.json" with { type: "json" };
+import acpVersion2 from "@agentclientprotocol/sdk/schema/v2/schema.unstable.json" with { type: "json" };
+import ownDefinitions from "../../../../schema/definitions.json" with { type: "json" };
+import exportFormat from "../../../../schema/export.json" with { type: "json" };
+import notes from "../../../../schema/notes.json" with { type: "json" };
 import { Acp } from "../../../protocol/acp.js";
 import { NOTE_PREFIX, RUNTIME_ACTOR } from "../../../protocol/frame.js";
 import type { JsonObject } from "../../../protocol/generated/types.js";
 import { asArray, asObject, asString, isObject } from "../../../protocol/json.js";
-
-const ACP_SCHEMAS = [1, 2].map((version) => `@agentclientprotocol/sdk/schema/v${version}/schema.unstable.json`);
-const OWN_SCHEMAS = ["definitions", "notes", "export"].map((name) => `acp-runtime/schema/${name}.json`);
 
 /** What is read here and is in no schema. */
 const OTHER_FIELDS = [
@@ -45,9 +46,7 @@ export class Vocabulary {
   readonly #fields = new Map<string, Set<unknown>>();
 
   constructor() {
-    const load = createRequire(import.meta.url);
-    for (const name of ACP_SCHEMAS) this.#learn([load(name)]);
-    this.#learn(OWN_SCHEMAS.map((name) => load(name)));
+    for (const schemas of [[acpVersion1], [acpVersion2], [ownDefinitions, notes, exportFormat]]) this.#learn(schemas);
     for (const field of OTHER_FIELDS) this.#add(field, []);
     for (const [field, constants] of Object.entries(OTHER_CONSTANTS)) this.#add(field, constants);
   }
