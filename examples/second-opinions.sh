@@ -5,9 +5,9 @@ set -eu
 question=$1
 shift
 ids=
+trap '[ -z "$ids" ] || acp-runtime stop $ids >&2' EXIT
 for engine; do
-  # Nobody watches these jobs, so whatever they ask for is rejected.
+  # Nobody watches these jobs, so they are denied every permission.
   ids="$ids $(acp-runtime run --detach --engine "$engine" --approve none --label role=reviewer -- "$question")"
 done
-trap 'acp-runtime stop $ids >&2' EXIT
 acp-runtime wait $ids --timeout 10m --json

@@ -54,7 +54,7 @@ export interface AgentLogHeader {
 }
 
 /** What a retry of `createSession` is compared with, and answered with. The params may hold secrets. */
-export interface Creation {
+export interface CreationRecord {
   salt: string;
   paramsDigest: string;
   result: ResultOf<"createSession">;
@@ -85,5 +85,5 @@ export const Entries = {
   link: new Entry<LogKey>(9),
   /** Journal-wide, by engine: its last handshake. */
   handshake: new Entry<JsonObject>(10),
-  creation: new Entry<Creation>(11),
+  creation: new Entry<CreationRecord>(11),
 } as const;

@@ -89,6 +89,7 @@ test("an ambiguous approval answers nothing, and lists the choices", async () =>
     [["reject", id, colour], /no option to reject/],
     [["reject", id, first, "--option=allow_once"], /reject_once/],
     [["approve", id, form], /--content.*name/],
+    [["approve", id, form, '--content={"nmae":"A"}'], /no field nmae.*name/],
   ]) {
     expect((await exits(1, ...args)).stderr).toMatch(message);
   }
@@ -118,7 +119,10 @@ test("wait exits by the worst outcome, and sees the daemon die", async () => {
 test("send wakes a session, steers, and with --wait prints the whole answer", async () => {
   const { exits, json, detach } = terminal();
   const id = await detach(script({ untilCancelled: true }));
-  expect((await exits(0, "send", id, "--steer", "--wait", "turn")).stdout).toBe("heard: turn\n");
+  expect(await exits(0, "send", id, "--steer", "--wait", "turn")).toMatchObject({
+    stdout: "heard: turn\n",
+    stderr: expect.stringContaining("its running turn is cancelled"),
+  });
   await exits(0, "stop", id);
   const long = "word ".repeat(500);
   expect(await json("send", id, "--wait", script({ say: long }, { usage: { cost: 2 } }))).toMatchObject({
@@ -165,6 +169,63 @@ test("run --json tells of its own turn, counts what nobody could be asked, and s
   expect((await exits(1, "cancel", "nobody")).stderr).toContain(sessionId);
   for (const command of ["approvals", "usage", "changes"]) await exits(0, command);
   await exits(1, "daemon", "status");
+});
+
+test("run --json tells of a turn that the agent failed", async () => {
+  const { exits } = terminal();
+  const prompt = script({ say: "so far" }, { fail: { message: "boom" } });
+  const { stdout, stderr } = await exits(1, "run", "--engine=v1", "--json", prompt);
+  expect([JSON.parse(stdout), stderr]).toMatchObject([
+    { stopReason: "error", output: "so far" },
+    expect.stringContaining("boom"),
+  ]);
+});
+
+test("what is sent to a session under `run` is not cut short when `run` ends", async () => {
+  const { box, exits, json } = terminal();
+  await exits(0, "daemon", "start");
+  const gate = box.gate();
+  const running = exits(0, "run", "--engine=v1", "--approve=wait", script({ permission: {} }));
+  const { sessionId } = await waitFor(async () => (await json("approvals"))[0], "the request");
+  expect((await exits(1, "stop", sessionId)).stderr).toContain("or a `run` has its agent");
+  await exits(0, "send", sessionId, script(gate.step, { say: "whole" }));
+  await exits(0, "approve", sessionId);
+  expect((await running).stderr).toContain("The agent goes on");
+  gate.open();
+  expect(await json("wait", sessionId)).toMatchObject([{ output: "whole" }]);
+});
+
+test("the command that a refusal names does go on: past a budget, and where an agent cannot resume", async () => {
+  const { box, exits, json, detach } = terminal();
+  const gate = box.gate();
+  const id = await detach(script(gate.step, { usage: { cost: 2 } }, { untilCancelled: true }), "--max-cost=1");
+  await exits(0, "send", id, "held");
+  gate.open();
+  for (const [code, ...args] of [
+    [3, "wait", id],
+    [1, "send", id, "more"],
+  ]) {
+    expect((await exits(code, ...args)).stderr).toMatch(/run --detach --session \S+ PROMPT` with --max-cost/);
+  }
+  await detach("more", "--session", id, "--max-cost=5");
+  expect(await json("wait", id)).toMatchObject([{ output: "heard: more" }]);
+
+  const forgetful = await detach("first", "--engine=amnesiac");
+  await exits(0, "wait", forgetful);
+  await exits(0, "stop", forgetful);
+  expect((await exits(1, "send", forgetful, "second")).stderr).toContain(`run --session ${forgetful} --handoff`);
+  const { output } = await json("run", "--session", forgetful, "--handoff", "second");
+  expect(output).toMatch(/first.*second/s);
+  expect((await exits(0, "usage")).stdout).toMatch(/^DAY.*\n[^\n]* 5 .* 2\.00 USD[^\n]*\n$/);
+});
+
+test("send --wait does not exit as a failure when the daemon dies with its prompt stored", async () => {
+  const { box, exits, json, detach } = terminal();
+  const id = await detach(script({ untilCancelled: true }));
+  const sending = exits(3, "send", id, "--wait", "next");
+  await waitFor(async () => (await json("sessions"))[0].queued === 1, "the prompt to be queued");
+  process.kill((await box.daemon()).pid, "SIGKILL");
+  expect((await sending).stderr).toContain("The prompt is stored");
 });
 
 test("with --approve wait another terminal answers, and with --detach the session's rules do", async () => {
@@ -261,6 +322,7 @@ test.each([
   [["wait", "x", "--timeout=soon"], "30s"],
   [["changes", "--kind=ended"], "turnEnded"],
   [["run", "--cwd=absent", "hi"], "not a directory"],
+  [["run", "--url=unix:///absent", "--engine=v1", "--cwd=.", "hi"], "absolute path"],
   [["completion", "csh"], "bash, zsh, fish"],
 ])("%j is misuse, and the message has the choices", async (args, message) => {
   expect((await terminal(createSandbox()).exits(2, ...args)).stderr).toContain(message);

@@ -61,7 +61,7 @@ test("a text is replaced wherever it is, whole or split, in both formats", async
   const { stdout, stderr } = await box.cli(["export", "of ", ...RULE, "--redact", "never-said"]);
   expect(withoutPrompts(stdout)).not.toMatch(/Users|oë|u00eb/);
   expect(stderr).toMatch(
-    /^acp-runtime: --redact #1: \d+ replacements\nacp-runtime: warning: --redact #2 replaced nothing/,
+    /^acp-runtime: --redact #1: \d+ replacements.*\nacp-runtime: warning: --redact #2 replaced nothing/,
   );
   expect(stderr).not.toMatch(/Users|never/);
   const frames = framesOf(stdout);

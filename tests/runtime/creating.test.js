@@ -141,3 +141,13 @@ test("bad params name their cause, and leave nothing", async () => {
   await refused(create(host, { prompt: textPrompt("go") }), "quiescing");
   await expectNothingLeft(box, host);
 });
+
+test("a question during the set-up, which nobody could see, is refused at once", async () => {
+  const box = createSandbox();
+  box.engines.asking = box.engine({
+    on: { "session/set_config_option": [{ request: { method: "elicitation/create" } }] },
+  });
+  const host = await box.runtime();
+  const { sessionId } = await create(host, { engine: "asking", options: { model: "large" } });
+  expect(await host.call("getSession", { sessionId })).toMatchObject({ attention: null });
+});

@@ -1,6 +1,6 @@
 import { Acp } from "../../protocol/acp.js";
 import type { JsonObject, OpenRequest, ParamsOf, RequestOption } from "../../protocol/generated/types.js";
-import { asObject, asString } from "../../protocol/json.js";
+import { asArray, asObject, asString } from "../../protocol/json.js";
 import { withSessions } from "../control/runtime.js";
 import { listFrom, type Source, shortenerOf } from "../control/source.js";
 import type { ControlOptions } from "../declare/shared.js";
@@ -101,11 +101,16 @@ function answerTo(
   }
   if (!isForm) return { optionId: chooseOption(verb, request.options ?? [], option) };
   if (verb === "reject") return { result: { action: "decline" } };
-  const fields = Object.keys(asObject(asObject(asObject(request.params).requestedSchema).properties));
-  if (content || fields.length === 0) return { result: { action: "accept", content } };
-  throw new Error(
-    `the request is a form, so nothing was answered; give --content, a JSON object with: ${fields.join(", ")}`,
-  );
+  const schema = asObject(asObject(request.params).requestedSchema);
+  const [fields, given] = [Object.keys(asObject(schema.properties)), Object.keys(content ?? {})];
+  const unknown = fields.length > 0 && given.find((name) => !fields.includes(name));
+  const missing = asArray(schema.required).find((name) => !given.includes(name as string));
+  const problem =
+    (!content && fields.length > 0 && "the request is a form") ||
+    (unknown && `the form has no field ${unknown}`) ||
+    (missing && `the form needs ${missing}`);
+  if (!problem) return { result: { action: "accept", content } };
+  throw new Error(`${problem}, so nothing was answered; give --content, a JSON object with: ${fields.join(", ")}`);
 }
 
 export function answer(verb: Verb, prefix: string, options: AnswerOptions): Promise<void> {

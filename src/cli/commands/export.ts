@@ -36,8 +36,10 @@ function parseRules(values: string[]): Rule[] {
 }
 
 function reportCounts({ counts }: Redactor): void {
-  for (const [index, count] of [...counts.values()].entries()) {
-    if (count > 0) tell(`${ruleName(index)}: ${counted(count, "replacement")}`);
+  for (const [index, [{ replacement }, count]] of [...counts].entries()) {
+    // A pasted NAME=secret would put the secret in.
+    const by = replacement === REDACTED ? "" : ", by the text after its last =";
+    if (count > 0) tell(`${ruleName(index)}: ${counted(count, "replacement")}${by}`);
     else tell(`warning: ${ruleName(index)} replaced nothing; its text must match exactly, also in case`);
   }
 }

@@ -3,6 +3,7 @@ import type { Client, ParamsOf } from "../../client/index.js";
 import { hasReason } from "../../client/link/transport.js";
 import { messageOf } from "../../protocol/errors.js";
 import { isInTurn } from "../../protocol/run-states.js";
+import { forTerminal } from "../control/refusals.js";
 import { withSessions } from "../control/runtime.js";
 import type { ControlOptions } from "../declare/shared.js";
 import { oneLine } from "../output/format.js";
@@ -21,7 +22,7 @@ function forEach(prefixes: string[], options: ControlOptions, act: Action): Prom
         done.push({ sessionId, outcome });
         if (!options.json) await print(`${oneLine(sessionId)} ${outcome}\n`);
       } catch (error) {
-        tell(`${oneLine(sessionId)}: ${messageOf(error)}`);
+        tell(`${oneLine(sessionId)}: ${messageOf(forTerminal(error, sessionId))}`);
         process.exitCode = 1;
       }
     }

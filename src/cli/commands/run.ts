@@ -4,8 +4,9 @@ import { noteOf } from "../../client/session/tracker.js";
 import { describeAgentError, messageOf } from "../../protocol/errors.js";
 import { isInTurn } from "../../protocol/run-states.js";
 import { DeliveryEnd } from "../control/delivery-end.js";
-import { lastAnswer } from "../control/outcome.js";
+import { lastAnswer, outcomeOf } from "../control/outcome.js";
 import { readPrompt } from "../control/prompt.js";
+import { forTerminal } from "../control/refusals.js";
 import { runtimeSource } from "../control/source.js";
 import { oneLine } from "../output/format.js";
 import { printJson } from "../output/print.js";
@@ -29,6 +30,7 @@ class Run {
   #limits: Limits | undefined;
   /** Of our prompt. Earlier questions belong to a turn that someone else began. */
   #firstSequence = Number.POSITIVE_INFINITY;
+  #hasEnded = false;
 
   constructor(
     private readonly place: Place,
@@ -72,26 +74,29 @@ class Run {
     this.#interruptions.hasTurn = true;
     let excess: string | undefined;
     let failure: unknown;
-    for await (const frame of turn.frames()) {
-      this.#firstSequence = Math.min(this.#firstSequence, frame.sequence);
-      const note = noteOf(frame, "budgetExceeded");
-      if (note) excess ??= this.#limits.describe(note);
-      failure = noteOf(frame, "turnEnded")?.error ?? failure;
-      await this.#view.show(frame);
-    }
-    const { stopReason } = await turn;
-    if (this.options.json) {
+    const report = async (stopReason: string): Promise<void> => {
+      this.#hasEnded = true;
+      if (!this.options.json) return;
       const { sessionId } = session;
       await end.catchUp(turn.deliveryId);
       const output = end.turn ? await lastAnswer(source, sessionId, end.turn.sequence) : "";
-      await printJson({
-        sessionId,
-        stopReason,
-        output,
-        usage: end.turn?.usage ?? null,
-        rejected: this.#approvals.rejected,
-      });
+      const usage = end.turn?.usage ?? null;
+      await printJson({ sessionId, stopReason, output, usage, rejected: this.#approvals.rejected });
+    };
+    try {
+      for await (const frame of turn.frames()) {
+        this.#firstSequence = Math.min(this.#firstSequence, frame.sequence);
+        const note = noteOf(frame, "budgetExceeded");
+        if (note) excess ??= this.#limits.describe(note);
+        failure = noteOf(frame, "turnEnded")?.error ?? failure;
+        await this.#view.show(frame);
+      }
+    } catch (error) {
+      if (failure) await report("error");
+      throw error;
     }
+    const { stopReason } = await turn;
+    await report(stopReason);
     if (this.#interruptions.cancelled.aborted) return;
     if (excess) throw new Error(excess);
     if (stopReason === "end_turn") return;
@@ -100,11 +105,20 @@ class Run {
     throw new Error(`the turn ended as ${stopReason}${cause ? `: ${cause}` : ""}`);
   }
 
+  async #isNeededByOthers(): Promise<boolean> {
+    if (!this.#session || !this.#hasEnded || !this.place.isShared) return false;
+    const { sessionId } = this.#session;
+    const { isBusy, attention } = await outcomeOf(runtimeSource(this.place.client), sessionId);
+    return isBusy && attention !== "held" && (await this.#session.get()).agentId === this.place.agentId;
+  }
+
   /** The link may be gone, and that failure has been told already. */
   async #leave(): Promise<void> {
     const { client, agentId } = this.place;
     this.#screen.endLine();
-    await client.call("stop", { agentId }).catch(ignore);
+    if (await this.#isNeededByOthers().catch(ignore)) {
+      this.#screen.note("The agent goes on with the prompts that were sent meanwhile.", "dim");
+    } else await client.call("stop", { agentId }).catch(ignore);
     await this.#limits?.lift().catch(ignore);
     await this.#session?.markRead().catch(ignore);
     await client.close();
@@ -115,8 +129,9 @@ class Run {
 export async function run(words: string[], options: RunOptions): Promise<void> {
   const prompt = await readPrompt(words, 'run needs a prompt, as in: acp-runtime run --engine demo "hello"');
   const target = await chooseTarget(options);
-  if (options.detach) return runDetached(target, prompt, options);
+  const explain = (error: unknown): Promise<never> => Promise.reject(forTerminal(error, target.stored?.sessionId));
+  if (options.detach) return runDetached(target, prompt, options).catch(explain);
   // A terminal that was closed fails every write, and the agent must still be stopped.
   process.stderr.on("error", ignore);
-  await new Run(await reachPlace(options), options).complete(target, prompt);
+  await new Run(await reachPlace(options), options).complete(target, prompt).catch(explain);
 }

@@ -46,6 +46,10 @@ export function show(id: string, options: Options): Promise<void> {
     if (!options.follow) return json ? printJson(page) : printLines(body(page.items, full));
     const live = new LiveTranscript(page.items, { isFull: full, isJson: json === true });
     await print(live.next([]));
-    for await (const frames of source.follow(sessionId, page.lastSequence)) await print(live.next(frames));
+    try {
+      for await (const frames of source.follow(sessionId, page.lastSequence)) await print(live.next(frames));
+    } finally {
+      if (live.isMidLine) await print("\n");
+    }
   });
 }

@@ -1,4 +1,5 @@
 import type { UsageRow } from "../../protocol/generated/types.js";
+import { addFigures } from "../../store/changes/usage.js";
 import { listFrom, type Source } from "../control/source.js";
 import type { ControlOptions } from "../declare/shared.js";
 import { duration, money, nameOf } from "../output/format.js";
@@ -24,6 +25,17 @@ const FIGURES: Column<Row>[] = [
   { heading: "TIME", text: (row) => duration(row.activeSeconds), alignRight: true },
 ];
 
+/** A group's turns with no cost come right after its last currency. A person expects them in that row. */
+function withCostlessMerged(rows: UsageRow[]): UsageRow[] {
+  const merged: UsageRow[] = [];
+  for (const row of rows) {
+    const last = merged.at(-1);
+    if (last?.group === row.group && row.cost === null) addFigures(last, row);
+    else merged.push({ ...row });
+  }
+  return merged;
+}
+
 async function columnsFor(source: Source, by: string): Promise<Column<Row>[]> {
   const sessions = new Map((by === "session" ? await source.rows() : []).map((row) => [row.sessionId, nameOf(row)]));
   const shorten = shortener([...sessions.keys()]);
@@ -42,9 +54,12 @@ export async function usage(options: Options): Promise<void> {
   const rows = await listFrom(options, async (source) => {
     const groups = await source.call("usage", { since, until, groupBy: by });
     if (json || groups.length === 0) return groups;
-    const totals = await source.call("usage", { since, until });
-    const last = totals.length < groups.length ? totals.map(({ group: _, ...total }) => total) : [];
-    await printLines(table(await columnsFor(source, by), [...groups, ...last]));
+    const [shown, totals] = [
+      withCostlessMerged(groups),
+      withCostlessMerged(await source.call("usage", { since, until })),
+    ];
+    const last = totals.length < shown.length ? totals.map(({ group: _, ...total }) => total) : [];
+    await printLines(table(await columnsFor(source, by), [...shown, ...last]));
     return groups;
   });
   if (json) await printJson(rows);

@@ -41,7 +41,7 @@ async function printTable(source: Source, outcomes: Seen[]): Promise<void> {
   );
   for (const outcome of outcomes.filter(needsPerson)) {
     const id = oneLine(shorten(outcome.sessionId));
-    tell(`${id} ${adviceFor(outcome, id)}`);
+    tell(`${id} ${await adviceFor(source, outcome, id)}`);
   }
 }
 

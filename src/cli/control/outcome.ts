@@ -3,6 +3,7 @@ import type { Attention, ResultOf, SessionRow } from "../../protocol/generated/t
 import { isInTurn } from "../../protocol/run-states.js";
 import { Stopwatch } from "../../protocol/stopwatch.js";
 import { contentText } from "../../transcript/index.js";
+import { raiseBudget } from "./refusals.js";
 import type { Source } from "./source.js";
 
 export const WaitExit = { ended: 0, failed: 1, needsPerson: 3, timedOut: 4 } as const;
@@ -64,8 +65,16 @@ export async function lastAnswer(source: Source, sessionId: string, endedAt?: nu
 }
 
 /** What to do about a session that needs a person. */
-export function adviceFor({ attention }: Outcome, id: string): string {
+export async function adviceFor(source: Source, { sessionId, attention }: Outcome, id: string): Promise<string> {
   if (attention === "request") return `waits for an answer; \`acp-runtime approvals ${id}\` shows the request`;
-  const cause = attention === "held" ? "has queued prompts that are held back" : "was interrupted";
-  return `${cause}; \`acp-runtime show ${id}\` says more, and \`acp-runtime send ${id} PROMPT\` goes on`;
+  const goOn = `\`acp-runtime send ${id} PROMPT\` goes on`;
+  const { heldBecause } = await source.call("queue", { sessionId });
+  if (attention !== "held" || !heldBecause) return `was interrupted; \`acp-runtime show ${id}\` says more, and ${goOn}`;
+  const causes = {
+    budget: `it is over its budget; ${raiseBudget(id)}`,
+    usage_limit: `the agent has hit a usage limit; once that has passed, ${goOn}`,
+    sign_in: `the agent wants a sign-in; after that, ${goOn}`,
+    no_agent: `its agent is gone; ${goOn}`,
+  };
+  return `has queued prompts that are held back, since ${causes[heldBecause]}`;
 }

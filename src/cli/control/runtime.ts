@@ -4,6 +4,7 @@ import { ensureDaemon } from "../daemon/connect.js";
 import type { PlaceOptions } from "../declare/shared.js";
 import { connectTo, tokenFor } from "../remote.js";
 import { dataDirectory } from "../settings.js";
+import { forTerminal } from "./refusals.js";
 import { withSource } from "./source.js";
 
 export async function reachRuntime({ url, tokenFile, data }: PlaceOptions): Promise<Client> {
@@ -20,5 +21,7 @@ export async function withSessions<Result>(
 ): Promise<Result> {
   const sessionIds = await withSource(options, (source) => Promise.all(prefixes.map(source.resolve)));
   await using client = await reachRuntime(options);
-  return await work(client, [...new Set(sessionIds)]);
+  return await work(client, [...new Set(sessionIds)]).catch((error: unknown) => {
+    throw forTerminal(error, sessionIds[0]);
+  });
 }

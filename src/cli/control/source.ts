@@ -16,6 +16,7 @@ import { tell } from "../output/print.js";
 import { shortener } from "../output/short-ids.js";
 import { connectTo, tokenFor } from "../remote.js";
 import { idByPrefix } from "./ids.js";
+import { forTerminal } from "./refusals.js";
 
 const POLL_MS = 50;
 
@@ -106,9 +107,10 @@ export async function withSource<Result>(
   work: (source: Source) => Promise<Result>,
 ): Promise<Result> {
   const { url, tokenFile } = options;
-  if (url === undefined) return withReader(options, (journal, directory) => work(journalSource(journal, directory)));
+  const workOn = (source: Source): Promise<Result> => work(source).catch((error) => Promise.reject(forTerminal(error)));
+  if (url === undefined) return withReader(options, (journal, directory) => workOn(journalSource(journal, directory)));
   await using client = await connectTo(url, tokenFor(url, tokenFile));
-  return await work(runtimeSource(client));
+  return await workOn(runtimeSource(client));
 }
 
 /** For a list, to which a directory with no journal yet is an empty one. */

@@ -16,6 +16,7 @@ function declareRun(program: Command): void {
         "with --session: go on although this shell's variables choose another account",
       ).conflicts("url"),
     )
+    .option("--handoff", "with --session: if the agent cannot resume it, go on in a new session that is told of it")
     .option("--detach", "leave it to the daemon, and print the session's id")
     .addOption(new Option("--cwd <dir>", "where the agent works (default: here)").conflicts("session"))
     .option("--title <title>", "of the session")

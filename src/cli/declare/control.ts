@@ -19,7 +19,7 @@ function declareTurns(program: Command): void {
   )
     .argument(...SESSION_ARGUMENT)
     .argument("[prompt...]", "what to ask; read from stdin if it is - or absent")
-    .option("--steer", "put it into the running turn")
+    .option("--steer", "put it into the running turn; where the agent cannot, cancel that turn and run this next")
     .option("--wait", "print the answer, and exit as `wait` does")
     .action(async (id, words, options) => (await import("../commands/send.js")).send(id, words, options));
 

@@ -23,7 +23,7 @@ export class LiveTranscript {
   #shown: TranscriptItem[] = [];
   /** The message whose text the output ends in. */
   #open: number | undefined;
-  #isMidLine = false;
+  isMidLine = false;
 
   constructor(
     items: TranscriptItem[],
@@ -62,8 +62,8 @@ export class LiveTranscript {
   }
 
   #begin(open: number | undefined, lines: string[]): string {
-    const gap = this.#isMidLine ? "\n\n" : "\n";
-    [this.#open, this.#isMidLine] = [open, false];
+    const gap = this.isMidLine ? "\n\n" : "\n";
+    [this.#open, this.isMidLine] = [open, false];
     return `${gap}${lines.join("\n")}\n`;
   }
 
@@ -76,10 +76,10 @@ export class LiveTranscript {
         ? ""
         : this.#begin(item.sequence, itemLines({ ...item, content: [] }, false).slice(0, 1));
     const piece = goesOn ? text.slice(said.length) : text;
-    const indented = (this.#isMidLine ? piece : `\n${piece}`)
+    const indented = (this.isMidLine ? piece : `\n${piece}`)
       .replace(/\n(?=[^\n])/g, "\n  ")
-      .slice(this.#isMidLine ? 0 : 1);
-    this.#isMidLine = !piece.endsWith("\n");
+      .slice(this.isMidLine ? 0 : 1);
+    this.isMidLine = !piece.endsWith("\n");
     return heading + indented;
   }
 }

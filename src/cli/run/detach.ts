@@ -3,6 +3,7 @@ import type { Permissions, Prompt, ResultOf } from "../../protocol/generated/typ
 import { oneLine } from "../output/format.js";
 import { print, printJson } from "../output/print.js";
 import { UsageError } from "../usage-error.js";
+import { imposeLimits } from "./limits.js";
 import { launchFor, type Place, reachPlace, wake } from "./open.js";
 import type { RunOptions } from "./options.js";
 import { applySettings, optionValuesOf } from "./settings.js";
@@ -42,16 +43,14 @@ async function goOn(
 ): Promise<Started> {
   const sessionId = await wake(place, target, storedId, options);
   await applySettings(place.client, sessionId, options);
+  await imposeLimits(place.client, sessionId, options);
   const { deliveryId } = await place.client.call("deliver", { sessionId, prompt, shared: true });
   return { sessionId, cwd: target.cwd, deliveryId };
 }
 
 export async function runDetached(target: Target, text: string, options: RunOptions): Promise<void> {
-  const { approve = "wait", maxCost, maxSeconds } = options;
-  if (target.stored && (approve !== "wait" || (maxCost ?? maxSeconds) !== undefined)) {
-    throw new UsageError(
-      "with --detach and --session, the session keeps its own rules and budget; leave out --approve and the limits",
-    );
+  if (target.stored && (options.approve ?? "wait") !== "wait") {
+    throw new UsageError("with --detach and --session, the session keeps its own rules; leave out --approve");
   }
   const place = await reachPlace(options);
   await using _ = place.client;

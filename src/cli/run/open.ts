@@ -18,7 +18,8 @@ import type { Target } from "./target.js";
 
 export interface Place {
   client: Client;
-  isDaemon: boolean;
+  /** Whether the runtime outlives this command: the daemon, or the one at `--url`. */
+  isShared: boolean;
   /** Of the agent that this command starts, if it starts one. */
   agentId: string;
 }
@@ -26,7 +27,7 @@ export interface Place {
 export async function reachPlace(options: RunOptions): Promise<Place> {
   const agentId = `run-${randomUUID()}`;
   if (options.detach || options.url !== undefined)
-    return { client: await reachRuntime(options), isDaemon: true, agentId };
+    return { client: await reachRuntime(options), isShared: true, agentId };
   const data = dataDirectory(options.data);
   const daemon = await findDaemon(data);
   if (!daemon && options.approve === "wait") {
@@ -35,22 +36,22 @@ export async function reachPlace(options: RunOptions): Promise<Place> {
     );
   }
   const args = ["--log-level=silent", ...(options.engines === undefined ? [] : [`--engines=${options.engines}`])];
-  return { client: daemon ?? (await spawnRuntime({ data, args })), isDaemon: daemon !== undefined, agentId };
+  return { client: daemon ?? (await spawnRuntime({ data, args })), isShared: daemon !== undefined, agentId };
 }
 
 /** This shell's variables and engines mean nothing to the runtime at `--url`, and must not be sent there. */
-export function launchFor({ isDaemon }: Place, { engine }: Target, { url, engines }: RunOptions): Launch | undefined {
-  return url === undefined ? (isDaemon ? launchFromHere : pinnedLaunch)(engine, engines) : undefined;
+export function launchFor({ isShared }: Place, { engine }: Target, { url, engines }: RunOptions): Launch | undefined {
+  return url === undefined ? (isShared ? launchFromHere : pinnedLaunch)(engine, engines) : undefined;
 }
 
-async function recover({ client, isDaemon, agentId }: Place, target: Target, options: RunOptions): Promise<string> {
+async function recover({ client, isShared, agentId }: Place, target: Target, options: RunOptions): Promise<string> {
   const { sessionId, origin } = target.stored as NonNullable<Target["stored"]>;
   const { cwd } = target;
   // Keys that an app gave the agent are not ours to replace: the session would wake under another account.
   const isOursToGive =
-    origin?.account !== undefined || origin?.launch.inheritEnv === false || (isDaemon && !origin?.hadLaunchSecrets);
+    origin?.account !== undefined || origin?.launch.inheritEnv === false || (isShared && !origin?.hadLaunchSecrets);
   // A launch would also allow it to come back without the secrets under `_meta`, which this command cannot give.
-  const { switchAccount, detach: shared } = options;
+  const { switchAccount, handoff, detach: shared } = options;
   const launch =
     switchAccount || (isOursToGive && !origin?.hadMetaSecrets)
       ? launchFromHere(target.engine, options.engines)
@@ -69,6 +70,7 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
       launch: here,
       handshake,
       switchAccount,
+      handoff,
       shared,
     });
     if (recovered.mode === "handoff") tell(recovered.note);
@@ -86,7 +88,10 @@ async function recover({ client, isDaemon, agentId }: Place, target: Target, opt
 /** Gives the id that the stored session goes on under. An agent that is running stays with its owner, an editor perhaps. */
 export async function wake(place: Place, target: Target, sessionId: string, options: RunOptions): Promise<string> {
   const isLive = (await place.client.call("agentForSession", { sessionId })) !== null;
-  return isLive || options.url !== undefined ? sessionId : recover(place, target, options);
+  if (isLive) return sessionId;
+  if (options.url === undefined) return recover(place, target, options);
+  if (!options.handoff) return sessionId;
+  return (await place.client.call("recover", { sessionId, handoff: true, shared: true })).sessionId;
 }
 
 export async function openSession(

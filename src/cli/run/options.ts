@@ -6,6 +6,7 @@ export interface RunOptions extends ControlOptions {
   engines?: string;
   session?: string;
   switchAccount?: true;
+  handoff?: true;
   detach?: true;
   cwd?: string;
   label?: Labels;

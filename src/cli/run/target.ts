@@ -1,6 +1,6 @@
 // What `run` is to run: on which engine, where, and in which stored session, if any.
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { resolve, win32 } from "node:path";
 import type { Origin } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import { locateEngine } from "../../supervisor/command.js";
@@ -32,6 +32,9 @@ function firstInstalledEngine(file: string | undefined): string {
 function newTarget({ engine, cwd, url }: RunOptions, installed: string): Target {
   if (url !== undefined) {
     if (engine === undefined) throw new UsageError("--url needs --engine, one that the runtime there knows");
+    if (cwd !== undefined && !win32.isAbsolute(cwd)) {
+      throw new UsageError(`with --url, --cwd is an absolute path on that runtime's machine, not ${cwd}`);
+    }
     return { engine, cwd: cwd ?? process.cwd() };
   }
   if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {

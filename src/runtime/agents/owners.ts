@@ -44,7 +44,8 @@ export const nobodyAttached = (method: string): AcpError => ({
 
 /** The error for a request that nobody is there to answer, if the launch asked for one at once. */
 export function unattendedFailure(agent: Agent, method: string, sessionId: string | undefined): AcpError | undefined {
-  const isRefused =
-    agent.owner === "" && agent.launch.unattended?.refuseClientRequests && needsOwner(method, sessionId);
+  // No host can see a session that `createSession` is still setting up, or answer its questions.
+  const reachesNobody = agent.isCreating || needsOwner(method, sessionId);
+  const isRefused = agent.owner === "" && agent.launch.unattended?.refuseClientRequests && reachesNobody;
   return isRefused ? nobodyAttached(method) : undefined;
 }

@@ -4,19 +4,20 @@ import type { JournalReader } from "../../journal/reader.js";
 import { refusal } from "../../protocol/errors.js";
 import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
 import { canonicalJson } from "../../protocol/json.js";
-import { type Creation, Entries } from "../../store/entries.js";
+import { type CreationRecord, Entries } from "../../store/entries.js";
 import { Facet, sessionsWith } from "../../store/sessions.js";
 
 type Params = ParamsOf<"createSession">;
 type Result = ResultOf<"createSession">;
-type Fingerprint = Omit<Creation, "result">;
+type Fingerprint = Omit<CreationRecord, "result">;
 
 /** What to store with the session, in the commit that lists it. */
 export interface Claim extends Fingerprint {
   creationKey: string;
 }
 
-const digestOf = ({ owner: _, ...params }: Params, salt: string): string =>
+/** Who calls is no part of what is asked for. */
+const digestOf = ({ owner: _, shared: __, ...params }: Params & { shared?: unknown }, salt: string): string =>
   createHmac("sha256", salt).update(canonicalJson(params)).digest("base64url");
 
 export class CreationKeys {
@@ -40,7 +41,7 @@ export class CreationKeys {
     return result;
   }
 
-  #stored(creationKey: string): Creation | undefined {
+  #stored(creationKey: string): CreationRecord | undefined {
     const [session] = sessionsWith(this.journal, Facet.creation(creationKey));
     return session && Entries.creation.get(this.journal, session.log);
   }

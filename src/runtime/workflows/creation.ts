@@ -68,6 +68,8 @@ export class Creation {
 
   create(params: Params, caller: Caller): Promise<Result> {
     if (!isAbsolute(params.cwd)) throw invalidParams(`cwd must be an absolute path, not ${params.cwd}`);
+    // Were it ignored, the agent would work in the user's own checkout.
+    if ("workspace" in params) throw invalidParams("this version has no workspaces; leave out workspace");
     checkedSettings(params);
     return this.dependencies.keys.once(params, (claim) => this.#create(params, caller, claim));
   }

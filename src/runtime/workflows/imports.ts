@@ -1,4 +1,5 @@
 // Imports into the journal of a running runtime.
+import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import type { Journal } from "../../journal/journal.js";
 import { invalidParams, messageOf, RuntimeError, refusal } from "../../protocol/errors.js";
@@ -36,6 +37,8 @@ export class Imports {
 
   async #import(path: string): Promise<ResultOf<"importSession">> {
     const { journal, phase, committer, removal } = this.dependencies;
+    // Opening a pipe could wait for ever, and an import reads its file twice.
+    if (!(await stat(path)).isFile()) throw new Error(`${path} is not a regular file`);
     const { importReport, importSession, planImport } = await import("../../store/archive/import.js");
     const onProgress = (): void => {
       if (phase.isShuttingDown) throw refusal("shutting_down", "the runtime is shutting down. Nothing was imported");

@@ -18,7 +18,7 @@ type Counted = StoredUsage | DayUsage;
 
 const plus = (one: number | null, other: number | null): number | null => (other === null ? one : (one ?? 0) + other);
 
-function add(sum: Required<Figures>, { turns = 1, tokens, cost, activeSeconds }: Figures): void {
+export function addFigures(sum: Required<Figures>, { turns = 1, tokens, cost, activeSeconds }: Figures): void {
   sum.turns += turns;
   sum.tokens = plus(sum.tokens, tokens);
   sum.cost = plus(sum.cost, cost);
@@ -33,7 +33,7 @@ export function putUsage({ journal, changes }: Transaction, usage: StoredUsage):
   // A damaged sum is left for a report to tell of. It must not fail the turn, nor be replaced by a wrong one.
   unlessDamaged(() => {
     const sum = journal.changes.dayUsageOf<DayUsage>(day, subject);
-    if (sum) add(sum, usage);
+    if (sum) addFigures(sum, usage);
     changes.putDayUsage(day, subject, sum ?? { ...figures, turns: 1 });
   });
 }
@@ -77,7 +77,7 @@ export function* usageReport(journal: JournalReader, query: ParamsOf<"usage">): 
       const [group, { currency }] = [groupOf(usage), usage];
       const key = JSON.stringify([group, currency]);
       const row = rows.get(key) ?? { group, turns: 0, tokens: null, cost: null, currency, activeSeconds: 0 };
-      add(row, usage);
+      addFigures(row, usage);
       rows.set(key, row);
     }
     if (page.length === RECORDS_BETWEEN_PAUSES) yield;
