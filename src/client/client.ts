@@ -56,6 +56,11 @@ export class Client implements AsyncDisposable {
     return this.#connection.info;
   }
 
+  /** Where others can `connect` to a sidecar that was given `--listen`, with the ports that it chose. */
+  get addresses(): readonly string[] {
+    return this.#connection.addresses;
+  }
+
   /** The `link` event tells of each change. */
   get link(): LinkStatus {
     return this.#connection.status;

@@ -12,6 +12,7 @@ import type {
   ResultOf,
   RunState,
 } from "../protocol/generated/types.js";
+import type { AcpItem, AcpOptionKind, AcpToolCall } from "./acp-types.js";
 import type { ReconnectOptions } from "./link/backoff.js";
 
 export type RuntimeInfo = ResultOf<"info">;
@@ -75,6 +76,25 @@ export interface RunStateWatch extends Disposable {
   close(): void;
 }
 
+export interface TranscriptWatchOptions {
+  /** Begin with only this many of the last items. */
+  limit?: number;
+}
+
+export interface TranscriptWatch extends Disposable {
+  /** What `transcript` would give. A change makes a new array, in which only the changed items are new objects. */
+  readonly items: readonly AcpItem[];
+  /** The last frame that `items` shows. */
+  readonly lastSequence: number;
+  /** Whether a `limit` has left items out. */
+  readonly hasEarlier: boolean;
+  /** Puts up to `limit` more items in front. */
+  loadEarlier(): Promise<void>;
+  /** Resolves after `close`. Fails if the watch ends by itself: the session object was closed, or the session deleted. */
+  readonly ended: Promise<void>;
+  close(): void;
+}
+
 /** An open request of an agent. */
 export interface AgentRequest extends PendingRequest {
   /** For a request that names no session, that of the session object; empty while `startSession` runs. */
@@ -88,17 +108,57 @@ export interface AgentRequest extends PendingRequest {
 export interface PermissionOption {
   optionId: string;
   name: string;
-  /** `allow_once`, `allow_always`, `reject_once` or `reject_always`. */
-  kind: string;
+  kind: AcpOptionKind;
+  _meta?: JsonObject | null;
 }
 
 export interface PermissionRequest extends AgentRequest {
-  /** What the request itself says of its tool call, on either ACP version. */
-  toolCall: JsonObject;
+  /** As all its updates give it, with what the request itself says on top. */
+  toolCall: AcpToolCall;
   options: PermissionOption[];
 }
 
 type Awaitable<Value> = Value | Promise<Value>;
+
+/** What a host does for an agent. */
+export interface Services {
+  /** Offered in the handshake. */
+  readonly capabilities: JsonObject;
+  /** Called once for each session object. */
+  open(session: { cwd: string; additionalDirectories: string[] }): SessionServices;
+}
+
+export interface SessionServices {
+  /** Gives the result. A `RuntimeError` goes to the agent as it is. */
+  serve(request: AgentRequest): Promise<unknown>;
+  /** Ends what it runs. Called when the session loses its agent, and when its object closes. */
+  release(): Promise<void>;
+}
+
+/** One of an agent's ways to sign in. */
+export interface SignInMethod extends JsonObject {
+  id: string;
+  name: string;
+  description?: string | null;
+  /** Set if the sign-in is this command, which a person must run in a terminal. */
+  terminal?: { command: string; args: string[]; env: Record<string, string>; cwd: string | null };
+}
+
+export interface SignInRequest {
+  methods: SignInMethod[];
+  /** Why the agent asks. From the second attempt on, why the last one failed. */
+  error: RuntimeError | undefined;
+  /** From 1 to 5. */
+  attempt: number;
+}
+
+/**
+ * Gives the chosen method's id, with `meta` if it takes any, or `null` to give up. For a method with `terminal`, it
+ * does so once that command has succeeded.
+ */
+export type SignInHandler = (
+  request: SignInRequest,
+) => Awaitable<string | { id: string; meta?: JsonObject } | null | undefined>;
 
 export interface SessionOptions {
   /** A label, such as a window's, to act under. */
@@ -107,6 +167,8 @@ export interface SessionOptions {
   onPermission?(request: PermissionRequest): Awaitable<string | null | undefined>;
   /** Gives the result for any other request, or `undefined` to leave it to someone else. */
   onRequest?(request: AgentRequest): Awaitable<unknown>;
+  /** Answers the `fs/*` and `terminal/*` requests that `onRequest` leaves. In Node, `localServices` makes one. */
+  services?: Services;
   /** Told of a handler that threw, or an answer that was refused. `console.error` by default. */
   onError?(error: unknown): void;
 }
@@ -120,6 +182,8 @@ export interface StartSessionOptions
   launch?: Omit<Launch, "engine">;
   /** A random one by default. */
   agentId?: string;
+  /** Called if the agent wants a sign-in before it opens the session. */
+  onAuthenticate?: SignInHandler;
 }
 
 export interface CreateSessionOptions extends Omit<ParamsOf<"createSession">, "prompt"> {
@@ -142,7 +206,7 @@ export interface PromptOptions {
   meta?: JsonObject;
 }
 
-/** The `update` of an ACP `session/update`, as the agent sent it. */
+/** The `update` of an ACP `session/update`, as the agent sent it. `AcpUpdate` is the same with its fields typed. */
 export interface SessionUpdate extends JsonObject {
   sessionUpdate: string;
 }
@@ -153,7 +217,7 @@ export interface TurnResult extends Pick<Notes["turnEnded"], "stopReason" | "out
 }
 
 /** Await it for how the turn ended; iterate over it for the updates. */
-export interface Turn extends Promise<TurnResult>, AsyncIterable<SessionUpdate> {
+export interface Turn<Update extends SessionUpdate = SessionUpdate> extends Promise<TurnResult>, AsyncIterable<Update> {
   readonly deliveryId: string;
   /** Every frame of the turn, from its prompt to its `_runtime/turnEnded` note. */
   frames(): AsyncIterable<FollowedFrame>;

@@ -42,6 +42,14 @@ export const acpNotification = (method: string, params: unknown): JsonObject => 
 export const acpResult = (id: unknown, result: unknown): JsonObject => ({ jsonrpc: "2.0", id, result });
 export const acpFailure = (id: unknown, error: unknown): JsonObject => ({ jsonrpc: "2.0", id, error });
 
+/** Variables, which ACP gives as a list of names and values in most places, and as an object in a few. */
+export function variablesOf(env: unknown): Record<string, string> {
+  const entries = Array.isArray(env)
+    ? env.map(asObject).map(({ name, value }) => [name, value])
+    : Object.entries(asObject(env));
+  return Object.fromEntries(entries.filter((entry) => entry.every((part) => typeof part === "string")));
+}
+
 export function freeRequestId(preferred: string, inUse: ReadonlySet<unknown>): string {
   let id = preferred;
   for (let count = 2; inUse.has(id); count++) id = `${preferred}:${count}`;
@@ -115,7 +123,12 @@ export function handshakeParams(
   info: JsonObject = { name: NAME, version: VERSION },
   capabilities: JsonObject = {},
 ): JsonObject {
-  return { protocolVersion: 2, info, capabilities, clientInfo: info, clientCapabilities: capabilities };
+  // Version 1 offers a sign-in in a terminal by `true`, and version 2 by an object.
+  const auth = asObject(capabilities.auth);
+  const offering = (terminal: unknown): JsonObject =>
+    auth.terminal ? { ...capabilities, auth: { ...auth, terminal } } : capabilities;
+  const [current, former] = [offering(asObject(auth.terminal)), offering(true)];
+  return { protocolVersion: 2, info, capabilities: current, clientInfo: info, clientCapabilities: former };
 }
 
 /** For an agent that refuses a handshake of version 2, where it should have answered with its own version. */

@@ -42,6 +42,10 @@ export const isUnknownSession = (error: unknown): boolean =>
 
 export const isAgentRefusal = (error: unknown): error is RuntimeError => asObject(error).source === "agent";
 
+/** Whether a call or a turn failed for want of a sign-in. */
+export const needsSignIn = (error: unknown): boolean =>
+  isAgentRefusal(error) ? accountProblemOf(error) === "sign_in" : asObject(error).reason === "auth_required";
+
 /** Some agents offer both ways to reopen a session, and resume only what they still have in memory. */
 export const mayLoadInstead = (abilities: AgentAbilities | null, method: string, error: unknown): boolean =>
   method === Acp.resume && abilities?.canLoad === true && isAgentRefusal(error) && !isAuthRequired(error);

@@ -27,7 +27,17 @@ export function hasCredentials({ method, params }: Omit<SignIn, "slot">): boolea
   return isLogin(method) ? Object.keys({ ...rest, ...asObject(_meta) }).length > 0 : method === Acp.setProvider;
 }
 
-export function isTerminalSignIn(handshake: unknown, { methodId }: JsonObject): boolean {
-  const offered = asArray(asObject(handshake).authMethods).map(asObject);
-  return offered.some((method) => (method.methodId ?? method.id) === methodId && method.type === "terminal");
-}
+/** The ways to sign in that a handshake offers, each with the `id` that version 2 calls `methodId`. */
+export const signInMethodsOf = (handshake: unknown): (JsonObject & { id: string })[] =>
+  asArray(asObject(handshake).authMethods)
+    .map(asObject)
+    .flatMap((method) => {
+      const id = method.methodId ?? method.id;
+      return typeof id === "string" ? { ...method, id } : [];
+    });
+
+export const terminalSignIn = (handshake: unknown, methodId: unknown): JsonObject | undefined =>
+  signInMethodsOf(handshake).find(({ id, type }) => id === methodId && type === "terminal");
+
+export const isTerminalSignIn = (handshake: unknown, { methodId }: JsonObject): boolean =>
+  terminalSignIn(handshake, methodId) !== undefined;

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { type Client, type Session, type SessionOptions, spawnRuntime } from "../../client/index.js";
 import { hasReason } from "../../client/link/transport.js";
+import { commandLineOf } from "../../packaging/own-files.js";
 import { handshakeParams } from "../../protocol/acp.js";
 import type { Launch } from "../../protocol/generated/types.js";
 import { asObject } from "../../protocol/json.js";
@@ -36,7 +37,11 @@ export async function reachPlace(options: RunOptions): Promise<Place> {
     );
   }
   const args = ["--log-level=silent", ...(options.engines === undefined ? [] : [`--engines=${options.engines}`])];
-  return { client: daemon ?? (await spawnRuntime({ data, args })), isShared: daemon !== undefined, agentId };
+  return {
+    client: daemon ?? (await spawnRuntime({ data, args, command: commandLineOf("cli") })),
+    isShared: daemon !== undefined,
+    agentId,
+  };
 }
 
 /** This shell's variables and engines mean nothing to the runtime at `--url`, and must not be sent there. */

@@ -25,6 +25,8 @@ export class Connection {
   info!: RuntimeInfo;
   /** The owner ids that this client has had, the current one last. */
   ids: string[] = [];
+  /** Of the listeners that the latest link was told of. */
+  addresses: string[] = [];
   /** Run on each new link before anything else may use it. */
   readonly restorers = new Set<(call: Call) => Promise<unknown>>();
   readonly #events = new Emitter<ConnectionEvents>();
@@ -103,6 +105,7 @@ export class Connection {
     );
     this.#link = link;
     this.#subscription = "";
+    this.addresses = [];
     try {
       this.#subscribe();
       this.#identify(await link.call("info", {}));
@@ -153,6 +156,9 @@ export class Connection {
 
   #onEvent(event: RuntimeEvent, characters: number): void {
     if (event.type === "frames" || event.type === "gap") this.#events.emit("followed", { event, characters });
+    if (event.type === "ready" && event.transport !== "stdio") {
+      this.addresses = [...this.addresses, event.url ?? `unix://${event.path}`];
+    }
     this.#events.emit(event.type, event);
   }
 }

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import type { EngineTable } from "../../protocol/generated/types.js";
 import { KIB } from "../../protocol/limits.js";
 import { callListener } from "../link/emitter.js";
 import { connectionLost, type Dial, ignore } from "../link/transport.js";
 import type { LinkOptions } from "../types.js";
 import { lineTransport } from "./line-transport.js";
+import { defaultCommand } from "./runtime-path.js";
 
 const STDERR_TAIL_CHARACTERS = 4 * KIB;
 /** Well past the 3 s that the runtime gives its agents. */
@@ -31,12 +31,13 @@ export interface SpawnOptions extends LinkOptions {
 export const dialSidecar =
   ({ data, engines, args = [], env, command, onLog = ignore }: SpawnOptions): Dial =>
   (handlers) => {
-    const [program, ...leading] = command ?? [process.execPath, fileURLToPath(new URL("cli.cjs", import.meta.url))];
+    const [program, ...leading] = command ?? defaultCommand();
     const flags = ["--listen=stdio://", ...(data === undefined ? [] : [`--data=${data}`]), ...args];
     const child = spawn(program, [...leading, "serve", ...flags], {
       env: {
         ...process.env,
         ACP_RUNTIME_PARENT_PID: String(process.pid),
+        ...(process.versions.electron && program === process.execPath && { ELECTRON_RUN_AS_NODE: "1" }),
         ...env,
         ...(engines && { ACP_RUNTIME_ENGINES: JSON.stringify(engines) }),
       },

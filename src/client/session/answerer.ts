@@ -1,8 +1,9 @@
+import { Acp } from "../../protocol/acp.js";
 import { kindOf } from "../../protocol/frame.js";
 import type { FollowedFrame, JsonObject, RequestId, SessionDetail } from "../../protocol/generated/types.js";
-import type { AgentRequest, SessionOptions } from "../types.js";
-import { ask, hasHandler, report } from "./handlers.js";
-import { findOpenRequests, isStillOpen } from "./open-requests.js";
+import type { AgentRequest } from "../types.js";
+import { ask, type Handlers, hasHandler, report } from "./handlers.js";
+import { findOpenRequests, isStillOpen, wholeToolCall } from "./open-requests.js";
 import type { Ownership } from "./ownership.js";
 import { allReached } from "./progress.js";
 import { noteOf, type Tracker } from "./tracker.js";
@@ -16,11 +17,12 @@ export class Answerer {
   constructor(
     private readonly tracker: Tracker,
     private readonly ownership: Ownership,
-    private readonly handlers: SessionOptions,
+    private readonly handlers: Handlers,
   ) {}
 
   start(detail: SessionDetail): void {
-    if (!this.handlers.onPermission && !this.handlers.onRequest) return;
+    const { onPermission, onRequest, served } = this.handlers;
+    if (!onPermission && !onRequest && !served) return;
     const { events, persist } = this.tracker;
     events.on("frame", (frame) => this.#onFrame(frame));
     events.on("runState", ({ owner }) => {
@@ -74,14 +76,20 @@ export class Answerer {
     await allReached(turnReaders, sequence - 1);
     // Only the owner may answer, so a host that has lost the session asks nobody. An agent that was recovered just as
     // the link dropped has no owner yet, and is taken back here.
-    if (!actor.shared && !(await this.ownership.takeBack(persist))) {
+    const attachment = actor.shared ? undefined : await this.ownership.takeBack(persist);
+    if (attachment === null) {
       if (!signal.aborted) this.#passedOver.add(request);
       return;
     }
+    // The journal's copy has secrets redacted, such as a terminal's variables. The owner is given them as they came.
+    const sent = attachment?.pendingAgentRequests.find(
+      (one) => one.sessionId === sessionId && one.sequence === sequence,
+    );
+    const toolCall = request.method === Acp.requestPermission ? await wholeToolCall(persist, request) : undefined;
     // The request may have closed before its frame was read, perhaps by a rule. It must then not reach a person.
     if (!(await isStillOpen(persist, sessionId, sequence))) this.#open.get(sequence)?.abort();
     if (signal.aborted) return;
-    const answer = await ask(this.handlers, request);
+    const answer = await ask(this.handlers, sent ? { ...request, params: sent.params } : request, toolCall);
     if (!answer || signal.aborted) return;
     const agentId = await persist("agentForSession", { sessionId });
     if (agentId === null || signal.aborted) return;

@@ -19,6 +19,15 @@ export async function isStillOpen(call: Call, sessionId: string, sequence: numbe
   return frame?.sequence === sequence && openRequestIn(frame) !== undefined;
 }
 
+/** Gives `undefined` where the runtime cannot say: it is an older release, or the call is too large. */
+export async function wholeToolCall(
+  call: Call,
+  { sessionId, sequence }: { sessionId: string; sequence: number },
+): Promise<JsonObject | undefined> {
+  const open = await call("openRequests", { sessionId }).catch(() => []);
+  return open.find((one) => one.sessionId === sessionId && one.sequence === sequence)?.toolCall ?? undefined;
+}
+
 /** The requests that were open at `lastSequence`, oldest first. It reads backwards, and needs no ownership. */
 export async function findOpenRequests(call: Call, detail: SessionDetail): Promise<[number, JsonObject][]> {
   const { sessionId } = detail;

@@ -1,9 +1,20 @@
-import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
+import { ErrorCode, handedOff, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, OptionValue, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
+import type { AcpUpdate } from "../acp-types.js";
+import { ignore } from "../link/transport.js";
 import type { WaitingPrompts } from "../queue/waiting-prompts.js";
-import type { PromptOptions, Turn } from "../types.js";
+import type {
+  PromptOptions,
+  SessionServices,
+  SignInHandler,
+  TranscriptWatch,
+  TranscriptWatchOptions,
+  Turn,
+} from "../types.js";
 import type { Ownership, Parting } from "./ownership.js";
+import { signIn } from "./sign-in.js";
 import type { Tracker } from "./tracker.js";
+import { type TranscriptListener, watchTranscript } from "./transcript-watch.js";
 import { startTurn } from "./turn.js";
 
 /** A method's params, less those that a session object fills in. */
@@ -19,18 +30,31 @@ export class Session implements AsyncDisposable {
   readonly #waiting: WaitingPrompts;
   readonly #ownership: Ownership;
   readonly #startedAgent: boolean;
+  readonly #served: SessionServices | undefined;
 
   /** @internal */
-  constructor(tracker: Tracker, ownership: Ownership, waiting: WaitingPrompts, startedAgent: boolean) {
+  constructor(
+    tracker: Tracker,
+    ownership: Ownership,
+    waiting: WaitingPrompts,
+    { startedAgent, served }: { startedAgent: boolean; served: SessionServices | undefined },
+  ) {
     this.sessionId = tracker.sessionId;
     this.#tracker = tracker;
     this.#waiting = waiting;
     this.#ownership = ownership;
     this.#startedAgent = startedAgent;
+    this.#served = served;
+    let { agentId } = tracker;
+    tracker.events.on("runState", (session) => {
+      if (agentId !== null && session.agentId !== agentId) served?.release().catch(ignore);
+      agentId = session.agentId;
+    });
+    tracker.events.on("closed", () => served?.release().catch(ignore));
   }
 
   /** Runs a turn, after the prompts already queued. The turn goes on across reconnects. */
-  prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn {
+  prompt(prompt: string | Prompt, options: PromptOptions = {}): Turn<AcpUpdate> {
     return startTurn(this.#tracker, this.#waiting, blocksOf(prompt), options);
   }
 
@@ -77,6 +101,23 @@ export class Session implements AsyncDisposable {
     await this.#call("setOption", { option, value });
   }
 
+  /** `listener` is given the items there now, before this resolves, and then again after each batch of frames. */
+  watchTranscript(
+    listener: TranscriptListener = ignore,
+    options: TranscriptWatchOptions = {},
+  ): Promise<TranscriptWatch> {
+    return watchTranscript(this.#tracker, listener, options);
+  }
+
+  /** For an agent that asks only at a prompt: signs it in as `onAuthenticate` does. Then send that prompt again. */
+  async signIn(handler: SignInHandler): Promise<void> {
+    const { connection, actor } = this.#tracker;
+    const { agentId, sessionId } = await this.recover();
+    if (sessionId !== this.sessionId) throw handedOff(this.sessionId, sessionId);
+    const target = { call: connection.call, agentId, owner: actor.owner };
+    await signIn({ ...target, restart: () => this.stop(), goOn: async () => {} }, handler);
+  }
+
   /** The run state, usage and settings. */
   get(options: Rest<"getSession"> = {}): Promise<ResultOf<"getSession">> {
     return this.#call("getSession", options);
@@ -110,7 +151,7 @@ export class Session implements AsyncDisposable {
     const { isWaking } = this.#tracker;
     const message = `the object for session ${this.sessionId} was closed`;
     this.#tracker.close(new RuntimeError({ code: ErrorCode.requestCancelled, message, data: null, source: "runtime" }));
-    await this.#ownership.giveUp(parting, isWaking);
+    await Promise.all([this.#ownership.giveUp(parting, isWaking), this.#served?.release()]);
   }
 
   async #call<Name extends MethodName>(

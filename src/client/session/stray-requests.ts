@@ -5,14 +5,13 @@ import { ErrorCode } from "../../protocol/errors.js";
 import type { Attachment, PendingRequest } from "../../protocol/generated/types.js";
 import { asObject, tryParse } from "../../protocol/json.js";
 import type { Connection } from "../link/connection.js";
-import type { SessionOptions } from "../types.js";
-import { type Answer, ask, hasHandler, report } from "./handlers.js";
+import { type Answer, ask, type Handlers, hasHandler, report } from "./handlers.js";
 
 /** A session object, or a `startSession` on its way to one. */
 export interface Taker {
   /** `undefined` while the session is being started. */
   readonly sessionId: string | undefined;
-  readonly handlers: SessionOptions;
+  readonly handlers: Handlers;
   readonly signal: AbortSignal;
   agentId(): string | null;
   lastAgentId?(): string | null;
@@ -67,8 +66,8 @@ export class StrayRequests {
     if (this.userListeners.size > 0) return false;
     if (sessionId === undefined || taker.sessionId === undefined) return true;
     // A question in a session shows as its attention, and files and terminals wait for a host that offered them.
-    if (isQuestion(method) || (needsEditor(method) && !taker.handlers.onRequest)) return false;
-    return ![...this.#takers].some((one) => one.sessionId === sessionId && one.handlers.onRequest);
+    if (isQuestion(method) || (needsEditor(method) && !hasHandler(taker.handlers, method))) return false;
+    return ![...this.#takers].some((one) => one.sessionId === sessionId && hasHandler(one.handlers, method));
   }
 
   async #attach(taker: Taker): Promise<Attachment | null | undefined> {

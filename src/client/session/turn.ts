@@ -1,9 +1,10 @@
 import { Acp, updateOf } from "../../protocol/acp.js";
 import { agentError } from "../../protocol/errors.js";
 import type { FollowedFrame, Prompt, ResultOf } from "../../protocol/generated/types.js";
+import type { AcpUpdate } from "../acp-types.js";
 import { hasReason, ignore } from "../link/transport.js";
 import type { Waiter, WaitingPrompts } from "../queue/waiting-prompts.js";
-import type { LinkStatus, PromptOptions, SessionUpdate, Turn, TurnResult } from "../types.js";
+import type { LinkStatus, PromptOptions, Turn, TurnResult } from "../types.js";
 import { randomId } from "./ids.js";
 import { allReached, Progress } from "./progress.js";
 import { noteOf, type Tracker } from "./tracker.js";
@@ -64,9 +65,9 @@ class DeliveredTurn implements Waiter {
     await this.outcome;
   }
 
-  async *updates(): AsyncGenerator<SessionUpdate, void> {
+  async *updates(): AsyncGenerator<AcpUpdate, void> {
     for await (const { direction, message, replay } of this.frames()) {
-      if (direction === "in" && !replay && message.method === Acp.update) yield updateOf(message) as SessionUpdate;
+      if (direction === "in" && !replay && message.method === Acp.update) yield updateOf(message) as AcpUpdate;
     }
   }
 
@@ -177,7 +178,12 @@ class DeliveredTurn implements Waiter {
   }
 }
 
-export function startTurn(tracker: Tracker, waiting: WaitingPrompts, prompt: Prompt, options: PromptOptions): Turn {
+export function startTurn(
+  tracker: Tracker,
+  waiting: WaitingPrompts,
+  prompt: Prompt,
+  options: PromptOptions,
+): Turn<AcpUpdate> {
   const turn = new DeliveredTurn(tracker, waiting, prompt, options);
   // A caller who only iterates gets the failure from the loop.
   turn.outcome.catch(ignore);

@@ -1,10 +1,9 @@
 // One session's transcript and open requests, kept current while it is on the screen.
 import { batch, signal } from "@preact/signals";
-import type { AgentRequest } from "../../client/browser.js";
+import type { AgentRequest, Session, TranscriptWatch } from "../../client/browser.js";
 import { isQuestion } from "../../protocol/acp.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { TranscriptItem } from "../../protocol/generated/types.js";
-import { TranscriptFold } from "../../transcript/index.js";
 import { client, persistently } from "./link.js";
 import { throttled } from "./time.js";
 
@@ -18,61 +17,42 @@ export class Conversation {
   readonly hasEarlier = signal(false);
   readonly questions = signal<readonly AgentRequest[]>([]);
   readonly problem = signal<string | undefined>(undefined);
-  #earlier: TranscriptItem[] = [];
-  #fold = new TranscriptFold();
-  #foldedSequence = -1;
+  #watch: TranscriptWatch | undefined;
 
   constructor(readonly sessionId: string) {}
 
   async run(stop: AbortSignal): Promise<void> {
     try {
-      await Promise.all([this.#follow(stop), this.#watchQuestions(stop)]);
+      const session = await this.#open(stop);
+      const watch = await session.watchTranscript(
+        throttled(RENDER_EVERY_MS, () => this.#publish()),
+        { limit: PAGE_ITEMS },
+      );
+      this.#watch = watch;
+      this.#publish();
+      await watch.ended;
     } catch (error) {
-      this.problem.value = messageOf(error);
+      if (!stop.aborted) this.problem.value = messageOf(error);
     }
   }
 
   async showEarlier(): Promise<void> {
-    const { items } = await this.#page(this.items.value?.[0]?.sequence);
-    this.#earlier = [...items, ...this.#earlier];
+    await this.#watch?.loadEarlier();
     this.#publish();
-  }
-
-  /** One more than a page is asked for, to learn whether there is more. */
-  async #page(before?: number): Promise<{ items: TranscriptItem[]; lastSequence: number }> {
-    const page = await client.call("transcript", { sessionId: this.sessionId, before, limit: PAGE_ITEMS + 1 });
-    this.hasEarlier.value = page.items.length > PAGE_ITEMS;
-    return { ...page, items: page.items.slice(-PAGE_ITEMS) };
   }
 
   #publish(): void {
+    const watch = this.#watch;
+    if (!watch) return;
     batch(() => {
-      this.items.value = [...this.#earlier, ...this.#fold.items];
-      this.shownSequence.value = this.#foldedSequence;
+      this.items.value = watch.items;
+      this.shownSequence.value = watch.lastSequence;
+      this.hasEarlier.value = watch.hasEarlier;
     });
   }
 
-  async #follow(stop: AbortSignal): Promise<void> {
-    const { items, lastSequence } = await persistently(() => this.#page(), stop);
-    this.#fold = new TranscriptFold(items);
-    this.#foldedSequence = lastSequence;
-    this.#publish();
-    const publishSoon = throttled(RENDER_EVERY_MS, () => this.#publish());
-    for await (const event of client.follow(this.sessionId, { afterSequence: lastSequence, signal: stop })) {
-      if (event.type === "gap") continue;
-      for (const frame of event.frames) {
-        this.#fold.push(frame);
-        this.#foldedSequence = frame.sequence;
-      }
-      publishSoon();
-    }
-  }
-
-  /**
-   * The client library is used only to find open requests. The page sends answers itself, so that a refused answer
-   * leaves its buttons in place.
-   */
-  async #watchQuestions(stop: AbortSignal): Promise<void> {
+  /** The handlers only show open requests. The page sends answers itself, so that a refused one leaves its buttons in place. */
+  async #open(stop: AbortSignal): Promise<Session> {
     const show = (request: AgentRequest): undefined => {
       if (!isQuestion(request.method)) return;
       this.questions.value = [...this.questions.value, request].sort((a, b) => a.sequence - b.sequence);
@@ -84,5 +64,6 @@ export class Conversation {
     const session = await persistently(() => client.openSession(this.sessionId, options), stop);
     if (stop.aborted) await session.release();
     else stop.addEventListener("abort", () => void session.release());
+    return session;
   }
 }
