@@ -1,9 +1,9 @@
 // What keeps the sidecar's start short. Finding, reading and compiling modules is most of it.
-import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { createRequire, isBuiltin } from "node:module";
+import { basename, dirname, join, resolve } from "node:path";
 
 const require = createRequire(import.meta.url);
-const LMDB = join(dirname(require.resolve("lmdb")), "..");
+export const LMDB = join(dirname(require.resolve("lmdb")), "..");
 const ADDON_LOADER = require.resolve("./lmdb-addon.cjs");
 
 /**
@@ -38,5 +38,32 @@ export const bundleLmdb = {
     // The journal stores plain bytes, so lmdb never calls on its encoders.
     build.onResolve({ filter: /^(msgpackr|cbor-x)$/ }, ({ path }) => ({ path, namespace: "unused" }));
     build.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
+/**
+ * Turns the `require` of Node's own modules, in bundled CommonJS packages, into imports. The usual way, a `require`
+ * made from `import.meta.url`, fails once an app has bundled the result as CommonJS.
+ */
+export const importBuiltins = {
+  name: "import-builtins",
+  setup(build) {
+    build.onResolve({ filter: /^[\w:/]+$/ }, ({ kind, path }) =>
+      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `import builtin from "node:${path.replace(/^node:/, "")}"; module.exports = builtin;`,
+    }));
+  },
+};
+
+/** For the single executable: takes the package's own files, and lmdb's addon, from inside it. */
+export const embedOwnFiles = {
+  name: "embed-own-files",
+  setup(build) {
+    build.onResolve({ filter: /\/own-files\.js$/ }, () => ({ path: resolve("src/packaging/embedded-files.ts") }));
+    build.onResolve({ filter: /^node-gyp-build-optional-packages$/ }, () => ({
+      path: resolve("src/packaging/embedded-addon.ts"),
+    }));
   },
 };

@@ -12,5 +12,5 @@ const directory = process.env.ACP_DEMO_STATE || envPaths(AGENT_INFO.name, { suff
 const sessions = new Sessions(new Store(directory));
 const stdio = ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>);
 
-await agentProtocolRouter().withV1(version1Agent(sessions)).withV2(version2Agent(sessions)).connect(stdio).closed;
-process.exit(0);
+const router = agentProtocolRouter().withV1(version1Agent(sessions)).withV2(version2Agent(sessions));
+void router.connect(stdio).closed.then(() => process.exit(0));

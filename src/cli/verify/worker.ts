@@ -52,12 +52,11 @@ function check(journal: JournalReader, firstLog: number, sources: LogSource[]): 
   attempt(() => journal.checkBatches());
 }
 
-const [directory = "", firstLog, ...sources] = process.argv.slice(2);
-try {
+async function main([directory = "", firstLog, ...sources]: string[]): Promise<void> {
   const journal = JournalReader.open(directory);
   if (firstLog !== undefined) check(journal, Number(firstLog), sources as LogSource[]);
   await journal.close();
   report({ type: "done" });
-} catch (error) {
-  report({ type: "refused", message: messageOf(error) });
 }
+
+main(process.argv.slice(2)).catch((error: unknown) => report({ type: "refused", message: messageOf(error) }));
