@@ -4,6 +4,7 @@ import { NAME, VERSION } from "../protocol/identity.js";
 import { declareAgentCommands } from "./declare/agents.js";
 import { declareCompletion } from "./declare/completion.js";
 import { declareControlCommands } from "./declare/control.js";
+import { declareEngines } from "./declare/engines.js";
 import { declareInspect } from "./declare/inspect.js";
 import { declareJournalCommands } from "./declare/journal.js";
 import { declareServe } from "./declare/serve.js";
@@ -16,6 +17,7 @@ export function buildProgram(): Command {
     .exitOverride();
   declareServe(program);
   declareAgentCommands(program);
+  declareEngines(program);
   declareControlCommands(program);
   declareJournalCommands(program);
   declareInspect(program);

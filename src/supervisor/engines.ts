@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { commandLineOf } from "../packaging/own-files.js";
 import { messageOf } from "../protocol/errors.js";
@@ -6,10 +7,14 @@ import type { Engine, EngineTable } from "../protocol/generated/types.js";
 import { engineTable } from "../protocol/generated/validators.js";
 import { asObject } from "../protocol/json.js";
 import { describeViolation } from "../protocol/validate.js";
+import type { Installs, Manifest } from "./installs.js";
 
 export interface KnownEngine extends Engine {
   /** The npm package that brings the command of a built-in engine. */
   npmPackage?: string;
+  isBuiltIn?: true;
+  /** Of an engine that `engines add` has installed. */
+  manifest?: Manifest;
 }
 
 export type Engines = ReadonlyMap<string, KnownEngine>;
@@ -36,12 +41,17 @@ function describeSyntaxError(text: string, { error, offset }: ParseError): strin
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${problem}`;
 }
 
-function parseTable(text: string, source: string): EngineTable {
+/** JSON as people save it, with comments and trailing commas. */
+export function parseJsonFile(text: string, source: string): unknown {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0]) throw new Error(`${source} is not valid JSON: ${describeSyntaxError(text, errors[0])}`);
   // Unlike jsonc-parser's `parse`, this makes objects without a prototype, in which `__proto__` is a name like any other.
-  const table: unknown = tree && getNodeValue(tree);
+  return tree && getNodeValue(tree);
+}
+
+function parseTable(text: string, source: string): EngineTable {
+  const table = parseJsonFile(text, source);
   // Clients of alwith-runtime-v1 set this field, which means nothing here.
   for (const engine of Object.values(asObject(table))) delete asObject(engine).providerAdapter;
   if (!engineTable(table)) throw new Error(`${source} is not a valid engine table: ${describeViolation(engineTable)}`);
@@ -81,5 +91,19 @@ export function configuredEngines({ file, json, jsonSource = "the engines settin
 }
 
 /** The configured engines, laid over the built-in ones. */
-export const loadEngines = (sources: EngineSources = {}): Engines =>
-  new Map([...Object.entries(builtInEngines()), ...configuredEngines(sources)]);
+export function loadEngines(sources: EngineSources = {}): Engines {
+  const engines = new Map<string, KnownEngine>();
+  for (const [name, engine] of Object.entries(builtInEngines())) engines.set(name, { ...engine, isBuiltIn: true });
+  return new Map([...engines, ...configuredEngines(sources)]);
+}
+
+/** Adds the agents that are installed now. One replaces a built-in engine of its name, but never a configured one. */
+export function withInstalled(engines: Engines, installs: Installs): Engines {
+  const all = new Map(engines);
+  for (const [id, manifest] of installs.read().manifests) {
+    if (all.has(id) && !all.get(id)?.isBuiltIn) continue;
+    const command = join(installs.files, manifest.folder, manifest.engine.command);
+    all.set(id, { ...manifest.engine, command, manifest });
+  }
+  return all;
+}

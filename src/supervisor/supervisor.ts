@@ -3,16 +3,19 @@ import type { Launch } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
 import { type Spawned, SupervisedProcess } from "./agent-process.js";
 import { commandFor, type Environment, locateEngine } from "./command.js";
-import type { Engines } from "./engines.js";
+import { type Engines, withInstalled } from "./engines.js";
+import type { Installs } from "./installs.js";
 import { LeaseFile } from "./leases.js";
 import { Monitor } from "./monitor.js";
 import { spawnAgent } from "./spawn.js";
 import { operatingSystem } from "./system/index.js";
-import type { AgentProcess, Launcher, ProcessEvents } from "./types.js";
+import type { AgentProcess, ExitStatus, Launcher, ProcessEvents } from "./types.js";
 import { Watchdog } from "./watchdog/watchdog.js";
 
 export interface SupervisorOptions {
   engines: Engines;
+  /** Read at each use, since agents are added and removed while the runtime runs. */
+  installs?: Installs;
   /** What agents inherit. */
   baseEnv: Environment;
   /** Whoever passes it holds the lock on its directory. */
@@ -29,6 +32,8 @@ export class Supervisor implements Launcher {
   readonly #watchdog: Watchdog;
   readonly #monitor: Monitor;
   readonly #swept: Promise<void>;
+  /** Of installs that were replaced or removed while an agent ran from them. */
+  #deletions: Promise<void> = Promise.resolve();
 
   constructor(private readonly options: SupervisorOptions) {
     const { privateFiles, log, watchdogCommand = commandLineOf("watchdog") } = options;
@@ -40,8 +45,15 @@ export class Supervisor implements Launcher {
   }
 
   launch(launch: Launch, events: ProcessEvents & { onPorts(): void }): AgentProcess {
-    const { engines, baseEnv, privateFiles, log } = this.options;
+    const { installs, baseEnv, privateFiles, log } = this.options;
+    const engines = this.#engines();
     const command = commandFor(launch, engines, baseEnv);
+    const folder = engines.get(launch.engine)?.manifest?.folder;
+    const release = folder === undefined ? undefined : installs?.hold(folder);
+    const onExit = (status: ExitStatus): void => {
+      this.#deletions = Promise.all([this.#deletions, release?.()]).then(() => {});
+      events.onExit(status);
+    };
     // A session must not be reopened while its former agent lives.
     const spawn = (onSpawn: (spawned: Spawned) => void): Promise<number> =>
       this.#swept.then(() =>
@@ -49,15 +61,17 @@ export class Supervisor implements Launcher {
           onSpawn({ child, mark, releasePipes: this.#watchdog.holdPipesOf(child) }),
         ),
       );
-    return new SupervisedProcess(command.env, spawn, events, this.#monitor, log);
+    const agent = new SupervisedProcess(command.env, spawn, { ...events, onExit }, this.#monitor, log);
+    if (release) agent.spawned.catch(release);
+    return agent;
   }
 
   environmentFor(launch: Launch): Environment {
-    return commandFor(launch, this.options.engines, this.options.baseEnv).env;
+    return commandFor(launch, this.#engines(), this.options.baseEnv).env;
   }
 
   engines(): { engine: string; available: boolean }[] {
-    return Array.from(this.options.engines, ([name, engine]) => ({
+    return Array.from(this.#engines(), ([name, engine]) => ({
       engine: name,
       available: locateEngine(name, engine, this.options.baseEnv).path !== undefined,
     }));
@@ -66,6 +80,11 @@ export class Supervisor implements Launcher {
   async close(): Promise<void> {
     await this.#swept;
     this.#watchdog.guard([]);
-    await this.#watchdog.ended;
+    await Promise.all([this.#watchdog.ended, this.#deletions]);
+  }
+
+  #engines(): Engines {
+    const { engines, installs } = this.options;
+    return installs ? withInstalled(engines, installs) : engines;
   }
 }

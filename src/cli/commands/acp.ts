@@ -3,10 +3,11 @@ import { messageOf } from "../../protocol/errors.js";
 import type { Launch } from "../../protocol/generated/types.js";
 import { stripEscapes } from "../../protocol/text.js";
 import { commandFor } from "../../supervisor/command.js";
-import { loadEngines } from "../../supervisor/engines.js";
+import { Installs } from "../../supervisor/installs.js";
 import { ensureDaemon } from "../daemon/connect.js";
 import { launchFromHere } from "../daemon/launch.js";
 import type { DataOption } from "../declare/shared.js";
+import { knownEngines } from "../known-engines.js";
 import { tell } from "../output/print.js";
 import { stderrDestination } from "../serve/log.js";
 import { dataDirectory } from "../settings.js";
@@ -20,18 +21,22 @@ export interface AcpOptions extends DataOption {
   switchAccount?: boolean;
 }
 
-async function signIn(launch: Launch): Promise<void> {
-  const { file, args, env } = commandFor(launch, loadEngines(), {});
+async function signIn(launch: Launch, options: AcpOptions): Promise<void> {
+  const engines = knownEngines(options);
+  const { file, args, env } = commandFor(launch, engines, {});
+  const folder = engines.get(launch.engine)?.manifest?.folder;
+  const release = folder === undefined ? undefined : new Installs(dataDirectory(options.data)).hold(folder);
   const { execa } = await import("execa");
   const { exitCode = 1 } = await execa(file, args, { env, extendEnv: false, stdio: "inherit", reject: false });
   process.exitCode = exitCode;
+  await release?.();
 }
 
 export async function acp(engine: string, words: string[], options: AcpOptions): Promise<void> {
   const args = words.filter((word) => word !== SIGN_IN_MARK);
   const launch = { ...launchFromHere(engine, options.engines, options.idleSeconds), args, cwd: process.cwd() };
   if (options.switchAccount) launch.pinAccount = { ...launch.pinAccount, switchAccount: true };
-  if (words.includes(SIGN_IN_MARK)) return signIn(launch);
+  if (words.includes(SIGN_IN_MARK)) return signIn(launch, options);
 
   const { client } = await ensureDaemon(dataDirectory(options.data));
   if (process.stdin.isTTY) tell("this command speaks ACP on stdin and stdout, for an editor; `run` is for people");

@@ -4,16 +4,17 @@ import type { Command } from "commander";
 import { JournalReader } from "../../journal/reader.js";
 import { NAME } from "../../protocol/identity.js";
 import { Facet, sessionsWith } from "../../store/sessions.js";
-import { loadEngines } from "../../supervisor/engines.js";
+import { Installs } from "../../supervisor/installs.js";
+import { knownEngines } from "../known-engines.js";
 import { nameOf, oneLine } from "../output/format.js";
 import { print } from "../output/print.js";
-import { dataDirectory, setting } from "../settings.js";
+import { dataDirectory } from "../settings.js";
 
 const MAX_OFFERED_SESSIONS = 100;
 const MAX_TITLE_CHARACTERS = 60;
 /** Agents choose the ids, and bash expands what it is offered. */
 const PLAIN_WORD = /^\w[\w.@+-]*$/;
-const PATH_FLAG = /^--(data|cwd|engines|.*-file|tls-.*)$/;
+const PATH_FLAG = /^--(data|cwd|engines|registry|.*-file|tls-.*)$/;
 
 export async function printScript(shell: string): Promise<void> {
   script(shell, NAME, NAME);
@@ -38,8 +39,13 @@ function offerSessions(words: string[], offer: Complete): void {
 }
 
 function offerEngines(words: string[], offer: Complete): void {
-  const engines = loadEngines({ file: flagValue(words, "--engines"), json: setting("engines")?.value });
+  const engines = knownEngines({ data: flagValue(words, "--data"), engines: flagValue(words, "--engines") });
   for (const name of engines.keys()) if (PLAIN_WORD.test(name)) offer(name, "");
+}
+
+function offerInstalled(words: string[], offer: Complete): void {
+  const { manifests } = new Installs(dataDirectory(flagValue(words, "--data"))).read();
+  for (const id of manifests.keys()) offer(id, "");
 }
 
 function wantsPath(words: string[]): boolean {
@@ -61,6 +67,7 @@ export async function complete(program: Command, words: string[]): Promise<void>
     id: offerSessions,
     session: offerSessions,
     engine: offerEngines,
+    agent: offerInstalled,
   };
   for (const command of completions.commands.values()) {
     for (const [name, place] of [...command.arguments, ...command.options]) {

@@ -5,12 +5,14 @@ import { messageOf } from "../../protocol/errors.js";
 import { MIB } from "../../protocol/limits.js";
 import { runtimePid } from "../../store/reading.js";
 import { locateEngine } from "../../supervisor/command.js";
-import { loadEngines } from "../../supervisor/engines.js";
+import type { KnownEngine } from "../../supervisor/engines.js";
+import { Installs } from "../../supervisor/installs.js";
 import type { JsonOptions } from "../declare/shared.js";
+import { knownEngines } from "../known-engines.js";
 import { byteSize, oneLine } from "../output/format.js";
 import { printJson, printLines } from "../output/print.js";
 import { paint } from "../output/style.js";
-import { dataDirectory, environmentForAgents, setting } from "../settings.js";
+import { dataDirectory, environmentForAgents } from "../settings.js";
 import { probeJournal } from "../verify/examine.js";
 
 const LOW_SPACE_BYTES = 100 * MIB;
@@ -19,16 +21,30 @@ const STATUS_STYLES = { ok: "green", note: "yellow", problem: "red" } as const;
 /** A `note` is worth knowing and stops nothing, such as an agent that is not installed. */
 type Verdict = [status: keyof typeof STATUS_STYLES, detail: string];
 
-function engineVerdicts(file: string | undefined): [string, Verdict][] {
-  const json = setting("engines");
-  try {
-    return Array.from(loadEngines({ file, json: json?.value, jsonSource: json?.variable }), ([name, engine]) => {
-      const { path, problem } = locateEngine(name, engine, environmentForAgents());
-      return [`engine ${name}`, path === undefined ? [engine.npmPackage ? "note" : "problem", problem] : ["ok", path]];
-    });
-  } catch (error) {
-    return [["engines", ["problem", messageOf(error)]]];
+function engineVerdict(name: string, engine: KnownEngine): Verdict {
+  const env = environmentForAgents();
+  const { path, problem } = locateEngine(name, engine, env);
+  if (path === undefined) {
+    if (engine.manifest)
+      return ["problem", `${engine.command} is missing. Run \`acp-runtime engines add ${name}\` again`];
+    return [engine.npmPackage ? "note" : "problem", problem];
   }
+  const lacksNode = engine.manifest?.distribution === "npx" && !locateEngine(name, { command: "node" }, env).path;
+  return lacksNode ? ["note", `${path} came from npm and may need node, which is not on the PATH`] : ["ok", path];
+}
+
+function engineVerdicts(directory: string, file: string | undefined): [string, Verdict][] {
+  const verdicts = new Installs(directory)
+    .read()
+    .problems.map((problem): [string, Verdict] => ["engines", ["problem", problem]]);
+  try {
+    for (const [name, engine] of knownEngines({ data: directory, engines: file })) {
+      verdicts.push([`engine ${name}`, engineVerdict(name, engine)]);
+    }
+  } catch (error) {
+    verdicts.push(["engines", ["problem", messageOf(error)]]);
+  }
+  return verdicts;
 }
 
 function directoryVerdict(directory: string): Verdict {
@@ -77,7 +93,7 @@ function lockVerdict(directory: string): Verdict {
 export async function doctor(options: JsonOptions & { engines?: string }): Promise<void> {
   const directory = dataDirectory(options.data);
   const verdicts: [string, Verdict][] = [
-    ...engineVerdicts(options.engines),
+    ...engineVerdicts(directory, options.engines),
     ["data directory", directoryVerdict(directory)],
     ["journal", await journalVerdict(directory)],
     ["lock", lockVerdict(directory)],

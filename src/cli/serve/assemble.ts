@@ -6,6 +6,7 @@ import { systemClock } from "../../runtime/clock.js";
 import { Server } from "../../server/server.js";
 import { openForWriting } from "../../store/migration.js";
 import { loadEngines } from "../../supervisor/engines.js";
+import { Installs } from "../../supervisor/installs.js";
 import { Supervisor } from "../../supervisor/supervisor.js";
 import { dataDirectory, environmentForAgents, setting } from "../settings.js";
 
@@ -44,6 +45,7 @@ export function assembleServer(options: { data?: string | undefined; engines?: s
   watchFile(journal);
   const launcher = new Supervisor({
     engines,
+    installs: new Installs(directory),
     baseEnv: environmentForAgents(),
     leaseFile: join(directory, "leases.json"),
     privateFiles: journal.openFiles,
