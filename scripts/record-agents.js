@@ -9,6 +9,7 @@ import { CACHE } from "../tests/agents/harness/install.js";
 import { AFTER_RESUME, BEFORE_RESUME, recordingOf } from "../tests/fixtures/recordings.js";
 import { Sandbox } from "../tests/support/sandbox.js";
 
+const RECORDED = ["claude", "codex", "gemini", "opencode"];
 // An export has checksums and cannot be cleaned afterwards, so its paths are neutral from the start.
 const HOME = "/tmp/example";
 const PROJECT = `${HOME}/project`;
@@ -35,7 +36,7 @@ async function record(box, engine) {
   return stdout;
 }
 
-if (process.argv.length > 2) process.env.ACP_TEST_AGENTS = process.argv.slice(2).join(",");
+process.env.ACP_TEST_AGENTS = (process.argv.length > 2 ? process.argv.slice(2) : RECORDED).join(",");
 for (const engine of selectedAgents()) {
   const box = new Sandbox();
   const recording = await record(box, engine).finally(() => box.close());

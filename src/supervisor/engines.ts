@@ -29,6 +29,13 @@ const builtInEngines = (): Record<string, KnownEngine> => ({
   codex: { command: "codex-acp", npmPackage: "@agentclientprotocol/codex-acp" },
   gemini: { command: "gemini", args: ["--acp"], npmPackage: "@google/gemini-cli" },
   opencode: { command: "opencode", args: ["acp"], npmPackage: "opencode-ai" },
+  qwen: { command: "qwen", args: ["--acp"], npmPackage: "@qwen-code/qwen-code" },
+  copilot: { command: "copilot", args: ["--acp"], npmPackage: "@github/copilot" },
+  // Without the flag it runs every tool unasked.
+  cline: { command: "cline", args: ["--acp", "--auto-approve", "false"], npmPackage: "cline" },
+  kilo: { command: "kilo", args: ["acp"], npmPackage: "@kilocode/cli" },
+  // The first package is an adapter, which runs the second.
+  pi: { command: "pi-acp", npmPackage: "pi-acp @earendil-works/pi-coding-agent" },
   demo: demoEngine(),
 });
 

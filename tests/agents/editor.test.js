@@ -9,6 +9,7 @@ import { describe, expect, test } from "vitest";
 import { acpViolation } from "../support/acp-schema.js";
 import { createDaemonSandbox } from "../support/daemon.js";
 import { BIN, chunksOf, selected, updatesOf, waitFor } from "../support/index.js";
+import { NODE_22 } from "./harness/catalog.js";
 import { selectedAgents, selectedVariants, setUpAgents } from "./harness/index.js";
 import { install } from "./harness/install.js";
 
@@ -55,7 +56,8 @@ async function connect(box, env, { engine, protocolVersion }, onPermission) {
 }
 
 describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) => {
-  test("a tool turn outlives its editor, and its session the daemon", async () => {
+  test("a tool turn outlives its editor, and its session the daemon", async ({ skip }) => {
+    skip(variant.engine === "pi", "the editor is killed at a permission request, and pi makes none");
     const box = createDaemonSandbox();
     const { model, env } = await setUpAgents(box, variant.engine);
     const making = (name) => model.prompt(`Make ${name}.`, { run: `touch ${name}`, say: `Made ${name}.` });
@@ -89,16 +91,14 @@ describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) =
   });
 });
 
-const acpxNode = process.env.ACP_TEST_NODE_22 || (Number.parseInt(process.versions.node, 10) >= 22 && process.execPath);
-
 test("acpx runs a tool turn", async ({ skip }) => {
-  skip(!acpxNode, "acpx needs Node 22: run on it, or name one in ACP_TEST_NODE_22");
+  skip(!NODE_22, "acpx needs Node 22: run on it, or name one in ACP_TEST_NODE_22");
   const acpx = join(await install("acpx", { package: "acpx", version: "0.19.1" }), "acpx");
   const [box, [engine]] = [createDaemonSandbox(), selectedAgents()];
   const { model, env } = await setUpAgents(box, engine);
   const [{ text }] = model.prompt("Make a file.", { run: "touch made.txt", say: "It is made." });
   const command = `"${process.execPath}" "${BIN}" acp ${engine}`;
-  const { stdout } = await execa(acpxNode, [acpx, "--agent", command, "--approve-all", "exec", text], {
+  const { stdout } = await execa(NODE_22, [acpx, "--agent", command, "--approve-all", "exec", text], {
     cwd: box.cwd,
     env: box.env(env),
     extendEnv: false,

@@ -10,11 +10,13 @@ const MODELS = {
   codex: ["gpt-6-luna", "gpt-5.6-sol"],
   gemini: ["2.5-pro", "flash-lite"],
   opencode: ["second", "third"],
+  kilo: ["second", "third"],
 };
 
-test.each(selectedVariants())(
+test.for(selectedVariants())(
   "$engine on ACP $protocolVersion takes a model and a mode, and keeps them",
-  async (variant) => {
+  async (variant, { skip }) => {
+    skip(!MODELS[variant.engine], "it is set up with no models and modes to choose from");
     const chat = await Conversation.open(createSandbox(), variant);
     const offered = async (category) =>
       (await chat.call("getSession")).options.find((option) => option.category === category);

@@ -13,6 +13,7 @@ const hasMadeFile = ({ box }) => existsSync(join(box.cwd, "made.txt"));
 
 describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) => {
   const open = () => Conversation.open(createSandbox(), variant);
+  const asks = variant.engine !== "pi";
 
   test("streams a turn", async () => {
     const chat = await open();
@@ -25,12 +26,20 @@ describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) =
     expect(await turn).toMatchObject({ stopReason: "end_turn" });
     expect(chat.said().trim()).toBe("one two three");
     const { usage } = await chat.call("getSession");
-    expect(usage.tokens).toBe(USAGE.input + USAGE.output);
-    expect(usage.cost > 0).toBe(["claude", "opencode"].includes(variant.engine));
+    expect(usage.tokens).toBe(["qwen", "cline", "pi"].includes(variant.engine) ? null : USAGE.input + USAGE.output);
+    expect(usage.cost > 0).toBe(["claude", "opencode", "kilo"].includes(variant.engine));
     await expectSettled(chat, ["end_turn"]);
   });
 
-  test("runs a tool call once it is approved", async () => {
+  test.skipIf(asks)("runs a tool call unasked", async () => {
+    const chat = await open();
+    expect(await chat.prompt(...MAKE_FILE)).toMatchObject({ stopReason: "end_turn" });
+    expect(hasMadeFile(chat)).toBe(true);
+    expect((await chat.call("getSession")).metrics).toMatchObject({ toolCallsStarted: 1, toolCallsFinished: 1 });
+    await expectSettled(chat, ["end_turn"]);
+  });
+
+  test.runIf(asks)("runs a tool call once it is approved", async () => {
     const chat = await open();
     const turn = chat.prompt(...MAKE_FILE);
     await chat.permissionRequest();
@@ -45,7 +54,7 @@ describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) =
     await expectSettled(chat, ["end_turn"]);
   });
 
-  test("does not run a tool call that is rejected", async () => {
+  test.runIf(asks)("does not run a tool call that is rejected", async () => {
     const chat = await open();
     const turn = chat.prompt(...MAKE_FILE);
     await chat.decide("reject_once");
@@ -70,12 +79,14 @@ describe.each(selectedVariants())("$engine on ACP $protocolVersion", (variant) =
     chat.prompt(...ENDLESS);
     await chat.call("cancel");
     const [{ stopReason }] = await chat.turnEnds(1);
-    // When the cancel overtakes its prompt, OpenCode stops, but may give another reason.
-    expect(variant.engine === "opencode" ? ["cancelled", "end_turn", "error"] : ["cancelled"]).toContain(stopReason);
+    // When the cancel overtakes its prompt, OpenCode and Kilo stop, but may give another reason.
+    expect(
+      ["opencode", "kilo"].includes(variant.engine) ? ["cancelled", "end_turn", "error"] : ["cancelled"],
+    ).toContain(stopReason);
     await expectSettled(chat, [stopReason]);
   });
 
-  test("is cancelled with a permission open", async () => {
+  test.runIf(asks)("is cancelled with a permission open", async () => {
     const chat = await open();
     const turn = chat.prompt(MAKE_FILE[0], { ...MAKE_FILE[1], hold: true });
     await chat.permissionRequest();

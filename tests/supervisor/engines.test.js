@@ -17,7 +17,19 @@ function fileWith(content) {
 test("the variable is laid over the built-in engines, and the file over both", () => {
   const json = JSON.stringify({ gemini: { command: "from-variable" }, mine: { command: "hidden", env: { A: "1" } } });
   const engines = loadEngines({ json, file: fileWith(CLEAN) });
-  expect([...engines.keys()]).toEqual(["claude", "codex", "gemini", "opencode", "demo", "mine"]);
+  expect([...engines.keys()]).toEqual([
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "qwen",
+    "copilot",
+    "cline",
+    "kilo",
+    "pi",
+    "demo",
+    "mine",
+  ]);
   expect([engines.get("gemini"), engines.get("mine")]).toEqual([{ command: "from-variable" }, MINE]);
 });
 

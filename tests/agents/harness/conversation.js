@@ -9,10 +9,21 @@ export class Conversation {
   /** The engines in `others` are set up too, but not started. */
   static async open(box, variant, ...others) {
     const chat = Object.assign(new Conversation(), { box, variant }, await setUpAgents(box, variant.engine, ...others));
-    chat.host = await box.runtime({ env: chat.env });
+    await chat.#startRuntime();
     await chat.startAgent();
     chat.sessionId = (await chat.call("sessionNew", { cwd: box.cwd })).sessionId;
     return chat;
+  }
+
+  /** As a host must, it refuses the requests that it does not know. Qwen sends one after each tool call. */
+  async #startRuntime() {
+    const host = await this.box.runtime({ env: this.env });
+    host.on("acpAgentRequest", ({ agentId, id, sequence, method }) => {
+      if (method === "session/request_permission") return;
+      const error = { code: -32601, message: `unknown method ${method}` };
+      host.call("acpRespond", { agentId, id, sequence, error }).catch(() => {});
+    });
+    this.host = host;
   }
 
   async startAgent() {
@@ -66,7 +77,7 @@ export class Conversation {
 
   async killAndRestartRuntime() {
     await this.host.kill();
-    this.host = await this.box.runtime({ env: this.env });
+    await this.#startRuntime();
   }
 
   /** Goes on in the session that `recover` gives. */

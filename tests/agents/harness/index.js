@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { CATALOG, selectedAgents } from "./catalog.js";
+import { CATALOG, NODE_22, selectedAgents } from "./catalog.js";
 import { install } from "./install.js";
 import { ScriptedModel } from "./model.js";
 
@@ -20,7 +20,10 @@ export async function setUpAgents(box, ...names) {
   const model = await new ScriptedModel().listen();
   box.defer(() => model.close());
   const env = { NO_BROWSER: "1", TMPDIR: box.mkdir("tmp") };
-  const path = [dirname(process.execPath), process.env.PATH];
+  const path = [
+    dirname(names.some((name) => CATALOG[name].needsNode22) ? NODE_22 : process.execPath),
+    process.env.PATH,
+  ];
   for (const name of names) {
     path.unshift(await install(name));
     const { env: variables, files } = CATALOG[name].configure(model.url, box.home);

@@ -12,6 +12,7 @@ const SHELL_TOOLS = {
   Bash: (command) => ({ command, description: PURPOSE }),
   bash: (command) => ({ command, description: PURPOSE }),
   run_shell_command: (command) => ({ command, description: PURPOSE }),
+  run_commands: (command) => ({ commands: [command] }),
   exec_command: (cmd) => ({ cmd, sandbox_permissions: "require_escalated", justification: PURPOSE }),
 };
 
