@@ -10,12 +10,13 @@ const append = (line) => appendFileSync(outbox, `${JSON.stringify(line)}\n`, { f
 
 async function notifyAfter({ journalId, cursor: after }) {
   for await (const change of runtime.changes({ journalId, after, kinds: ["turnEnded", "requestOpened"] })) {
-    const { cursor, sessionId, stopReason, error, output, title } = change;
+    const { cursor, sessionId } = change;
     const session = await runtime.call("getSession", { sessionId }).catch((failure) => failure);
     // A deleted session needs nobody, and a subagent's result is for its parent.
-    if (session.reason === "unknown_session" || (stopReason && session.parentSessionId)) continue;
-    const kind = stopReason === undefined ? "approval" : error ? "failed" : "done";
-    append({ journalId, cursor, sessionId, kind, text: error ?? output ?? title });
+    if (session.reason === "unknown_session" || (change.kind === "turnEnded" && session.parentSessionId)) continue;
+    const notify = (kind, text) => append({ journalId, cursor, sessionId, kind, text });
+    if (change.kind === "requestOpened") notify("approval", change.title);
+    else notify(change.error ? "failed" : "done", change.error ?? change.output);
   }
 }
 

@@ -11,6 +11,8 @@ const VARIABLES = {
   token: ["ACP_RUNTIME_TOKEN", "ALWITH_RUNTIME_TOKEN"],
   readToken: ["ACP_RUNTIME_READ_TOKEN"],
   address: ["ALWITH_RUNTIME_ADDR"],
+  /** Where an app has shipped the native code of the single executable. */
+  addon: ["ACP_RUNTIME_LMDB_ADDON"],
   /** Makes an Electron app run the runtime. In an agent's shell, it would break every Electron app. */
   runAsNode: ["ELECTRON_RUN_AS_NODE"],
 } as const;

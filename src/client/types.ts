@@ -90,7 +90,7 @@ export interface TranscriptWatch extends Disposable {
   readonly hasEarlier: boolean;
   /** Puts up to `limit` more items in front. */
   loadEarlier(): Promise<void>;
-  /** Resolves after `close`. Fails if the watch ends by itself: the session object was closed, or the session deleted. */
+  /** Resolves after `close`. Fails with the cause if the watch ends by itself, as when its session object closes. */
   readonly ended: Promise<void>;
   close(): void;
 }
@@ -141,7 +141,7 @@ export interface SignInMethod extends JsonObject {
   name: string;
   description?: string | null;
   /** Set if the sign-in is this command, which a person must run in a terminal. */
-  terminal?: { command: string; args: string[]; env: Record<string, string>; cwd: string | null };
+  terminal?: ResultOf<"signInCommand">;
 }
 
 export interface SignInRequest {

@@ -2,7 +2,7 @@ import { type CommandLine, commandLineOf } from "../packaging/own-files.js";
 import type { Launch } from "../protocol/generated/types.js";
 import type { Log } from "../protocol/log.js";
 import { type Spawned, SupervisedProcess } from "./agent-process.js";
-import { commandFor, type Environment, locateEngine } from "./command.js";
+import { type Command, commandFor, type Environment, locateEngine } from "./command.js";
 import { type Engines, withInstalled } from "./engines.js";
 import type { Installs } from "./installs.js";
 import { LeaseFile } from "./leases.js";
@@ -66,8 +66,8 @@ export class Supervisor implements Launcher {
     return agent;
   }
 
-  environmentFor(launch: Launch): Environment {
-    return commandFor(launch, this.#engines(), this.options.baseEnv).env;
+  commandFor(launch: Launch): Command {
+    return commandFor(launch, this.#engines(), this.options.baseEnv);
   }
 
   engines(): { engine: string; available: boolean }[] {

@@ -1,4 +1,5 @@
 import type { Launch } from "../protocol/generated/types.js";
+import type { Command } from "./command.js";
 
 export interface ExitStatus {
   code: number | null;
@@ -45,8 +46,8 @@ export interface AgentProcess {
 export interface Launcher {
   /** Throws a `RuntimeError` at once for an unknown engine, a missing command or a missing directory. */
   launch(launch: Launch, events: ProcessEvents & { onPorts(): void }): AgentProcess;
-  /** The environment that `launch` would give the agent. Throws as that does. */
-  environmentFor(launch: Launch): Readonly<Record<string, string>>;
+  /** What `launch` would spawn. Throws as that does. */
+  commandFor(launch: Launch): Command;
   engines(): { engine: string; available: boolean }[];
   /** Call after every process has exited. */
   close(): Promise<void>;

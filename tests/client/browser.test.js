@@ -7,10 +7,10 @@ import { createSandbox, failureOf, steps, TOKEN } from "../support/index.js";
 import { saidIn } from "./setup.js";
 
 /** The library as a bundler gives it to a page, run with a browser's globals and none of Node's. */
-async function loadInPage() {
+async function loadInPage(target = { platform: "browser" }) {
   const { outputFiles, metafile } = await build({
     stdin: { contents: 'export * from "acp-runtime/client"', resolveDir: fileURLToPath(new URL(".", import.meta.url)) },
-    platform: "browser",
+    ...target,
     bundle: true,
     globalName: "library",
     write: false,
@@ -21,10 +21,25 @@ async function loadInPage() {
   return { library, imports: Object.values(metafile.outputs).flatMap((output) => output.imports) };
 }
 
-test("the browser build imports nothing, and runs a turn with an approval", async () => {
+test.each([
+  ["a browser", { platform: "browser" }],
+  ["React Native", { platform: "neutral", format: "iife", conditions: ["react-native", "require"] }],
+])("the build for %s imports nothing, and runs a turn with an approval", async (_, target) => {
   const box = createSandbox();
-  const [{ library, imports }, { url }] = await Promise.all([loadInPage(), box.runtime({ listen: ["ws"] })]);
-  expect([imports, Object.keys(library).sort()]).toEqual([[], ["ErrorCode", "RuntimeError", "connect"]]);
+  const [{ library, imports }, { url }] = await Promise.all([loadInPage(target), box.runtime({ listen: ["ws"] })]);
+  expect([imports, Object.keys(library).sort()]).toEqual([
+    [],
+    [
+      "ErrorCode",
+      "RuntimeError",
+      "connect",
+      "contentText",
+      "hasReason",
+      "isConnectionLost",
+      "messageOf",
+      "needsSignIn",
+    ],
+  ]);
   const client = await library.connect(url, { token: TOKEN });
   box.defer(() => client.close());
   const session = await client.startSession({ engine: "v2", cwd: box.cwd, onPermission: () => "allow_once" });

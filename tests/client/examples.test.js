@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
 import { BIN, createSandbox, failureOf, parseLines, steps, waitFor } from "../support/index.js";
@@ -17,8 +18,8 @@ test("minimal.js runs a turn in ten lines", async () => {
   expect(readFileSync(example("minimal.js"), "utf8").trim().split("\n").length).toBeLessThanOrEqual(10);
 });
 
-test("desktop.js moves a session between two windows", async () => {
-  const { code, stdout } = await createSandbox().cli([], { program: example("desktop.js") });
+test("two-windows.js moves a session between two windows", async () => {
+  const { code, stdout } = await createSandbox().cli([], { program: example("two-windows.js") });
   expect([code, stdout]).toEqual([0, expect.stringContaining("sidebar: running")]);
   expect(stdout.split("\n").filter((line) => /^(left|right)/.test(line))).toEqual([
     "left: asked for permission, chose allow_once",
@@ -27,6 +28,36 @@ test("desktop.js moves a session between two windows", async () => {
     "right: asked for permission, chose reject_once",
     "right: Then I will not look.",
   ]);
+});
+
+test.each(["session/new", "session/prompt"])("desktop.ts signs in at %s, picks a model and chats", async (signIn) => {
+  const box = createSandbox();
+  box.engines.locked = box.engine({ signIn });
+  const program = join(box.dir, "desktop.mjs");
+  await build({ entryPoints: [example("desktop.ts")], outfile: program });
+  box.installPackage();
+  const host = box.spawn(["locked"], { program });
+  let screen = "";
+  host.stdout.setEncoding("utf8").on("data", (text) => {
+    screen += text;
+  });
+  async function answer(question, line) {
+    await waitFor(() => screen.includes(question) && screen.endsWith("> "), question);
+    screen = "";
+    host.stdin.write(`${line}\n`);
+  }
+
+  if (signIn === "session/prompt") await answer("> ", "hello \u001b[2J");
+  await answer("2. Log in", "2");
+  if (signIn === "session/new") await answer("> ", "hello \u001b[2J");
+  await answer("agent: heard: hello [2J", "/model");
+  await answer("The model is small", "2");
+  await answer("> ", steps({ permission: { title: "Delete it" } }, { saySettings: true })[0].text);
+  await answer("Allow Delete it?", "4");
+  await waitFor(() => screen.includes("agent: permission: reject_onceask large"));
+  host.stdin.end();
+  expect(await host.exited).toEqual({ code: 0, signal: null });
+  expect(readFileSync(example("desktop.ts"), "utf8").trim().split("\n").length).toBeLessThan(80);
 });
 
 test.skipIf(!hasPython)("host.py runs a turn (needs python3)", async () => {

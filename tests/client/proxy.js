@@ -4,6 +4,7 @@ import { createConnection, createServer } from "node:net";
 /** A TCP proxy on loopback that a test can make misbehave. `target` may be changed, to follow a restarted runtime. */
 export class LinkProxy {
   cuts = 0;
+  bytesToClient = 0;
   /** New connections are dropped. */
   isDown = false;
   #pairs = new Set();
@@ -65,6 +66,7 @@ export class LinkProxy {
     to.on("drain", () => from.resume());
     from.on("data", (chunk) => {
       if (pair.isFrozen) return;
+      if (from === pair.runtime) this.bytesToClient += chunk.length;
       const allowed = from === pair.runtime && this.#cutWhen(chunk) ? 0 : this.#bytesUntilCut;
       if (chunk.length <= allowed) {
         this.#bytesUntilCut -= chunk.length;

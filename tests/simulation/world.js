@@ -155,7 +155,7 @@ export class World {
         this.processes.set(agent.name, agent);
         return agent;
       },
-      environmentFor: ({ env }) => ({ ...env }),
+      commandFor: ({ env }) => ({ env: { ...env } }),
       close: async () => {},
     };
     const error = ({ err }) => err && this.faults.push(err);

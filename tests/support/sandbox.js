@@ -1,6 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -42,8 +51,8 @@ export class Sandbox {
   }
 
   /** An entry for `engines` that launches the scripted agent. */
-  engine({ protocol = 1, reopen = ["load", "resume", "fork"], steering = false, on = {} } = {}) {
-    const flags = { protocol, reopen, dir: this.agentDir, on: JSON.stringify(on) };
+  engine({ protocol = 1, reopen = ["load", "resume", "fork"], steering = false, signIn = "never", on = {} } = {}) {
+    const flags = { protocol, reopen, signIn, dir: this.agentDir, on: JSON.stringify(on) };
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
     return { command: process.execPath, args: [SCRIPTED_AGENT, ...args, ...(steering ? ["--steering"] : [])] };
   }
@@ -59,6 +68,11 @@ export class Sandbox {
       ACP_RUNTIME_READ_TOKEN: READ_TOKEN,
       ...overrides,
     };
+  }
+
+  /** Lets programs in the sandbox import this package by its name. */
+  installPackage() {
+    symlinkSync(join(BIN, "../.."), join(this.mkdir("node_modules"), "acp-runtime"));
   }
 
   defer(cleanup) {

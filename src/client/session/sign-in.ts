@@ -22,11 +22,14 @@ export interface SignInTarget<Result> {
   goOn(): Promise<Result>;
 }
 
-function methodsOf(handshake: JsonObject): Promise<SignInMethod[]> {
+function methodsOf({ call, agentId, owner }: SignInTarget<unknown>, handshake: JsonObject): Promise<SignInMethod[]> {
   return Promise.all(
     signInMethodsOf(handshake).map(async ({ terminal: _, ...method }) => ({
       ...method,
       name: asString(method.name) ?? method.id,
+      ...(method.type === "terminal" && {
+        terminal: await call("signInCommand", { agentId, owner, methodId: method.id }),
+      }),
     })),
   );
 }
@@ -40,7 +43,7 @@ export async function signIn<Result>(
   const { call, agentId, owner } = target;
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const handshake = await call("initialize", { agentId, owner });
-    const methods = await methodsOf(handshake);
+    const methods = await methodsOf(target, handshake);
     const choice = await handler({ methods, error, attempt });
     if (choice === null || choice === undefined) break;
     const { id, meta } = typeof choice === "string" ? { id: choice, meta: undefined } : choice;

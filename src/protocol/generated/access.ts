@@ -16,6 +16,7 @@ export const METHOD_ACCESS = {
   "agents": "read",
   "send": "write",
   "initialize": "write",
+  "signInCommand": "write",
   "sessionNew": "write",
   "sessionLoad": "write",
   "sessionResume": "write",

@@ -1178,6 +1178,24 @@ export interface Methods {
     result: JsonObject;
   };
   /**
+   * What a person must run in a terminal, for a sign-in of type `terminal` in the agent's handshake. `env` is the whole environment.
+   */
+  signInCommand: {
+    params: {
+      agentId: string;
+      methodId: string;
+      owner?: string;
+    };
+    result: {
+      command: string;
+      args: string[];
+      env: {
+        [k: string]: string;
+      };
+      cwd: string | null;
+    };
+  };
+  /**
    * Opens a new session.
    */
   sessionNew: {

@@ -25,6 +25,7 @@ export const stopSession: Validator;
 export const agents: Validator;
 export const send: Validator;
 export const initialize: Validator;
+export const signInCommand: Validator;
 export const sessionNew: Validator;
 export const sessionLoad: Validator;
 export const sessionResume: Validator;

@@ -1,12 +1,15 @@
 // Starting, stopping and owning agents.
 import { JOURNAL_WIDE } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
-import { refusal } from "../../protocol/errors.js";
+import { variablesOf } from "../../protocol/acp.js";
+import { invalidParams, refusal } from "../../protocol/errors.js";
 import type { AgentInfo, Attachment } from "../../protocol/generated/types.js";
+import { asArray } from "../../protocol/json.js";
+import { terminalSignIn } from "../../protocol/sign-ins.js";
 import { Entries } from "../../store/entries.js";
 import type { Launcher } from "../../supervisor/types.js";
 import type { Agent } from "../agents/agent.js";
-import { type Caller, checkCustody, ownerFor } from "../agents/owners.js";
+import { type Caller, checkCustody, owned, ownerFor } from "../agents/owners.js";
 import type { AgentRegistry } from "../agents/registry.js";
 import type { Clock } from "../clock.js";
 import type { Committer } from "../commit/committer.js";
@@ -20,7 +23,7 @@ interface Dependencies {
   journal: JournalReader;
   committer: Pick<Committer, "flush" | "committed">;
   clock: Clock;
-  launcher: Pick<Launcher, "engines">;
+  launcher: Pick<Launcher, "engines" | "commandFor">;
   agents: AgentRegistry;
   sessions: Pick<SessionRegistry, "find" | "peek" | "allOn">;
   lifecycle: Lifecycle;
@@ -100,6 +103,14 @@ export function agentMethods(dependencies: Dependencies) {
       return launcher.engines().map(({ engine, available }) => {
         return { engine, available, capabilities: Entries.handshake.get(journal, JOURNAL_WIDE, engine) ?? null };
       });
+    },
+    signInCommand({ agentId, methodId }, caller) {
+      const { handshake, launch } = owned(caller, agents.require(agentId));
+      const method = terminalSignIn(handshake?.result, methodId);
+      if (!method) throw invalidParams(`the handshake of agent ${agentId} offers no terminal sign-in ${methodId}`);
+      const { file, args, env, cwd = null } = launcher.commandFor(launch);
+      const more = asArray(method.args).filter((arg) => typeof arg === "string");
+      return { command: file, args: [...args, ...more], env: { ...env, ...variablesOf(method.env) }, cwd };
     },
     attachSession: ({ sessionId, ifOwner }, caller) => attach(agentOf(sessionId), caller, ifOwner),
     attachAgent: ({ agentId, ifOwner }, caller) => attach(agents.find(agentId), caller, ifOwner),

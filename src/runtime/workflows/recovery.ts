@@ -50,7 +50,7 @@ interface Dependencies {
   clock: Clock;
   log: Log;
   phase: Readonly<Phase>;
-  launcher: Pick<Launcher, "environmentFor">;
+  launcher: Pick<Launcher, "commandFor">;
   committer: Pick<Committer, "afterCommit" | "outageRefusal">;
   agents: Pick<AgentRegistry, "freeId">;
   sessions: Pick<SessionRegistry, "forgetIfAtRest" | "require">;
@@ -214,7 +214,7 @@ export class Recovery implements CommitListener {
   #checkAccount({ id }: Session, origin: Origin, { launch, isSameEngine, mayChangeAccount }: Relaunch): void {
     const { secrets, launcher } = this.dependencies;
     if (!isSameEngine || mayChangeAccount || !(origin.account || launch.pinAccount)) return;
-    const variables = differingFrom(origin, secrets.get(id), launcher.environmentFor(launch));
+    const variables = differingFrom(origin, secrets.get(id), launcher.commandFor(launch).env);
     if (variables.length > 0) throw otherAccount(id, variables);
   }
 

@@ -5,12 +5,16 @@ import { createInterface } from "node:readline";
 import { METHODS } from "./methods.js";
 import { hooks, options } from "./options.js";
 import { peer, rpcError, toWireError } from "./peer.js";
+import { checkSignIn, logInOnTerminal } from "./sign-in.js";
+
+if (options.login) logInOnTerminal();
 
 const runHook = (name, params) =>
   METHODS["_scripted/run"]({ sessionId: params.sessionId ?? params._meta?.sessionId, steps: hooks[name] });
 
 async function dispatch({ method, params = {} }) {
   if (hooks[method]) await runHook(method, params);
+  checkSignIn(method);
   if (!METHODS[method]) throw rpcError(-32601, `no method ${method}`);
   return METHODS[method](params);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { canReopenBy, options } from "./options.js";
 import { peer, rpcError, toWireError } from "./peer.js";
 import { Session } from "./session.js";
+import { authenticate, offeredSignIns } from "./sign-in.js";
 import { stepsOf, Turn } from "./turn.js";
 
 const sessions = new Map();
@@ -11,12 +12,13 @@ function live(sessionId) {
   return sessions.get(sessionId);
 }
 
-function initialize({ protocolVersion }) {
+function initialize({ protocolVersion, ...client }) {
   peer.version = Math.min(protocolVersion, Number(options.protocol));
   const info = { name: "scripted", version: "1.0.0" };
   const offered = (...ways) => Object.fromEntries(ways.filter(canReopenBy).map((way) => [way, {}]));
   const common = {
     protocolVersion: peer.version,
+    ...offeredSignIns(client),
     ...(options.steering && { _meta: { steering: { supported: true } } }),
   };
   if (peer.version === 2) return { ...common, info, capabilities: { session: offered("fork") } };
@@ -98,8 +100,8 @@ function close({ sessionId }) {
 
 export const METHODS = {
   initialize,
-  authenticate: () => ({}),
-  "auth/login": () => ({}),
+  authenticate,
+  "auth/login": authenticate,
   "providers/set": () => ({}),
   "session/new": create,
   "session/load": (params) => reopen("load", params),

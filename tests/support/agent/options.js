@@ -6,6 +6,8 @@ export const { values: options } = parseArgs({
     dir: { type: "string" },
     reopen: { type: "string", default: "load,resume,fork" },
     steering: { type: "boolean", default: false },
+    signIn: { type: "string", default: "never" },
+    login: { type: "boolean", default: false },
     on: { type: "string", default: "{}" },
   },
 });

@@ -1,6 +1,6 @@
 // A desktop app with a sidecar. Each window is an owner, and a session moves from one window to the other.
-// Usage: node examples/desktop.js [ENGINE]
-import { spawnRuntime } from "acp-runtime/client";
+// Usage: node examples/two-windows.js [ENGINE]
+import { hasReason, spawnRuntime } from "acp-runtime/client";
 
 const [engine = "demo"] = process.argv.slice(2);
 const runtime = await spawnRuntime({ data: ".cache/desktop" });
@@ -24,7 +24,7 @@ async function converse(name, session, prompt) {
     console.log(`${name}: ${output}`);
     await session.markRead();
   } catch (error) {
-    if (error.reason !== "not_owner") throw error;
+    if (!hasReason(error, "not_owner")) throw error;
     console.log(`${name}: this session is now in another window`);
   }
 }
