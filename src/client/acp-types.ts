@@ -28,7 +28,7 @@ type Known<Union, Tag extends keyof Union> = Union extends unknown
  * so that variant declares the known fields as `never`: in a union they then add nothing.
  */
 type Open<Union, Tag extends string> = JsonObject &
-  (Union | Record<Tag, `_${string}`> | (Record<Tag, string & {}> & Record<Exclude<FieldOf<Union>, Tag>, never>));
+  (Union | Record<Tag, `_${string}`> | (Record<Tag, string> & Record<Exclude<FieldOf<Union>, Tag>, never>));
 
 /** Each variant, with those of its fields that `Fields` names given the types there. */
 type With<Union, Fields> = Union extends unknown
