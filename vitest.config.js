@@ -4,7 +4,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: ["tests/**/*.test.{js,ts}"],
     // Real agents are installed on demand, by `npm run test:agents`, and the package by `npm run test:package`.
-    exclude: ["tests/agents/**", ...(mode === "package" ? [] : ["tests/package.test.js"])],
+    exclude: ["tests/agents/**", ...(mode === "package" ? [] : ["tests/package/**"])],
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

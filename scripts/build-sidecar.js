@@ -17,6 +17,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { inject } from "postject";
+import { noticesOf, readNotices, writeNotices } from "./build/notices.js";
 import { forCommandLine, PROGRAMS } from "./build/options.js";
 import { bundleLmdb, embedOwnFiles, LMDB } from "./build/plugins.js";
 
@@ -28,11 +29,13 @@ const run = (command, ...args) => execFileSync(command, args, { stdio: ["ignore"
 
 async function makeBlob(work) {
   const programs = { ...forCommandLine.entryPoints, ...PROGRAMS };
-  await build({
+  const bundles = await build({
     ...forCommandLine,
     entryPoints: { ...programs, executable: "src/packaging/executable.ts" },
     outdir: work,
     external: [],
+    // Code that the executable compiles from its assets has no module loader.
+    supported: { "dynamic-import": false },
     plugins: [embedOwnFiles, bundleLmdb],
   });
   const page = readdirSync("dist").filter((name) => name.startsWith("inspector."));
@@ -45,12 +48,12 @@ async function makeBlob(work) {
   const main = join(work, "executable.cjs");
   writeFileSync(config, JSON.stringify({ main, output, assets, disableExperimentalSEAWarning: true }));
   run(process.execPath, "--experimental-sea-config", config);
-  return readFileSync(output);
+  return { blob: readFileSync(output), notices: noticesOf([bundles]) };
 }
 
 process.chdir(ROOT);
 const work = mkdtempSync(join(tmpdir(), "acp-sidecar-"));
-const blob = await makeBlob(work).finally(() => rmSync(work, { recursive: true }));
+const { blob, notices } = await makeBlob(work).finally(() => rmSync(work, { recursive: true }));
 mkdirSync(folder, { recursive: true });
 rmSync(executable, { force: true });
 copyFileSync(process.execPath, executable);
@@ -63,5 +66,6 @@ await inject(executable, "NODE_SEA_BLOB", blob, {
 });
 if (process.platform === "darwin") run("codesign", "--sign", "-", executable);
 copyFileSync(addon, join(folder, "lmdb.node"));
-copyFileSync("dist/THIRD-PARTY-NOTICES.txt", join(folder, "THIRD-PARTY-NOTICES.txt"));
+const node = `Node.js ${process.version}\n\nhttps://github.com/nodejs/node/blob/${process.version}/LICENSE\n`;
+writeNotices(folder, [node, ...notices, ...readNotices("dist")]);
 console.log(executable);

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { writeNotices } from "./build/notices.js";
+import { noticesOf, writeNotices } from "./build/notices.js";
 import {
   BROWSER_LIBRARIES,
   forApps,
@@ -45,8 +45,5 @@ const others = await Promise.all([
   build({ ...forBrowser, entryPoints: BROWSER_LIBRARIES }),
   build({ ...forBrowser, entryPoints: PAGE, minify: true, loader: { ".html": "copy", ".svg": "copy" } }),
 ]);
-writeNotices(
-  [commandLine, ...others].map(({ metafile }) => metafile),
-  "dist/THIRD-PARTY-NOTICES.txt",
-);
+writeNotices("dist", noticesOf([commandLine, ...others]));
 emitDeclarations(Object.values({ ...LIBRARIES, ...BROWSER_LIBRARIES }));

@@ -1,0 +1,100 @@
+// The single executable, alone in a folder and with no Node on the PATH.
+import { once } from "node:events";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { beforeAll, expect, test } from "vitest";
+import { spawnClient } from "../client/setup.js";
+import { childrenOf, createSandbox, IS_LINUX, steps, waitUntilGone } from "../support/index.js";
+
+const BUILD = fileURLToPath(new URL("../../scripts/build-sidecar.js", import.meta.url));
+const NAME = process.platform === "win32" ? "acp-runtime.exe" : "acp-runtime";
+let built;
+
+beforeAll(async () => {
+  built = mkdtempSync(join(tmpdir(), "acp-built-"));
+  await execa(process.execPath, [BUILD, built]);
+  return () => rmSync(built, { recursive: true });
+}, 300_000);
+
+function shipped() {
+  const box = createSandbox();
+  const folder = box.mkdir("app");
+  const executable = join(folder, NAME);
+  copyFileSync(join(built, NAME), executable);
+  const env = box.env({ PATH: folder, XDG_CACHE_HOME: join(box.dir, "cache"), XDG_DATA_HOME: box.home });
+  const run = (args, more) =>
+    execa(executable, args, {
+      cwd: box.cwd,
+      env: { ...env, ...more },
+      extendEnv: false,
+      stdin: "ignore",
+      reject: false,
+    });
+  return { box, executable, env, run };
+}
+
+test.runIf(IS_LINUX)("it runs the demo agent's turn, and a SIGKILL leaves no process", async () => {
+  const { box, executable, env } = shipped();
+  const runtime = await spawnClient(box, { command: [executable], env });
+  const demo = await runtime.startSession({
+    engine: "demo",
+    cwd: box.cwd,
+    onPermission: ({ options }) => options[0].optionId,
+  });
+  expect((await demo.prompt("hello")).output).toContain("The directory has");
+
+  // The demo agent ends with its stdin. Only the watchdog ends these two.
+  const stubborn = await runtime.startSession({ engine: "v1", cwd: box.cwd });
+  await stubborn.prompt(steps({ ignoreSignals: true }, { child: { ownGroup: true, ignoreSignals: true } }));
+  const started = [...childrenOf(runtime.info.pid), (await box.child()).pid];
+  expect(started).toHaveLength(4);
+
+  process.kill(runtime.info.pid, "SIGKILL");
+  await waitUntilGone(...started);
+});
+
+test("it has its commands, the verifier and the page inside", async () => {
+  const { box, run } = shipped();
+  expect((await run(["run", "--engine=demo", "hello"])).stdout).toContain('You said "hello"');
+  expect(await run(["verify"])).toMatchObject({ exitCode: 0, stderr: "" });
+
+  const inspector = run(["inspect"]);
+  box.defer(() => {
+    inspector.kill();
+    return inspector;
+  });
+  const [link] = await once(createInterface(inspector.stdout), "line");
+  expect(await (await fetch(link)).text()).toContain("inspector.js");
+  expect((await fetch(new URL("inspector.js", link))).status).toBe(200);
+});
+
+test.runIf(IS_LINUX)("it unpacks LMDB's addon again if the copy is damaged", async () => {
+  const { box, run } = shipped();
+  await run(["run", "--engine=demo", "hello"]);
+  const cache = join(box.dir, "cache", "acp-runtime");
+  const [addon] = readdirSync(cache).filter((name) => name.endsWith(".node"));
+  writeFileSync(join(cache, addon), "cut short");
+  expect((await run(["sessions"])).stdout).toContain("demo");
+});
+
+test.runIf(IS_LINUX)("with an addon shipped beside it, it unpacks nothing, and a wrong path is named", async () => {
+  const { box, run } = shipped();
+  const turn = (addon) => run(["run", "--engine=demo", "hello"], { ACP_RUNTIME_LMDB_ADDON: addon });
+  expect((await turn(join(built, "lmdb.node"))).exitCode).toBe(0);
+  expect(existsSync(join(box.dir, "cache"))).toBe(false);
+  expect(await turn(join(box.dir, "gone.node"))).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/cannot load LMDB .*gone\.node.*ACP_RUNTIME_LMDB_ADDON/),
+  });
+});
+
+test("the notices name what only the executable holds, and the page's libraries", () => {
+  const notices = readFileSync(join(built, "THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["Node.js", "@agentclientprotocol/sdk", "ws", "lmdb", "preact"]) {
+    expect(notices).toMatch(new RegExp(`^${name} v?\\d`, "m"));
+  }
+});
