@@ -1,4 +1,5 @@
 // The single executable, alone in a folder and with no Node on the PATH.
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,8 +8,9 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { spawnClient } from "../client/setup.js";
-import { childrenOf, createSandbox, IS_LINUX, steps, waitUntilGone } from "../support/index.js";
+import { childrenOf, createSandbox, IS_LINUX, steps, waitFor, waitUntilGone } from "../support/index.js";
 
 const BUILD = fileURLToPath(new URL("../../scripts/build-sidecar.js", import.meta.url));
 const NAME = process.platform === "win32" ? "acp-runtime.exe" : "acp-runtime";
@@ -55,6 +57,31 @@ test.runIf(IS_LINUX)("it runs the demo agent's turn, and a SIGKILL leaves no pro
 
   process.kill(runtime.info.pid, "SIGKILL");
   await waitUntilGone(...started);
+});
+
+test("started as a Tauri app starts it, it takes a page's connection and ends with its stdin", async () => {
+  const { box, executable, env } = shipped();
+  const token = randomUUID();
+  const flags = ["--listen=stdio://", "--listen=ws://127.0.0.1:0", `--data=${box.dir}/agents`];
+  const sidecar = execa(executable, ["serve", ...flags], {
+    env: { ...env, ACP_RUNTIME_TOKEN: token },
+    extendEnv: false,
+  });
+  box.defer(() => sidecar.kill());
+  let address;
+  createInterface(sidecar.stdout).on("line", (line) => {
+    const frame = JSON.parse(line);
+    if (frame.type === "ready" && frame.transport === "ws") address = frame.url;
+  });
+  await waitFor(() => address, "the listener's address");
+
+  const page = new WebSocket(address, ["alwith-runtime-v1", `alwith-auth.${token}`], { origin: "tauri://localhost" });
+  await once(page, "open");
+  page.send(JSON.stringify({ id: 1, method: "info" }));
+  const [response] = await once(page, "message");
+  expect(JSON.parse(response).result).toMatchObject({ pid: sidecar.pid, readOnly: false });
+  sidecar.stdin.end();
+  expect((await sidecar).exitCode).toBe(0);
 });
 
 test("it has its commands, the verifier and the page inside", async () => {
