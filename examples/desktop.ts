@@ -22,8 +22,8 @@ async function pick<Choice extends { name: string }>(title: string, choices: Cho
 const signIn: SignInHandler = async ({ methods, error }) => {
   const method = await pick(error?.message ?? "Sign in", methods);
   if (method?.terminal) {
-    const { command, args, env } = method.terminal;
-    spawnSync(command, args, { env, stdio: "inherit" });
+    const { command, args, env, cwd } = method.terminal;
+    spawnSync(command, args, { env, cwd, stdio: "inherit" });
   }
   return method?.id;
 };

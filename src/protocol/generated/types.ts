@@ -1192,7 +1192,7 @@ export interface Methods {
       env: {
         [k: string]: string;
       };
-      cwd: string | null;
+      cwd: string;
     };
   };
   /**

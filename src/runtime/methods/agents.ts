@@ -108,7 +108,7 @@ export function agentMethods(dependencies: Dependencies) {
       const { handshake, launch } = owned(caller, agents.require(agentId));
       const method = terminalSignIn(handshake?.result, methodId);
       if (!method) throw invalidParams(`the handshake of agent ${agentId} offers no terminal sign-in ${methodId}`);
-      const { file, args, env, cwd = null } = launcher.commandFor(launch);
+      const { file, args, env, cwd = process.cwd() } = launcher.commandFor(launch);
       const more = asArray(method.args).filter((arg) => typeof arg === "string");
       return { command: file, args: [...args, ...more], env: { ...env, ...variablesOf(method.env) }, cwd };
     },
