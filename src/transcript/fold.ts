@@ -44,6 +44,11 @@ export class TranscriptFold {
     return this.slots.items;
   }
 
+  /** The tool calls whose first frame here read like a later one. */
+  get callsWithoutStart(): TranscriptItem[] {
+    return this.toolCalls.unannounced.map(({ item }) => item);
+  }
+
   push(frame: FoldedFrame): void {
     this.#firstSequence ??= frame.sequence;
     this.#floors.start = this.#firstSequence - 1;

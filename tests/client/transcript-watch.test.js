@@ -13,7 +13,8 @@ const REST = [{ permission: { toolCallId: "t" } }, tool({ status: "completed" })
 const allow = { onPermission: () => "allow_once" };
 
 async function expectCurrent(client, { sessionId }, watch) {
-  const { items, lastSequence } = await client.call("transcript", { sessionId });
+  const { items: all, lastSequence } = await client.call("transcript", { sessionId });
+  const items = watch.hasEarlier ? all.filter(({ sequence }) => sequence >= watch.items[0].sequence) : all;
   await waitFor(() => watch.lastSequence >= lastSequence);
   await vi.waitFor(() => expect(watch.items).toEqual(items), { timeout: 30_000 });
   return items;
@@ -42,6 +43,35 @@ describe.each(["v1", "v2"])("on %s", (engine) => {
     gate.open();
     await turn;
     await expectCurrent(client, session, watch);
+  });
+
+  test.each([0, 1, 3])("with a limit and %i pages more, a turn may change the items before them", async (pages) => {
+    const { box, client, session } = await sidecarSession({ engine });
+    const [joined, changed] = [box.gate("joined"), box.gate("changed")];
+    const plan = { update: { ...WORK[3].update, entries: [] } };
+    const other = { update: { ...WORK[2].update, toolCallId: "other" } };
+    const changes = [tool({ status: "completed" }), { say: "b" }, plan];
+    const turn = session.prompt(steps(...WORK, other, { say: "a" }, joined.step, ...changes, changed.step));
+    await joined.reached();
+    const watch = await session.watchTranscript(undefined, { limit: 2 });
+    for (let page = 0; page < pages; page++) await watch.loadEarlier();
+    joined.open();
+    await changed.reached();
+    await expectCurrent(client, session, watch);
+    changed.open();
+    await turn;
+    await expectCurrent(client, session, watch);
+  });
+
+  test("with a limit, an update of a call from many turns ago adds no item, and shows once it is loaded", async () => {
+    const { client, session } = await sidecarSession({ engine });
+    await session.prompt(steps({ update: { ...WORK[2].update, status: "in_progress" } }));
+    for (const text of ["two", "three"]) await session.prompt(text);
+    const watch = await session.watchTranscript(undefined, { limit: 2 });
+    await session.prompt(steps(tool({ status: "completed" }), { say: "It ended." }));
+    expect((await expectCurrent(client, session, watch)).map(({ kind }) => kind)).not.toContain("toolCall");
+    while (watch.hasEarlier) await watch.loadEarlier();
+    expect((await expectCurrent(client, session, watch))[1].toolCall).toMatchObject({ status: "completed" });
   });
 });
 
