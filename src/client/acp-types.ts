@@ -37,9 +37,11 @@ type With<Union, Fields> = Union extends unknown
 
 export type AcpContent = ContentBlock & Open<v1.ContentBlock, "type">;
 
-/** A `diff` has `oldText` and `newText` on version 1, and `changes` on version 2. */
+/** It has `path`, `oldText` and `newText` on version 1, and `changes` on version 2. */
+type Diff = { type: "diff" } & Partial<v1.Diff & v2.Diff>;
+
 export type AcpToolContent = Open<
-  With<v1.ToolCallContent | Extract<Known<v2.ToolCallContent, "type">, { type: "diff" }>, { content: AcpContent }>,
+  With<Exclude<v1.ToolCallContent, { type: "diff" }> | Diff, { content: AcpContent }>,
   "type"
 >;
 

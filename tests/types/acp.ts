@@ -32,6 +32,8 @@ expectTypeOf(toolCall.title).toEqualTypeOf<string | null | undefined>();
 expectTypeOf(toolCall.vendorField).toBeUnknown();
 expectTypeOf<"execute" | "vendor_kind">().toExtend<AcpToolCall["kind"]>();
 for (const part of toolCall.content ?? []) {
+  if (part.type === "diff") expectTypeOf(part.newText).toEqualTypeOf<string | undefined>();
+  if (part.type === "diff") expectTypeOf(part.changes?.length).toEqualTypeOf<number | undefined>();
   if (part.type === "terminal") expectTypeOf(part.terminalId).toBeString();
   if (part.type === "content" && part.content.type === "text") expectTypeOf(part.content.text).toBeString();
 }

@@ -30,8 +30,10 @@ export const clientClosed = (): RuntimeError => connectionLost("the client was c
 export const isConnectionLost = (error: unknown): boolean =>
   error instanceof RuntimeError && error.source === "runtime" && error.code === ErrorCode.connectionLost;
 
-export const hasReason = (error: unknown, reason: RuntimeError["reason"]): boolean =>
-  error instanceof RuntimeError && error.reason === reason;
+export const hasReason = <Reason extends RuntimeError["reason"]>(
+  error: unknown,
+  reason: Reason,
+): error is RuntimeError & { reason: Reason } => error instanceof RuntimeError && error.reason === reason;
 
 /** For a promise whose failure reaches the user by another way. */
 export const ignore = (): void => {};
