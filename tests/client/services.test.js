@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { localServices } from "acp-runtime/client";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createSandbox, steps, waitFor, waitUntilGone } from "../support/index.js";
 import { IS_LINUX } from "../support/processes.js";
 import { sidecarSession } from "./setup.js";
@@ -56,6 +56,7 @@ describe("files", () => {
     symlinkSync(join(outside, "secret"), join(box.cwd, "alias"));
     symlinkSync(join(outside, "made"), join(box.cwd, "dangling"));
     const inside = ["../outside/secret", "door/secret", "door/made", "alias", "dangling", "dangling/below"];
+    inside.push("absent/../door/secret", "door/../made");
     for (const path of [...inside.map((rest) => `${box.cwd}/${rest}`), `${box.cwd}-sibling/file`]) {
       for (const method of ["fs/read_text_file", "fs/write_text_file"]) {
         expect((await ask(method, { path, content: "x" })).error?.message, path).toContain("does not lead into");
@@ -63,6 +64,16 @@ describe("files", () => {
     }
     expect((await ask("terminal/create", { command: "true", cwd: join(box.cwd, "door") })).error.code).toBe(-32602);
     expect([readdirSync(outside), readFileSync(join(outside, "secret"), "utf8")]).toEqual([["secret"], "kept"]);
+  });
+
+  test("`..` after a link means what it does to the system, and a file's name cannot end in a slash", async () => {
+    const { box, ask } = await served();
+    await ask("fs/write_text_file", { path: join(box.cwd, "a/b/any"), content: "" });
+    symlinkSync("a/b", join(box.cwd, "link"));
+    await ask("fs/write_text_file", { path: `${box.cwd}/link/../file`, content: "beside b" });
+    expect(readFileSync(join(box.cwd, "a/file"), "utf8")).toBe("beside b");
+    const { error } = await ask("fs/write_text_file", { path: `${box.cwd}/new/`, content: "" });
+    expect(error.message).toContain("names a directory");
   });
 
   test("what cannot be read as text is refused by its cause", async () => {
@@ -121,6 +132,19 @@ describe("terminals", () => {
     expect((await run({ command: "no-such-program", args: ["x"] })).exitStatus.exitCode).toBe(127);
   });
 
+  test("a line may be bash, open /dev/stderr and read a variable of any name", async () => {
+    const { run } = await served();
+    const command = "source /dev/null && printenv a.b > /dev/stderr";
+    expect((await run({ command, env: [{ name: "a.b", value: "set" }] })).output).toBe("set\n");
+  });
+
+  test("a command that cannot be started is the agent's error, and not the host's", async () => {
+    const onError = vi.fn();
+    const { ask } = await served({}, { onError });
+    expect((await ask("terminal/create", { command: "echo", args: ["a\0b"] })).error.message).toContain("null bytes");
+    expect(onError).not.toHaveBeenCalled();
+  });
+
   test("output keeps its end, cut between characters", async () => {
     const { run } = await served();
     expect(await run({ command: "printf", args: ["aéé"], outputByteLimit: 3 })).toMatchObject({
@@ -140,6 +164,7 @@ describe("terminals", () => {
     ["a kill", ({ ask }, terminal) => ask("terminal/kill", terminal)],
     ["a release", ({ ask }, terminal) => ask("terminal/release", terminal)],
     ["the agent's death", ({ session }) => session.prompt(steps({ exit: "SIGKILL" }))],
+    ["a takeover", ({ client, session }) => client.openSession(session.sessionId, { owner: "other" })],
     ["the session's close", ({ session }) => session.close()],
     ["the client's close", ({ client }) => client.close()],
   ])("no process outlives %s", async (_, end) => {
@@ -149,6 +174,15 @@ describe("terminals", () => {
     expect(pids).toHaveLength(3);
     await end(host, terminal);
     for (const pid of pids) await waitUntilGone(pid);
+  });
+
+  test.runIf(IS_LINUX)("nor does one with a group of its own and an empty environment", async () => {
+    const { box, ask, create } = await served();
+    const inner = "echo $PPID $$ > tmp; /bin/mv tmp pids; exec /bin/sleep 120";
+    const terminal = await create({ command: `env -i /usr/bin/timeout 120 /bin/sh -c '${inner}'; true` });
+    const pids = await pidsIn(box);
+    await ask("terminal/release", terminal);
+    await waitUntilGone(...pids);
   });
 
   test("no process outlives a host that is killed", async () => {

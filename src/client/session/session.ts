@@ -47,7 +47,8 @@ export class Session implements AsyncDisposable {
     this.#served = served;
     let { agentId } = tracker;
     tracker.events.on("runState", (session) => {
-      if (agentId !== null && session.agentId !== agentId) served?.release().catch(ignore);
+      const isTakenOver = session.owner !== "" && !tracker.isUs(session.owner);
+      if (isTakenOver || (agentId !== null && session.agentId !== agentId)) served?.release().catch(ignore);
       agentId = session.agentId;
     });
     tracker.events.on("closed", () => served?.release().catch(ignore));

@@ -21,6 +21,8 @@ async function realPathOf(path: string): Promise<string | undefined> {
     if (real) return join(real, ...missing);
     // It is there and yet has no real path: a link to nothing, through which a write would make its target.
     if (await lstat(known).catch(ignore)) return undefined;
+    // A way back out of a missing directory could lead on through links that were never looked at.
+    if (basename(known) === "..") return undefined;
     missing.unshift(basename(known));
   }
   return path;
@@ -44,7 +46,7 @@ export class Directories {
   /** Gives the real path, which is the one to use. */
   async confine(path: unknown, name: string): Promise<string> {
     if (typeof path !== "string" || !isAbsolute(path)) throw invalidParams(`${name} must be an absolute path`);
-    const [real, ...allowed] = await Promise.all([resolve(path), ...this.#all].map(realPathOf));
+    const [real, ...allowed] = await Promise.all([path, ...this.#all].map(realPathOf));
     if (real !== undefined && allowed.some((directory) => directory && isWithin(directory, real))) return real;
     throw invalidParams(`${path} does not lead into the session's directories: ${this.#all.join(", ")}`);
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { access, chmod, constants, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { invalidParams } from "../../../protocol/errors.js";
 import type { JsonObject } from "../../../protocol/generated/types.js";
 import { MIB } from "../../../protocol/limits.js";
@@ -58,6 +58,7 @@ async function replace(path: string, content: string): Promise<void> {
 
 export async function writeTextFile(directories: Directories, { path, content }: JsonObject): Promise<JsonObject> {
   if (typeof content !== "string") throw invalidParams("content must be a string");
+  if (String(path).endsWith(sep)) throw invalidParams(`${path} names a directory`);
   await replace(await directories.confine(path, "path"), content).catch(explainFailure);
   return {};
 }

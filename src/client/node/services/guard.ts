@@ -17,10 +17,15 @@ export interface GuardedCommand {
   gone: Promise<unknown>;
 }
 
+/** Models write for bash, and dash drops the variables whose names it could not use itself. */
+const shell = (): string => (existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh");
+
 /**
  * Leaves a guard in the command's process group, and then becomes the command. The guard waits for descriptor 3 to
  * close, as it does when the host dies. While it lives, the group's id cannot pass to a stranger. On Linux it also
- * finds the processes that have left the group, by a variable that they inherit.
+ * finds the processes that have left the group, by their session or by a variable that they inherit.
+ *
+ * Node's pipes are sockets, which Linux cannot open again as /dev/stdout, so the output goes through a real pipe.
  */
 const GUARD = `
 ( (
@@ -28,21 +33,29 @@ const GUARD = `
   PATH=/usr/bin:/bin:$PATH
   read -r _ <&3
   for signal in TERM KILL; do
-    for file in $(grep -lz "^ACP_TERMINAL_ID=$1$" /proc/[0-9]*/environ); do
+    inSession=$(grep -lE "[)] . [0-9]+ [0-9]+ $$ " /proc/[0-9]*/stat)
+    marked=$(grep -lz "^ACP_TERMINAL_ID=$1$" /proc/[0-9]*/environ)
+    for file in $marked $(grep -LE "[)] . [0-9]+ $$ " $inSession); do
       file=\${file#/proc/}
-      kill -$signal "\${file%/environ}"
+      kill -$signal "\${file%/*}"
     done
     kill -$signal 0
     sleep 1
   done
-) >/dev/null 2>&1 & )
+) </dev/null >/dev/null 2>&1 & )
+ACP_PIPE=\${TMPDIR:-/tmp}/acp-terminal-$1
+if command -p mkfifo -m 600 "$ACP_PIPE"; then
+  ( (trap '' HUP INT QUIT TERM; command -p cat "$ACP_PIPE") 3<&- & )
+  exec >"$ACP_PIPE"
+  command -p rm "$ACP_PIPE"
+fi
 export ACP_TERMINAL_ID="$1"
 shift
 exec "$@" 2>&1 3<&-
 `;
 
 function spawnOnPosix(commandLine: string[], options: SpawnOptions): GuardedCommand {
-  const child = spawn("/bin/sh", ["-c", GUARD, "sh", randomUUID(), ...commandLine], {
+  const child = spawn(shell(), ["-c", GUARD, "sh", randomUUID(), ...commandLine], {
     ...options,
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
@@ -81,5 +94,5 @@ function spawnOnWindows(command: string, args: string[], options: SpawnOptions):
 export function spawnGuarded(command: string, args: string[], options: SpawnOptions): GuardedCommand {
   const isShellLine = args.length === 0 && !(isAbsolute(command) && existsSync(command));
   if (process.platform === "win32") return spawnOnWindows(command, args, { ...options, shell: isShellLine });
-  return spawnOnPosix(isShellLine ? ["/bin/sh", "-c", command] : [command, ...args], options);
+  return spawnOnPosix(isShellLine ? [shell(), "-c", command] : [command, ...args], options);
 }

@@ -12,7 +12,7 @@ import { type GuardedCommand, spawnGuarded } from "./guard.js";
 const MAX_TERMINALS = 64;
 const MAX_OUTPUT_BYTES = MIB;
 /** How long output is awaited after the exit, should a process in the background hold the pipe open. */
-const DRAIN_MS = 100;
+const DRAIN_MS = 500;
 
 interface ExitStatus {
   exitCode: number | null;
@@ -83,7 +83,12 @@ export class Terminals {
     if (this.#open.size >= MAX_TERMINALS) throw invalidParams(`${MAX_TERMINALS} terminals are open; release one first`);
     // The agent may have gone during those looks, and would never release it.
     signal.throwIfAborted();
-    const guarded = spawnGuarded(command, args, { cwd, env: { ...this.env, ...variablesOf(params.env) } });
+    let guarded: GuardedCommand;
+    try {
+      guarded = spawnGuarded(command, args, { cwd, env: { ...this.env, ...variablesOf(params.env) } });
+    } catch (error) {
+      explainFailure(error);
+    }
     const terminalId = randomUUID();
     this.#open.set(terminalId, new Terminal(guarded, maxBytes));
     this.#commands.add(guarded);
