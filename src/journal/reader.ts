@@ -46,6 +46,11 @@ export interface Head {
 }
 
 const INDEX_PAGE_KEYS = 256;
+/**
+ * On Windows a read-only LMDB maps only what the file holds at that moment, and crashes on a page that is added later.
+ * So there a reader opens it as a writer would, which reserves room to grow, and still never writes.
+ */
+const CAN_FOLLOW_READ_ONLY = process.platform !== "win32";
 
 /**
  * Reads logs of frames, the entries stored beside them, and indexes. Reads within one turn of the event loop see
@@ -62,7 +67,9 @@ export class JournalReader {
     checkJournalFile(directory);
     const inode = (): number | undefined => statSync(journalFile(directory), { throwIfNoEntry: false })?.ino;
     const opened = inode();
-    const database = betweenCommits(directory, () => openDatabase(directory, { noSubdir: false, readOnly: true }));
+    const database = betweenCommits(directory, () =>
+      openDatabase(directory, { noSubdir: false, readOnly: CAN_FOLLOW_READ_ONLY }),
+    );
     try {
       const meta = readMeta(database, directory);
       if (!meta) throw missing;
