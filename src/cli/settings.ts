@@ -13,6 +13,7 @@ const VARIABLES = {
   address: ["ALWITH_RUNTIME_ADDR"],
   /** Where an app has shipped the native code of the single executable. */
   addon: ["ACP_RUNTIME_LMDB_ADDON"],
+  koffiAddon: ["ACP_RUNTIME_KOFFI_ADDON"],
   /** Makes an Electron app run the runtime. In an agent's shell, it would break every Electron app. */
   runAsNode: ["ELECTRON_RUN_AS_NODE"],
 } as const;
@@ -34,7 +35,8 @@ export function dataDirectory(flag: string | undefined): string {
 
 export function environmentWithout(...settings: (keyof typeof VARIABLES)[]): Record<string, string> {
   const omitted = new Set<string>(settings.flatMap((name) => VARIABLES[name]));
-  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !omitted.has(name));
+  const isOmitted = (name: string): boolean => omitted.has(process.platform === "win32" ? name.toUpperCase() : name);
+  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !isOmitted(name));
   return Object.fromEntries(inherited) as Record<string, string>;
 }
 

@@ -1,6 +1,6 @@
 // From an engine and a launch to what is spawned.
 import { statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, delimiter, resolve } from "node:path";
 import which from "which";
 import { refusal } from "../protocol/errors.js";
 import type { Launch } from "../protocol/generated/types.js";
@@ -24,21 +24,34 @@ const DEFAULT_PATH = "/usr/bin:/bin";
 /** On Windows, `Path` and `PATH` are one variable. */
 const variableKey = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
 
+/** Without it cmd.exe looks in the working directory first, and npm's shim of an engine runs a project's own `node`. */
+const SYSTEM_DEFAULTS = process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};
+
 function environmentOf(engine: KnownEngine, baseEnv: Environment, launch: Partial<Launch> = {}): Environment {
   const removed = new Set(launch.envRemove?.map(variableKey));
   // A host's whole environment stands in for the runtime's, and so must not undo what the engine sets.
   const [base, added] = launch.inheritEnv === false ? [launch.env, {}] : [baseEnv, launch.env];
-  const inherited = [...Object.entries(base ?? {}), ...Object.entries(engine.env ?? {})];
+  const inherited = [SYSTEM_DEFAULTS, base, engine.env].flatMap((layer) => Object.entries(layer ?? {}));
   const kept = inherited.filter(([name]) => !removed.has(variableKey(name)));
   const entries = [...kept, ...Object.entries(launch.storedEnv ?? {}), ...Object.entries(added ?? {})];
   return Object.fromEntries(new Map(entries.map((entry) => [variableKey(entry[0]), entry])).values());
 }
 
+/** `which` gets whole paths, or it would try the current directory: for an empty entry, and on Windows always. */
+function search(command: string, path: string): string | undefined {
+  const directories = path.split(delimiter).map((entry) => entry.replace(/^"(.*)"$/, "$1"));
+  // Against the runtime's directory: the agent's own is a project, whose files must not stand in for an engine.
+  for (const directory of basename(command) === command ? directories.filter(Boolean) : ["."]) {
+    const found = which.sync(resolve(directory, command), { nothrow: true });
+    if (found) return found;
+  }
+  return undefined;
+}
+
 function locate(name: string, { command, npmPackage }: KnownEngine, env: Environment): Location {
   const path = Object.entries(env).find(([variable]) => variableKey(variable) === "PATH")?.[1] || DEFAULT_PATH;
-  const found = which.sync(command, { path, nothrow: true });
-  // Against the runtime's directory: the agent's own is a project, whose files must not stand in for an engine.
-  if (found) return { path: resolve(found) };
+  const found = search(command, path);
+  if (found) return { path: found };
   const where =
     basename(command) === command ? "was not found on the PATH" : "is not an executable file, whatever the PATH";
   const wayOut = npmPackage

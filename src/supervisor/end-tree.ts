@@ -12,7 +12,6 @@ export const KILL_AFTER_MS = STDIN_GRACE_MS + TERM_GRACE_MS;
 const KILL_GRACE_MS = 7500;
 /** For when the system lists nothing. */
 const GIVE_UP_AFTER_MS = 30_000;
-const POLL_MS = 10;
 
 /**
  * Takes a tree whose stdin has just been closed through SIGTERM to SIGKILL, and gives the pids that could not be
@@ -21,7 +20,7 @@ const POLL_MS = 10;
 export async function endTree(
   tree: ProcessTree,
   look: () => Promise<boolean>,
-  system: Pick<OperatingSystem, "signal">,
+  system: Pick<OperatingSystem, "signal" | "stopPollMs">,
 ): Promise<number[]> {
   const stopwatch = new Stopwatch();
   // A look can take seconds where it runs a tool, and that is no suspend.
@@ -30,7 +29,7 @@ export async function endTree(
   const forbidden = new Set<number>();
   let askedAt: number | undefined;
   let giveUpAt = GIVE_UP_AFTER_MS;
-  for (; stopwatch.read() < giveUpAt; await delay(POLL_MS)) {
+  for (; stopwatch.read() < giveUpAt; await delay(system.stopPollMs)) {
     if (!(await look())) continue;
     const living = tree.living.filter(({ pid }) => !forbidden.has(pid));
     if (living.length === 0) break;

@@ -2,24 +2,30 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.js";
 import type { Log } from "../protocol/log.js";
+import { BackoffTimer } from "./backoff-timer.js";
 import type { LeaseFile } from "./leases.js";
 import type { OperatingSystem, PortsByPid } from "./system/types.js";
 import { Census, type ProcessTree } from "./tree.js";
 import type { Watchdog } from "./watchdog/watchdog.js";
 
-const SURVEY_EVERY_MS = 2000;
 /** Reading processes blocks the event loop, and so delays frames. A survey yields after this many trees. */
 const TREES_IN_A_LOOK = 25;
-const LOOK_BACKOFF = 1.25;
 
-/** Called every `SURVEY_EVERY_MS`, with the tree just read again. Has no ports if they could not be found. */
+/** Called at each survey, with the tree just read again. Has no ports if they could not be found. */
 export type OnSurvey = (portsByPid: PortsByPid | undefined) => void;
 
 export class Monitor {
   readonly #trees = new Map<ProcessTree, OnSurvey>();
-  #surveys: NodeJS.Timeout | undefined;
-  #lookTimer: NodeJS.Timeout | undefined;
-  #lookDelayMs = Number.POSITIVE_INFINITY;
+  readonly #timers = [
+    new BackoffTimer(
+      () => this.system.lookMs,
+      () => void this.look(),
+    ),
+    new BackoffTimer(
+      () => this.system.surveyMs,
+      () => void this.#surveyAll(),
+    ),
+  ];
   #lastLook: Promise<unknown> = Promise.resolve();
   #nextLook: { fresh: Set<ProcessTree | "all">; done: Promise<boolean> } | undefined;
   #census = new Census(new Map());
@@ -40,32 +46,18 @@ export class Monitor {
     // What was read before a spell without agents is too old to use.
     void this.look(isFirst ? "all" : tree);
     this.noteTraffic();
-    if (isFirst) this.#surveys = setInterval(() => void this.#surveyAll(), SURVEY_EVERY_MS);
   }
 
   remove(tree: ProcessTree): void {
     this.#trees.delete(tree);
+    if (tree.lease.mark !== undefined) this.system.release?.(tree.lease.mark);
     this.#publish();
-    if (this.#trees.size > 0) return;
-    clearInterval(this.#surveys);
-    clearTimeout(this.#lookTimer);
-    this.#lookDelayMs = Number.POSITIVE_INFINITY;
+    if (this.#trees.size === 0) for (const timer of this.#timers) timer.stop();
   }
 
   /** Agents start commands while they talk, and a command must be seen before its parent dies. */
   noteTraffic(): void {
-    const { afterTraffic } = this.system.lookMs;
-    if (this.#lookDelayMs > afterTraffic && this.#trees.size > 0) this.#lookAfter(afterTraffic);
-  }
-
-  /** Schedules a look at the processes. Each further look waits longer, until an agent's traffic resets the delay. */
-  #lookAfter(delayMs: number): void {
-    clearTimeout(this.#lookTimer);
-    this.#lookDelayMs = delayMs;
-    this.#lookTimer = setTimeout(() => {
-      this.#lookAfter(Math.min(delayMs * LOOK_BACKOFF, this.system.lookMs.idle));
-      void this.look();
-    }, delayMs);
+    if (this.#trees.size > 0) for (const timer of this.#timers) timer.noteTraffic();
   }
 
   /**

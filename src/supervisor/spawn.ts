@@ -30,7 +30,8 @@ export async function spawnAgent(
   { privateFiles, system }: { privateFiles: readonly string[]; system: Pick<OperatingSystem, "mark"> },
   onSpawn: (child: Child, mark: number | undefined) => void,
 ): Promise<number> {
-  const { file, args, cwd, env, mark }: MarkedCommand = (await system.mark?.(command)) ?? command;
+  const marked: MarkedCommand = (await system.mark?.(command)) ?? command;
+  const { file, args, cwd, env, mark } = marked;
   let child: Child;
   try {
     // Node remembers an import that failed, and a spawn that runs out of descriptors would crash in execa.
@@ -40,6 +41,8 @@ export async function spawnAgent(
     // A session of its own ties its descendants to it, and keeps the terminal's Ctrl-C from it. On Windows it would
     // only give each of its commands a console window.
     const detached = process.platform !== "win32";
+    // execa runs a .cmd file through this, or else through any cmd.exe in the agent's working directory.
+    if (process.platform === "win32") process.env.ComSpec ||= `${process.env.SystemRoot}\\System32\\cmd.exe`;
     const subprocess = withPrivateFilesHidden(privateFiles, (rest) =>
       execa(file, args, { cwd, env, stdio: [...PIPES, ...rest] as Options["stdio"], detached, ...PLAIN }),
     );
@@ -50,6 +53,7 @@ export async function spawnAgent(
     const code = errorCode(error) ?? "unknown error";
     throw refusal("spawn_failed", `cannot start ${command.file}: ${CAUSES[code] ?? "the system refused"} (${code})`);
   }
+  marked.onSpawn?.(child.pid);
   onSpawn(child, mark);
   return child.pid;
 }

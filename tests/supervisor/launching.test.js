@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openDatabase } from "../../src/journal/database.js";
@@ -34,6 +34,22 @@ describe.runIf(IS_LINUX)("launching", () => {
     );
     const { stdout } = await launch("mine", undefined, { env: { PATH: box.home } }).exit();
     expect(stdout).toBe(`${box.cwd}\n`);
+  });
+
+  test("what calls Windows is not loaded", async () => {
+    const host = await createSandbox().runtime();
+    await host.startSession("v1");
+    const mapped = readFileSync(`/proc/${host.child.pid}/maps`, "utf8");
+    expect([mapped.includes("lmdb"), mapped.includes("koffi")]).toEqual([true, false]);
+  });
+
+  test("an empty entry of the PATH does not stand for the current directory", async () => {
+    const box = createSandbox();
+    box.engines.mine = { command: "my-agent" };
+    writeFileSync(join(box.cwd, "my-agent"), "#!/bin/sh\n", { mode: 0o755 });
+    const host = await box.runtime({ env: { PATH: `:${box.home}:` } });
+    const start = host.call("start", { agentId: "a", launch: { engine: "mine" } });
+    expect((await failureOf(start)).data.reason).toBe("command_not_found");
   });
 
   test.each([

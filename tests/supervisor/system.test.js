@@ -1,12 +1,13 @@
-// The macOS and Windows samples are written after those tools' documented formats, not captured on those systems.
+// The macOS samples are written after those tools' documented formats, not captured on that system.
 import { spawn, spawnSync } from "node:child_process";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { endAbandonedTrees } from "../../src/supervisor/end-tree.js";
+import { Monitor } from "../../src/supervisor/monitor.js";
 import { toolRunner } from "../../src/supervisor/system/index.js";
 import { parseStat } from "../../src/supervisor/system/linux.js";
 import { parseListeners } from "../../src/supervisor/system/linux-ports.js";
 import { macOs, parseLsof, parsePs } from "../../src/supervisor/system/macos.js";
-import { parseNetstat, parseProcessList, windows } from "../../src/supervisor/system/windows.js";
+import { ProcessTree } from "../../src/supervisor/tree.js";
 import { isRunning } from "../support/index.js";
 
 test("Linux: a name may hold anything, and a zombie with threads left still lives", () => {
@@ -53,20 +54,30 @@ test.runIf(hasPs)("macOS: its way ends a real process through this system's ps",
   expect(isRunning(child.pid)).toBe(false);
 });
 
-test("Windows: PowerShell, and netstat in any language", () => {
-  expect(parseProcessList("4312 880 133855527010000000 15625000 52428800\r\n\r\n")).toEqual([
-    { pid: 4312, parentPid: 880, leaderPid: 0, startTime: 13_385_552_701_000, cpuMs: 1562, residentBytes: 52_428_800 },
-  ]);
-  const lines = [
-    "  Proto  Lokale Adresse         Remoteadresse          Status           PID",
-    "  TCP    0.0.0.0:135            0.0.0.0:0              ABHÖREN         1040",
-    "  TCP    127.0.0.1:3000         127.0.0.1:50120        HERGESTELLT     4312",
-    "  TCP    [::1]:3000             [::]:0                 IN ASCOLTO      4312",
-    "  UDP    0.0.0.0:500            *:*                                    4312",
-  ];
-  expect(Object.fromEntries(parseNetstat(lines.join("\r\n")))).toEqual({ 1040: [135], 4312: [3000] });
+test("macOS: a ps that prints nothing does not mean that every process has ended", async () => {
+  await expect(macOs(async () => "").processes("all")).rejects.toThrow("did not list the processes");
 });
 
-test.each([macOs, windows])("a tool that prints nothing does not mean that every process has ended", async (system) => {
-  await expect(system(async () => "").processes("all")).rejects.toThrow("did not list the processes");
+test("macOS: a quiet agent costs few starts of ps and lsof, and traffic brings the looks back", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const row = (pid, parentPid) => `${pid} ${parentPid} ${pid} S 1 0:00.00 Tue Mar 4 09:05:01 2025\n`;
+  const run = vi.fn(async (tool) => (tool === "ps" ? row(process.pid, 1) + row(process.pid + 1, process.pid) : ""));
+  const monitor = new Monitor(macOs(run), { guard() {} }, { store: () => true }, console);
+  async function toolsStartedIn(seconds) {
+    run.mockClear();
+    for (let second = 0; second < seconds; second++) await vi.advanceTimersByTimeAsync(1000);
+    return run.mock.calls.map(([tool]) => tool);
+  }
+  const tree = ProcessTree.ofChild(process.pid + 1);
+  monitor.add(tree, () => {});
+  await toolsStartedIn(600);
+  const whileQuiet = await toolsStartedIn(600);
+  expect(whileQuiet).toContain("lsof");
+  expect(whileQuiet.length).toBeLessThanOrEqual(30);
+  monitor.noteTraffic();
+  expect(await toolsStartedIn(1)).toContain("ps");
+  expect(await toolsStartedIn(6)).toContain("lsof");
+  monitor.remove(tree);
+  expect(await toolsStartedIn(600)).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { withSpareDescriptor } from "../descriptors.js";
 import { ifVisible, sendSignal } from "./common.js";
 import { asMark, Marker } from "./linux-marks.js";
 import { LinuxPorts } from "./linux-ports.js";
-import type { MarkedCommand, OperatingSystem, PortsByPid, ProcessInfo, ProcessTable, RunTool } from "./types.js";
+import type { MarkedCommand, OperatingSystem, Pace, PortsByPid, ProcessInfo, ProcessTable, RunTool } from "./types.js";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const MS_PER_TICK = 10;
@@ -40,13 +40,15 @@ function measurePageBytes(): number {
 }
 
 /** A look costs a few microseconds for each process, so a crowded machine is looked at less often. */
-const lookMsAmong = (processCount: number): OperatingSystem["lookMs"] => ({
+const lookMsAmong = (processCount: number): Pace => ({
   afterTraffic: Math.max(20, processCount / 10),
   idle: Math.max(1000, processCount),
 });
 
 export class Linux implements OperatingSystem {
   lookMs = lookMsAmong(0);
+  readonly surveyMs = { afterTraffic: 2000, idle: 2000 };
+  readonly stopPollMs = 10;
   readonly signal = sendSignal;
   #pageBytes: number | undefined;
   /** A zombie is kept as `undefined`, so that it is not read again: a container that never reaps may have thousands. */

@@ -40,14 +40,19 @@ export function parseLsof(text: string): Map<number, number[]> {
 }
 
 export const macOs = (run: RunTool): OperatingSystem => ({
-  lookMs: { afterTraffic: 500, idle: 2000 },
+  // Each look starts ps, and each survey lsof too, which an idle laptop should not pay for.
+  lookMs: { afterTraffic: 500, idle: 60_000 },
+  surveyMs: { afterTraffic: 5000, idle: 60_000 },
+  stopPollMs: 100,
   // Start times are dates, which a later boot does not repeat.
   bootId: () => process.platform,
   async processes() {
     const columns = PS_COLUMNS.flatMap((column) => ["-o", `${column}=`]);
     return checkedTable(parsePs(await run("ps", ["-A", ...columns])), "ps");
   },
-  listeningPorts: async (pids) =>
-    parseLsof(await run("lsof", ["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-p", pids.join(), "-Fpn"])),
+  async listeningPorts(pids) {
+    if (pids.length === 0) return new Map();
+    return parseLsof(await run("lsof", ["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-p", pids.join(), "-Fpn"]));
+  },
   signal: sendSignal,
 });

@@ -2,6 +2,8 @@ import type { Command } from "../command.js";
 
 export interface MarkedCommand extends Command {
   mark?: number;
+  /** To be called as soon as it runs, where only a running process can be marked. */
+  onSpawn?(pid: number): void;
 }
 
 /** A pid is reused; a pid with its start time is not. */
@@ -28,10 +30,20 @@ export type PortsByPid = ReadonlyMap<number, readonly number[]>;
 
 export type StopSignal = "SIGTERM" | "SIGKILL";
 
+/** In milliseconds: how soon after an agent's traffic, and how often without any, something is affordable. */
+export interface Pace {
+  afterTraffic: number;
+  idle: number;
+}
+
 /** All that differs between platforms. */
 export interface OperatingSystem {
-  /** How soon after an agent's traffic, and how often without any, a look at the processes is affordable. */
-  readonly lookMs: { afterTraffic: number; idle: number };
+  /** For a look at the processes. */
+  readonly lookMs: Pace;
+  /** For a survey, which also reads their load and their ports. */
+  readonly surveyMs: Pace;
+  /** The pause between looks at a tree that is being ended. */
+  readonly stopPollMs: number;
   /** Process identities that were recorded under another boot id mean nothing now. */
   bootId(): string;
   /**
@@ -39,8 +51,10 @@ export interface OperatingSystem {
    */
   processes(fresh: readonly number[] | "all"): Promise<ProcessTable>;
   listeningPorts(pids: readonly number[]): Promise<PortsByPid>;
-  /** Has the command pass a new mark on to all that it starts, if that can be done. Never fails. */
+  /** Has the command pass a new mark on to all that it starts, if that can be done. May refuse the launch. */
   mark?(command: Command): Promise<MarkedCommand>;
+  /** The tree with this mark has been ended. */
+  release?(mark: number): void;
   /** False if the process is not ours to signal. */
   signal(pid: number, signal: StopSignal): boolean;
 }

@@ -1,46 +1,105 @@
-// Asks PowerShell and netstat, and ends processes with taskkill.
+// Each agent is put in a job object. All that it starts stays in the job, whichever parents die, and Windows ends the
+// job's processes when the runtime is gone. A dead parent's pid would not do as the link, since pids are soon reused.
+import { messageOf, refusal } from "../../protocol/errors.js";
+import type { Command } from "../command.js";
 import { append, checkedTable } from "./common.js";
-import type { OperatingSystem, ProcessInfo, RunTool } from "./types.js";
+import type { MarkedCommand, OperatingSystem, PortsByPid, ProcessIdentity, ProcessTable, StopSignal } from "./types.js";
+import type { Handle, WindowsApi } from "./windows-api.js";
+import { parseListenerTable, parseProcessList, toMs } from "./windows-tables.js";
 
-/** Windows counts time in steps of 100 ns. */
-const STEPS_PER_MS = 10_000n;
-const LIST_PROCESSES = `Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object {
-  ($_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), ($_.KernelModeTime + $_.UserModeTime), $_.WorkingSetSize) -join ' '
-}`.replaceAll("\n", " ");
+export class Windows implements OperatingSystem {
+  /** A job misses nothing, so the surveys are looks enough. */
+  readonly lookMs = { afterTraffic: 60_000, idle: 60_000 };
+  readonly surveyMs = { afterTraffic: 2000, idle: 10_000 };
+  readonly stopPollMs = 50;
+  readonly #jobsByMark = new Map<number, Handle>();
+  #lastMark = 0;
+  #table: ProcessTable = new Map();
+  #loaded: WindowsApi | undefined;
 
-export function parseProcessList(text: string): ProcessInfo[] {
-  const toMs = (steps = "0"): number => Number(BigInt(steps) / STEPS_PER_MS);
-  return Array.from(text.matchAll(/^(\d+) (\d+) (\d+) (\d+) (\d+)\s*$/gm), ([, pid, parent, started, cpu, bytes]) => ({
-    pid: Number(pid),
-    parentPid: Number(parent),
-    leaderPid: 0,
-    startTime: toMs(started),
-    cpuMs: toMs(cpu),
-    residentBytes: Number(bytes),
-  }));
-}
+  constructor(private readonly loadApi: () => WindowsApi) {}
 
-/** The state's name is translated, so a listener is known by its remote port, 0. */
-export function parseNetstat(text: string): Map<number, number[]> {
-  const ports = new Map<number, number[]>();
-  for (const [, port, pid] of text.matchAll(/^ *TCP +\S+:(\d+) +\S+:0 .* (\d+)\s*$/gm)) {
-    append(ports, Number(pid), Number(port));
+  get #api(): WindowsApi {
+    try {
+      this.#loaded ??= this.loadApi();
+      return this.#loaded;
+    } catch (error) {
+      const cause = messageOf(error).split("\n")[0];
+      throw refusal("spawn_failed", `cannot load koffi, without which agents cannot be ended on Windows: ${cause}`);
+    }
   }
-  return ports;
-}
 
-export const windows = (run: RunTool): OperatingSystem => ({
-  lookMs: { afterTraffic: 5000, idle: 10_000 },
-  // Start times are dates, which a later boot does not repeat.
-  bootId: () => process.platform,
-  async processes() {
-    const listing = await run("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", LIST_PROCESSES]);
-    return checkedTable(parseProcessList(listing), "PowerShell");
-  },
-  listeningPorts: async () => parseNetstat(await run("netstat.exe", ["-ano"])),
-  signal(pid, signal) {
+  /** Start times are dates, which a later boot does not repeat. */
+  bootId(): string {
+    return "win32";
+  }
+
+  async mark(command: Command): Promise<MarkedCommand> {
+    const [api, mark] = [this.#api, ++this.#lastMark];
+    return { ...command, mark, onSpawn: (pid) => this.#enclose(api, pid, mark) };
+  }
+
+  #enclose(api: WindowsApi, pid: number, mark: number): void {
+    const job = api.createJob();
+    if (!job) return;
+    this.#jobsByMark.set(mark, job);
+    // The pid is still the agent's, since Node holds a handle to its child.
+    const root = api.openProcess(pid);
+    if (!root) return;
+    api.assign(job, root);
+    const family: ProcessIdentity[] = [{ pid, startTime: toMs(api.creationTime(root)) }];
+    api.close(root);
+    // Node cannot start a process suspended, so the agent may have had children before it was in the job.
+    try {
+      for (const parent of family) {
+        for (const child of parseProcessList(api.processList())) {
+          if (child.parentPid !== parent.pid || child.startTime < parent.startTime) continue;
+          this.#withProcess(child, (handle) => api.assign(job, handle));
+          family.push(child);
+        }
+      }
+    } catch {
+      // The next look finds them by their parents, or reports that nothing can be listed.
+    }
+  }
+
+  release(mark: number): void {
+    const job = this.#jobsByMark.get(mark);
+    if (job) this.#api.close(job);
+    this.#jobsByMark.delete(mark);
+  }
+
+  async processes(): Promise<ProcessTable> {
+    const table = checkedTable(parseProcessList(this.#api.processList()), "Windows");
+    for (const [mark, job] of this.#jobsByMark) {
+      for (const info of this.#api.pidsIn(job).flatMap((pid) => table.get(pid) ?? [])) info.mark = mark;
+    }
+    this.#table = table;
+    return table;
+  }
+
+  async listeningPorts(): Promise<PortsByPid> {
+    const ports = new Map<number, number[]>();
+    for (const version of [4, 6] as const) {
+      for (const { pid, port } of parseListenerTable(this.#api.listenerTable(version), version))
+        append(ports, pid, port);
+    }
+    return ports;
+  }
+
+  /** Windows has no way to ask a process without a window to end. It has until SIGKILL to heed its closed stdin. */
+  signal(pid: number, signal: StopSignal): boolean {
+    const info = this.#table.get(pid);
+    if (info && signal === "SIGKILL") this.#withProcess(info, (handle) => this.#api.terminate(handle));
     // Whether it worked shows in the next look.
-    run("taskkill.exe", ["/PID", String(pid), "/T", ...(signal === "SIGKILL" ? ["/F"] : [])]).catch(() => {});
     return true;
-  },
-});
+  }
+
+  /** Acts on that very process, or not at all: the start time is checked on the handle that is then used. */
+  #withProcess({ pid, startTime }: ProcessIdentity, act: (handle: Handle) => void): void {
+    const handle = this.#api.openProcess(pid);
+    if (!handle) return;
+    if (toMs(this.#api.creationTime(handle)) === startTime) act(handle);
+    this.#api.close(handle);
+  }
+}
