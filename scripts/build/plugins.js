@@ -57,11 +57,14 @@ export const importBuiltins = {
   },
 };
 
-/** For the single executable: takes the package's own files, and lmdb's addon, from inside it. */
+/** For the single executable: takes the package's own files, and the addons, from inside it. */
 export const embedOwnFiles = {
   name: "embed-own-files",
   setup(build) {
     build.onResolve({ filter: /\/own-files\.js$/ }, () => ({ path: resolve("src/packaging/embedded-files.ts") }));
+    build.onResolve({ filter: /\/packaging\/koffi\.js$/ }, () => ({
+      path: resolve("src/packaging/embedded-koffi.ts"),
+    }));
     build.onResolve({ filter: /^node-gyp-build-optional-packages$/ }, () => ({
       path: resolve("src/packaging/embedded-addon.ts"),
     }));
