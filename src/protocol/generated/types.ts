@@ -52,7 +52,8 @@ export type ErrorReason =
   | "cursor_expired"
   | "key_conflict"
   | "auth_required"
-  | "import_failed";
+  | "import_failed"
+  | "secret_required";
 
 export interface ErrorObject {
   code: number;

@@ -1,19 +1,21 @@
 import { once } from "node:events";
 import { lstatSync, rmSync } from "node:fs";
 import { connect, createServer, type Server as NetServer } from "node:net";
+import { secretsFileOf } from "../../pipe/secrets.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { Log } from "../../protocol/log.js";
 import { LOCAL_USER } from "../access.js";
 import { LINES } from "../framing.js";
 import type { Server } from "../server.js";
 import type { Listener } from "./listener.js";
+import { listenOnPipe } from "./pipe.js";
 import { streamTransport } from "./stream.js";
 
 const LOOK_EVERY_MS = 1000;
 
 /** A killed runtime leaves its socket behind. */
 async function removeIfStale(path: string): Promise<void> {
-  const found = process.platform === "win32" ? undefined : lstatSync(path, { throwIfNoEntry: false });
+  const found = lstatSync(path, { throwIfNoEntry: false });
   if (!found) return;
   if (!found.isSocket()) throw new Error("a file that is no socket is in the way");
   const probe = connect(path);
@@ -38,6 +40,7 @@ function fileAt(path: string): string | undefined {
 
 /** Listens again whenever the socket has been removed, as by a cleaner of temporary files. */
 export async function listenOnUnix(server: Server, path: string, log: Log): Promise<Listener> {
+  if (process.platform === "win32") return listenOnPipe(server, path, secretsFileOf(path), log);
   let listener: NetServer | undefined;
   let ownFile = "";
   let timer: NodeJS.Timeout | undefined;
@@ -81,15 +84,13 @@ export async function listenOnUnix(server: Server, path: string, log: Log): Prom
   await listen().catch((error: unknown) => {
     throw new Error(`cannot listen on ${path}: ${messageOf(error)}`);
   });
-  // A named pipe cannot be removed.
-  const isFile = process.platform !== "win32";
-  if (isFile) void watch();
+  void watch();
   return {
     ready: { transport: "unix", path },
     close() {
       isClosed = true;
       clearTimeout(timer);
-      if (isFile && fileAt(path) !== ownFile) listener?.unref();
+      if (fileAt(path) !== ownFile) listener?.unref();
       else listener?.close();
     },
   };
