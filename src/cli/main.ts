@@ -2,11 +2,13 @@ import { CommanderError } from "commander";
 import { messageOf } from "../protocol/errors.js";
 import { NAME } from "../protocol/identity.js";
 import { stripEscapes } from "../protocol/text.js";
+import { adoptLoginPath } from "./login-path.js";
 import { buildProgram } from "./program.js";
 
 const ExitCode = { success: 0, failure: 1, misuse: 2 } as const;
 
 async function main(): Promise<void> {
+  await adoptLoginPath();
   const program = buildProgram();
   // A host spawns it with no arguments and pipes; a person who does the same wants to know what it is.
   if (process.argv.length === 2 && process.stdin.isTTY) program.outputHelp();
