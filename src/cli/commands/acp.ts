@@ -38,7 +38,10 @@ export async function acp(engine: string, words: string[], options: AcpOptions):
   if (options.switchAccount) launch.pinAccount = { ...launch.pinAccount, switchAccount: true };
   if (words.includes(SIGN_IN_MARK)) return signIn(launch, options);
 
-  const { client } = await ensureDaemon(dataDirectory(options.data));
+  const { client, startedWith } = await ensureDaemon(dataDirectory(options.data));
+  // Zed ends the job object of its agents when it closes, and lets no process leave that.
+  if (startedWith && process.platform === "win32")
+    tell("this daemon may end with the editor. To keep it, run `acp-runtime daemon start` before the editor starts");
   if (process.stdin.isTTY) tell("this command speaks ACP on stdin and stdout, for an editor; `run` is for people");
   const leaving = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.once(signal, () => leaving.abort());

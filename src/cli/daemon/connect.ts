@@ -14,6 +14,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 /** How long the holder of the lock may turn out to be a daemon that is starting, stopping or replacing its socket. */
 const HOLDER_PATIENCE_MS = 5000;
 const LOOK_EVERY_MS = 50;
+const KILL = process.platform === "win32" ? "taskkill /F /PID" : "kill";
 const NOBODY_LISTENS = new Set<unknown>(["ENOENT", "ENOTDIR", "ENOTSOCK", "ECONNREFUSED", "ECONNRESET", "EPIPE"]);
 
 /** The journal's code is loaded only when no daemon answers. */
@@ -32,7 +33,7 @@ function wasStartedAsDaemon(directory: string, pid: number): boolean {
 
 const unreachable = (directory: string, pid: number): Error =>
   new Error(
-    `the daemon (pid ${pid}) is running, but does not listen at ${daemonSocket(directory)}. Remove what is in the socket's way, or end it with \`kill ${pid}\``,
+    `the daemon (pid ${pid}) is running, but does not listen at ${daemonSocket(directory)}. Remove what is in the socket's way, or end it with \`${KILL} ${pid}\``,
   );
 
 /** A client that does not reconnect, on a daemon of any version; `undefined` if none listens. */
