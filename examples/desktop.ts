@@ -1,6 +1,7 @@
 // A chat with a live transcript, a model picker and sign-in. The terminal stands in for a window.
 // Usage: node examples/desktop.ts [ENGINE], from Node 22.18. Type /model to pick a model, and Ctrl-D to leave.
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { AcpItem, SignInHandler } from "acp-runtime/client";
 import { contentText, localServices, messageOf, needsSignIn, spawnRuntime } from "acp-runtime/client";
@@ -9,23 +10,25 @@ const lines = createInterface({ input: process.stdin, terminal: false })[Symbol.
 // An agent's words must not act on the terminal.
 const print = (text: string): boolean => process.stdout.write(text.replace(/[^\P{Cc}\n\t]/gu, ""));
 
-async function ask(question: string): Promise<string | undefined> {
+let nextLine = lines.next();
+async function ask(question: string, signal = new AbortController().signal): Promise<string | undefined> {
   print(`\n${question}> `);
-  return (await lines.next()).value;
+  const line = await Promise.race([nextLine, once(signal, "abort")]);
+  if (Array.isArray(line)) return undefined;
+  nextLine = lines.next();
+  return line.value;
 }
 
-async function pick<Choice extends { name: string }>(title: string, choices: Choice[]): Promise<Choice | undefined> {
+async function pick<Choice extends { name: string }>(title: string, choices: Choice[], signal?: AbortSignal) {
   const list = choices.map(({ name }, index) => `  ${index + 1}. ${name}\n`).join("");
-  return choices[Number(await ask(`${title}\n${list}`)) - 1];
+  return choices[Number(await ask(`${title}\n${list}`, signal)) - 1];
 }
 
 const signIn: SignInHandler = async ({ methods, error }) => {
   const method = await pick(error?.message ?? "Sign in", methods);
-  if (method?.terminal) {
-    const { command, args, env, cwd } = method.terminal;
-    spawnSync(command, args, { env, cwd, stdio: "inherit" });
-  }
-  return method?.id;
+  const { command, args = [], env, cwd } = method?.terminal ?? {};
+  if (command) spawnSync(command, args, { env, cwd, stdio: "inherit" });
+  return method?.id; // A key would go in `{id, meta}`, whose shape is each agent's own.
 };
 
 function draw(item: AcpItem): string {
@@ -39,8 +42,9 @@ const session = await runtime.startSession({
   cwd: process.cwd(),
   services: localServices(),
   onAuthenticate: signIn,
-  onPermission: async ({ toolCall, options }) =>
-    (await pick(`Allow ${toolCall.title}? ${JSON.stringify(toolCall.rawInput ?? {})}`, options))?.optionId ?? null,
+  onPermission: async ({ toolCall, options, signal }) =>
+    (await pick(`Allow ${toolCall.title}? ${JSON.stringify(toolCall.rawInput) ?? ""}`, options, signal))?.optionId ??
+    null,
 });
 
 // A window would hand the items to its framework. Here new text is added, and any other change draws all again.

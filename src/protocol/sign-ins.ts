@@ -14,6 +14,7 @@ export interface SignIn {
 export const LOGIN_SLOT = "a sign-in";
 
 export const isLogin = (method: string): boolean => method === Acp.authenticate || method === Acp.login;
+export const loginMethod = (protocolVersion: number): string => (protocolVersion >= 2 ? Acp.login : Acp.authenticate);
 export const isLogout = (method: string): boolean => method === Acp.logout || method === Acp.authLogout;
 
 export function slotOf(method: string, { providerId }: JsonObject): string | undefined {

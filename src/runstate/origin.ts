@@ -3,7 +3,7 @@ import { type AgentAbilities, withoutClientServices } from "../protocol/acp.js";
 import { type RuntimeError, refusal } from "../protocol/errors.js";
 import type { JsonObject, Launch, ParamsOf } from "../protocol/generated/types.js";
 import { withoutRedacted } from "../protocol/redact.js";
-import { hasCredentials, type SignIn } from "../protocol/sign-ins.js";
+import { hasCredentials, LOGIN_SLOT, type SignIn } from "../protocol/sign-ins.js";
 import type { SessionState } from "./state.js";
 
 /** How long an agent that nobody owns may be idle, where its host has not said. */
@@ -49,12 +49,15 @@ export interface Relaunch {
   handshakeParams: JsonObject | undefined;
   openParams: JsonObject;
   signIns: SignIn[];
+  /** The caller's own, which comes after those. */
+  newSignIn?: ParamsOf<"recover">["signIn"];
   isSameEngine: boolean;
   /** The caller allows it to come back without the sign-ins or the variables that it had. */
   mayChangeAccount: boolean;
 }
 
-interface Given extends Pick<ParamsOf<"recover">, "launch" | "mcpServers" | "meta" | "handshake" | "switchAccount"> {
+interface Given
+  extends Pick<ParamsOf<"recover">, "launch" | "mcpServers" | "meta" | "handshake" | "signIn" | "switchAccount"> {
   /** The new agent gets no owner. */
   shared?: boolean | undefined;
 }
@@ -104,6 +107,10 @@ function checkNothingIsMissing(origin: Origin, secrets: Secrets | undefined, giv
   const lacksLaunch = forLaunch.length > 0 && !isLaunchGiven(given);
   const lacksServers = origin.hadMcpSecrets && !secrets && !given.mcpServers;
   if (!lacksLaunch && !lacksServers) return;
+  if (!lacksServers && forLaunch.join() === LOGIN_SLOT) {
+    const problem = `the session had ${LOGIN_SLOT}, which the runtime no longer has`;
+    throw signInRequired(`${problem}; pass launch to recover, or signIn`, forLaunch);
+  }
   throw launchRequired(
     [...(lacksLaunch ? forLaunch : []), ...(lacksServers ? ["secrets in its MCP servers"] : [])],
     [...(lacksLaunch ? ["launch"] : []), ...(lacksServers ? ["mcpServers"] : [])],
@@ -131,7 +138,8 @@ function launchOnSameEngine({ launch, account }: Origin, secrets: Secrets | unde
 
 /** Throws `launch_required` rather than let a session wake under another account. */
 export function planRelaunch(origin: Origin, secrets: Secrets | undefined, given: Given, progress: Progress): Relaunch {
-  checkNothingIsMissing(origin, secrets, given, neededSignIns(origin, progress));
+  const stands = (slot: string): boolean => !given.signIn || slot !== LOGIN_SLOT;
+  checkNothingIsMissing(origin, secrets, given, neededSignIns(origin, progress).filter(stands));
   const { engine = origin.launch.engine } = given.launch ?? {};
   const isSameEngine = engine === origin.launch.engine;
   const { cwd, idleTimeoutSeconds, unattended } = origin.launch;
@@ -148,7 +156,8 @@ export function planRelaunch(origin: Origin, secrets: Secrets | undefined, given
     launch,
     handshakeParams: given.handshake ?? (former && isUnserved ? withoutClientServices(former) : former),
     openParams: { ...params, ...(meta !== undefined && { _meta: meta }), mcpServers: given.mcpServers ?? mcpServers },
-    signIns: isSameEngine && !given.switchAccount ? (secrets?.signIns ?? []) : [],
+    signIns: isSameEngine && !given.switchAccount ? (secrets?.signIns ?? []).filter(({ slot }) => stands(slot)) : [],
+    newSignIn: given.signIn,
     isSameEngine,
     mayChangeAccount: mayChangeAccount(given),
   };

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { needsSignIn } from "acp-runtime/client";
 import { describe, expect, test } from "vitest";
-import { createSandbox, failureOf, waitFor } from "../support/index.js";
+import { createSandbox, failureOf, steps, waitFor } from "../support/index.js";
 import { spawnClient } from "./setup.js";
 
 const RIGHT_KEY = { id: "key", meta: { key: "right" } };
@@ -54,6 +54,46 @@ describe.each([1, 2])("on ACP %i", (protocol) => {
     await session.signIn(handler);
     expect((await session.prompt("again")).output).toBe("heard: again");
   });
+
+  test.each([
+    ["a key", ({ attempt }) => (attempt === 1 ? "key" : RIGHT_KEY)],
+    ["a terminal", inTerminal],
+  ])("a stored session that cannot be reopened without one is signed in by %s", async (_, handler) => {
+    const { client, start } = await setUp(protocol, "session/resume");
+    const session = await start(handler);
+    await session.prompt("yesterday");
+    await session.setOption("model", "large");
+    await session.stop();
+    expect(needsSignIn(await failureOf(session.prompt("too early")))).toBe(true);
+    await session.signIn(handler);
+    expect((await session.prompt(steps({ saySettings: true }))).output).toContain("large");
+    expect(await client.call("agents")).toHaveLength(1);
+    await session.stop();
+    expect((await session.prompt("later")).output).toBe("heard: later");
+  });
+});
+
+test("a key that the runtime forgot at its restart is asked for again", async () => {
+  const { box, client, start } = await setUp(1, "session/prompt");
+  const before = await start(() => null);
+  await before.signIn(() => RIGHT_KEY);
+  await before.prompt("yesterday");
+  await client.close();
+  const session = await (await spawnClient(box)).openSession(before.sessionId);
+  expect(needsSignIn(await failureOf(session.prompt("too early")))).toBe(true);
+  await session.signIn(() => RIGHT_KEY);
+  expect((await session.prompt("today")).output).toBe("heard: today");
+});
+
+test("a sign-in in a terminal may take longer than the agent may be idle", async () => {
+  const { box, client } = await setUp(1);
+  async function onAuthenticate(request) {
+    await waitFor(async () => (await client.call("agents")).length === 0);
+    return inTerminal(request);
+  }
+  const launch = { idleTimeoutSeconds: 1 };
+  const session = await client.startSession({ engine: "locked", cwd: box.cwd, launch, onAuthenticate });
+  expect((await session.prompt("hi")).output).toBe("heard: hi");
 });
 
 test.each([

@@ -12,7 +12,7 @@ import { type Handlers, handlersOf } from "./handlers.js";
 import { randomId } from "./ids.js";
 import { Ownership } from "./ownership.js";
 import { Session } from "./session.js";
-import { signIn } from "./sign-in.js";
+import { onAgent, signIn } from "./sign-in.js";
 import type { StrayRequests } from "./stray-requests.js";
 import { Tracker } from "./tracker.js";
 
@@ -47,7 +47,8 @@ export class SessionOpener {
       mayBeRunning = true;
       if (info || capabilities) await call("initialize", { agentId, owner, info, capabilities });
     };
-    const restart = (): Promise<void> => call("stop", { agentId, owner }).then(launchAgent);
+    // It may have been stopped as idle while a person signed in.
+    const restart = (): Promise<void> => call("stop", { agentId, owner }).catch(ignore).then(launchAgent);
     const goOn = (): Promise<SessionResult> => call("sessionNew", { agentId, owner, cwd, mcpServers, meta, extra });
     this.strays.add({
       sessionId: undefined,
@@ -60,7 +61,7 @@ export class SessionOpener {
       await launchAgent();
       const { sessionId } = await goOn().catch((error: RuntimeError) => {
         if (!onAuthenticate || !needsSignIn(error)) throw error;
-        return signIn({ call, agentId, owner, restart, goOn }, onAuthenticate, error);
+        return signIn({ ...onAgent(call, { agentId, owner }, restart), goOn }, onAuthenticate, error);
       });
       starting.abort();
       return this.#track(await call("getSession", { sessionId }), handlers, { shared: false, startedAgent: true });

@@ -1,3 +1,4 @@
+import { needsSignIn } from "../../protocol/agent-failures.js";
 import { ErrorCode, handedOff, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, OptionValue, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import type { AcpUpdate } from "../acp-types.js";
@@ -7,12 +8,13 @@ import type {
   PromptOptions,
   SessionServices,
   SignInHandler,
+  SignInMethod,
   TranscriptWatch,
   TranscriptWatchOptions,
   Turn,
 } from "../types.js";
 import type { Ownership, Parting } from "./ownership.js";
-import { signIn } from "./sign-in.js";
+import { methodsOf, onAgent, signIn } from "./sign-in.js";
 import type { Tracker } from "./tracker.js";
 import { type TranscriptListener, watchTranscript } from "./transcript-watch.js";
 import { startTurn } from "./turn.js";
@@ -110,13 +112,28 @@ export class Session implements AsyncDisposable {
     return watchTranscript(this.#tracker, listener, options);
   }
 
-  /** For an agent that asks only at a prompt: signs it in as `onAuthenticate` does. Then send that prompt again. */
+  /** After a failure that `needsSignIn`: signs the agent in as `onAuthenticate` does. Then send that prompt again. */
   async signIn(handler: SignInHandler): Promise<void> {
-    const { connection, actor } = this.#tracker;
-    const { agentId, sessionId } = await this.recover();
-    if (sessionId !== this.sessionId) throw handedOff(this.sessionId, sessionId);
-    const target = { call: connection.call, agentId, owner: actor.owner };
-    await signIn({ ...target, restart: () => this.stop(), goOn: async () => {} }, handler);
+    const { sessionId, connection, actor } = this.#tracker;
+    const { call } = connection;
+    const { owner } = actor;
+    const wake = async (choice?: ParamsOf<"recover">["signIn"]): Promise<string> => {
+      const recovered = await this.recover({ signIn: choice });
+      if (recovered.sessionId !== sessionId) throw handedOff(sessionId, recovered.sessionId);
+      return recovered.agentId;
+    };
+    const storedMethods = async (): Promise<SignInMethod[]> => {
+      const [{ engine }, engines] = await Promise.all([this.get(), call("engines", {})]);
+      return methodsOf(call, { sessionId, owner }, engines.find((one) => one.engine === engine)?.capabilities);
+    };
+    const goOn = async (): Promise<void> => {};
+    await wake().then(
+      (agentId) => signIn({ ...onAgent(call, { agentId, owner }, () => this.stop()), goOn }, handler),
+      (error: RuntimeError) => {
+        if (!needsSignIn(error)) throw error;
+        return signIn({ methods: storedMethods, apply: wake, goOn }, handler, error);
+      },
+    );
   }
 
   /** The run state, usage and settings. */

@@ -1,37 +1,55 @@
 // Lets a person choose among an agent's ways to sign in, and tries again until the agent is content.
-import { Acp, abilitiesOf } from "../../protocol/acp.js";
+import { abilitiesOf } from "../../protocol/acp.js";
 import { isAgentRefusal, needsSignIn } from "../../protocol/agent-failures.js";
 import type { RuntimeError } from "../../protocol/errors.js";
 import { refusal } from "../../protocol/errors.js";
-import type { JsonObject } from "../../protocol/generated/types.js";
+import type { JsonObject, ParamsOf } from "../../protocol/generated/types.js";
 import { asString } from "../../protocol/json.js";
-import { signInMethodsOf } from "../../protocol/sign-ins.js";
+import { loginMethod, signInMethodsOf } from "../../protocol/sign-ins.js";
 import type { Call } from "../link/link.js";
 import type { SignInHandler, SignInMethod } from "../types.js";
 
 /** A handler that asks no person would give the same answer for ever. */
 const MAX_ATTEMPTS = 5;
 
+type Choice = NonNullable<ParamsOf<"recover">["signIn"]>;
+
 export interface SignInTarget<Result> {
-  call: Call;
-  agentId: string;
-  owner: string | undefined;
-  /** After a sign-in in a terminal, since an agent reads its credentials at its start. */
-  restart(): Promise<unknown>;
+  methods(): Promise<SignInMethod[]>;
+  /** With `isDone`, a person has run it in a terminal. */
+  apply(choice: Choice, isDone: boolean): Promise<unknown>;
   /** What the sign-in was wanted for. */
   goOn(): Promise<Result>;
 }
 
-function methodsOf({ call, agentId, owner }: SignInTarget<unknown>, handshake: JsonObject): Promise<SignInMethod[]> {
+export function methodsOf(
+  call: Call,
+  address: Omit<ParamsOf<"signInCommand">, "methodId">,
+  handshake: JsonObject | null | undefined,
+): Promise<SignInMethod[]> {
   return Promise.all(
     signInMethodsOf(handshake).map(async ({ terminal: _, ...method }) => ({
       ...method,
       name: asString(method.name) ?? method.id,
-      ...(method.type === "terminal" && {
-        terminal: await call("signInCommand", { agentId, owner, methodId: method.id }),
-      }),
+      ...(method.type === "terminal" && { terminal: await call("signInCommand", { ...address, methodId: method.id }) }),
     })),
   );
+}
+
+/** `restart` follows a sign-in in a terminal, since an agent reads its credentials at its start. */
+export function onAgent(
+  call: Call,
+  agent: { agentId: string; owner: string | undefined },
+  restart: () => Promise<unknown>,
+): Omit<SignInTarget<unknown>, "goOn"> {
+  return {
+    methods: async () => methodsOf(call, agent, await call("initialize", agent)),
+    async apply({ methodId, meta }, isDone) {
+      if (isDone) return restart();
+      const method = loginMethod(abilitiesOf(await call("initialize", agent)).protocolVersion);
+      return call("acpRequest", { ...agent, method, params: { methodId, _meta: meta } });
+    },
+  };
 }
 
 /** `error` is the failure that asked for it, which is thrown if the handler gives up. */
@@ -40,10 +58,8 @@ export async function signIn<Result>(
   handler: SignInHandler,
   error?: RuntimeError,
 ): Promise<Result> {
-  const { call, agentId, owner } = target;
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    const handshake = await call("initialize", { agentId, owner });
-    const methods = await methodsOf(target, handshake);
+    const methods = await target.methods();
     const choice = await handler({ methods, error, attempt });
     if (choice === null || choice === undefined) break;
     const { id, meta } = typeof choice === "string" ? { id: choice, meta: undefined } : choice;
@@ -53,11 +69,9 @@ export async function signIn<Result>(
         `the sign-in ${JSON.stringify(id)} is none of ${JSON.stringify(methods.map((one) => one.id))}`,
       );
     }
-    const method = abilitiesOf(handshake).protocolVersion >= 2 ? Acp.login : Acp.authenticate;
     let isSignedIn = false;
     try {
-      if (chosen.terminal) await target.restart();
-      else await call("acpRequest", { agentId, owner, method, params: { methodId: id, _meta: meta } });
+      await target.apply({ methodId: id, meta }, chosen.terminal !== undefined);
       isSignedIn = true;
       return await target.goOn();
     } catch (failure) {

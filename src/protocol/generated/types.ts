@@ -1179,11 +1179,12 @@ export interface Methods {
     result: JsonObject;
   };
   /**
-   * What a person must run in a terminal, for a sign-in of type `terminal` in the agent's handshake. `env` is the whole environment.
+   * What a person must run in a terminal, for a sign-in of type `terminal` in the agent's handshake. Name the agent, or a session for the agent that would recover it. `env` is the whole environment.
    */
   signInCommand: {
     params: {
-      agentId: string;
+      agentId?: string;
+      sessionId?: string;
       methodId: string;
       owner?: string;
     };
@@ -1742,6 +1743,13 @@ export interface Methods {
        * The `_meta` of the request that reopens it, in place of the one that it was opened with.
        */
       meta?: JsonObject;
+      /**
+       * Sent to the new agent before the session is reopened, in place of its former sign-in. For a method of type `terminal` nothing is sent: a person has run it.
+       */
+      signIn?: {
+        methodId: string;
+        meta?: JsonObject;
+      };
       /**
        * Go on under whatever account the launch chooses: compare no variables, and repeat no sign-in.
        */

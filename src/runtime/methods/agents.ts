@@ -3,7 +3,7 @@ import { JOURNAL_WIDE } from "../../journal/keys.js";
 import type { JournalReader } from "../../journal/reader.js";
 import { variablesOf } from "../../protocol/acp.js";
 import { invalidParams, refusal } from "../../protocol/errors.js";
-import type { AgentInfo, Attachment } from "../../protocol/generated/types.js";
+import type { AgentInfo, Attachment, Launch, ParamsOf } from "../../protocol/generated/types.js";
 import { asArray } from "../../protocol/json.js";
 import { terminalSignIn } from "../../protocol/sign-ins.js";
 import { Entries } from "../../store/entries.js";
@@ -25,10 +25,10 @@ interface Dependencies {
   clock: Clock;
   launcher: Pick<Launcher, "engines" | "commandFor">;
   agents: AgentRegistry;
-  sessions: Pick<SessionRegistry, "find" | "peek" | "allOn">;
+  sessions: Pick<SessionRegistry, "find" | "peek" | "allOn" | "require">;
   lifecycle: Lifecycle;
   ownership: Ownership;
-  recovery: Pick<Recovery, "agentOf" | "stop">;
+  recovery: Pick<Recovery, "agentOf" | "stop" | "launchToSignIn">;
 }
 
 async function stop(agent: Agent, caller: Caller): Promise<null> {
@@ -77,6 +77,16 @@ export function agentMethods(dependencies: Dependencies) {
     return { agentId, engine: launch.engine, provider, providerRevision, pendingAgentRequests };
   }
 
+  function whoSignsIn(params: ParamsOf<"signInCommand">, caller: Caller): { launch: Launch; handshake: unknown } {
+    const { agentId, sessionId, methodId } = params;
+    const agent = agentId === undefined ? agentOf(sessionId ?? "") : agents.require(agentId);
+    if (agent) return { launch: owned(caller, agent).launch, handshake: agent.handshake?.result };
+    if (sessionId === undefined) throw invalidParams("agentId or sessionId is required");
+    const launch = recovery.launchToSignIn(sessions.require(sessionId), methodId);
+    committer.flush();
+    return { launch, handshake: Entries.handshake.get(journal, JOURNAL_WIDE, launch.engine) };
+  }
+
   return {
     async start({ agentId, launch }, caller) {
       await lifecycle.start(agentId, launch, ownerFor(caller)).process.spawned;
@@ -104,10 +114,11 @@ export function agentMethods(dependencies: Dependencies) {
         return { engine, available, capabilities: Entries.handshake.get(journal, JOURNAL_WIDE, engine) ?? null };
       });
     },
-    signInCommand({ agentId, methodId }, caller) {
-      const { handshake, launch } = owned(caller, agents.require(agentId));
-      const method = terminalSignIn(handshake?.result, methodId);
-      if (!method) throw invalidParams(`the handshake of agent ${agentId} offers no terminal sign-in ${methodId}`);
+    signInCommand(params, caller) {
+      const { methodId } = params;
+      const { handshake, launch } = whoSignsIn(params, caller);
+      const method = terminalSignIn(handshake, methodId);
+      if (!method) throw invalidParams(`the handshake of ${launch.engine} offers no terminal sign-in ${methodId}`);
       const { file, args, env, cwd = process.cwd() } = launcher.commandFor(launch);
       const more = asArray(method.args).filter((arg) => typeof arg === "string");
       return { command: file, args: [...args, ...more], env: { ...env, ...variablesOf(method.env) }, cwd };

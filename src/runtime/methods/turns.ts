@@ -32,7 +32,7 @@ export function turnMethods(dependencies: Dependencies) {
   const { committer, queries, agents, sessions, handshakes, outbound, ownership, recovery, deliveries } = dependencies;
 
   async function recover(params: ParamsOf<"recover">, caller: Caller): Promise<ResultOf<"recover">> {
-    const { sessionId, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount, shared } = params;
+    const { sessionId, agentId, launch, mcpServers, meta, handshake, handoff, signIn, switchAccount, shared } = params;
     const session = sessions.require(sessionId);
     // The caller may have missed the answer to its first call. Without `handoff`, a session with a past is itself again.
     const isRepeat = !session.agent && !session.recovery && (handoff || session.state.metrics.turnsStarted === 0);
@@ -51,9 +51,9 @@ export function turnMethods(dependencies: Dependencies) {
       return asLive(session);
     }
     // A recovery that is under way may fail for want of what this caller brings.
-    const mayDoBetter = session.recovery && (handoff || launch || mcpServers || meta);
+    const mayDoBetter = session.recovery && (handoff || launch || mcpServers || meta || signIn);
     try {
-      const options = { caller, agentId, launch, mcpServers, meta, handshake, handoff, switchAccount, shared };
+      const options = { caller, agentId, launch, mcpServers, meta, handshake, handoff, signIn, switchAccount, shared };
       return committer.committed(await recovery.recover(session, options), session);
     } catch (error) {
       if (!mayDoBetter || error instanceof RecoveryStopped) throw error;

@@ -104,6 +104,13 @@ export class Recovery implements CommitListener {
     return this.#attempts.get(session)?.agent ?? session.agent;
   }
 
+  /** The launch of the agent that a recovery with that sign-in would start. */
+  launchToSignIn(session: Session, methodId: string): Launch {
+    const secrets = this.dependencies.secrets.get(session.id);
+    const { launch } = planRelaunch(this.#originOf(session, {}), secrets, { signIn: { methodId } }, session.state);
+    return launchFor(session, launch);
+  }
+
   /** Callers who ask while it is under way share its outcome, in the order that they asked. */
   recover(session: Session, options: RecoveryOptions): Promise<Recovered> {
     const { sessions } = this.dependencies;
@@ -195,7 +202,7 @@ export class Recovery implements CommitListener {
     return attempt?.isStopped === true || attempt?.agent?.stopping?.cause === "host";
   }
 
-  #originOf(session: Session, { isWake }: RecoveryOptions): Origin {
+  #originOf(session: Session, { isWake }: Pick<RecoveryOptions, "isWake">): Origin {
     const { parentSessionId } = session.state;
     if (parentSessionId !== null) {
       throw refusal("cannot_resume", `session ${session.id} is a subagent's; recover its parent ${parentSessionId}`);

@@ -4,7 +4,7 @@ import { isAgentRefusal, isAuthRequired, mayLoadInstead } from "../../protocol/a
 import { describeAgentError, type RuntimeError, refusal } from "../../protocol/errors.js";
 import { RUNTIME_ACTOR } from "../../protocol/frame.js";
 import type { ResultOf } from "../../protocol/generated/types.js";
-import { hasCredentials } from "../../protocol/sign-ins.js";
+import { hasCredentials, loginMethod, terminalSignIn } from "../../protocol/sign-ins.js";
 import { EMPTY_CATALOG } from "../../runstate/catalog.js";
 import { type Origin, type Relaunch, signInRequired } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
@@ -21,7 +21,7 @@ interface Job {
   session: Session;
   /** What the plan was made from. */
   origin: Origin;
-  plan: Pick<Relaunch, "openParams" | "signIns" | "isSameEngine" | "mayChangeAccount">;
+  plan: Pick<Relaunch, "openParams" | "signIns" | "newSignIn" | "isSameEngine" | "mayChangeAccount">;
   cwd: string;
   actor: string;
   /** `if_empty`: only for a session that was never prompted. */
@@ -90,13 +90,18 @@ export class Reopening {
   }
 
   async #signIn(): Promise<void> {
-    const { signIns, mayChangeAccount } = this.job.plan;
+    const { agent, plan } = this.job;
+    const { signIns, newSignIn, mayChangeAccount } = plan;
     for (const signIn of signIns) {
       const refused = await this.#attempt(signIn.method, signIn.params);
       if (!refused || !hasCredentials(signIn) || mayChangeAccount) continue;
       const problem = `the session had ${signIn.slot}, which the agent now refuses (${describeAgentError(refused)})`;
       throw signInRequired(`${problem}; pass launch to recover, and sign in again`, [signIn.slot]);
     }
+    if (!newSignIn || terminalSignIn(agent.handshake?.result, newSignIn.methodId)) return;
+    const method = loginMethod((agent.abilities as AgentAbilities).protocolVersion);
+    const refused = await this.#attempt(method, { methodId: newSignIn.methodId, _meta: newSignIn.meta });
+    if (refused) throw refused;
   }
 
   /** Gives the obstacle, if the agent refuses. */
