@@ -24,6 +24,9 @@ function demoEngine(): KnownEngine {
   return { command, args, ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: "1" } }) };
 }
 
+/** Without this flag Cline runs every tool unasked. */
+const CLINE_ASKS = ["--auto-approve", "false"] as const;
+
 const builtInEngines = (): Record<string, KnownEngine> => ({
   claude: { command: "claude-agent-acp", npmPackage: "@agentclientprotocol/claude-agent-acp" },
   codex: { command: "codex-acp", npmPackage: "@agentclientprotocol/codex-acp" },
@@ -31,8 +34,7 @@ const builtInEngines = (): Record<string, KnownEngine> => ({
   opencode: { command: "opencode", args: ["acp"], npmPackage: "opencode-ai" },
   qwen: { command: "qwen", args: ["--acp"], npmPackage: "@qwen-code/qwen-code" },
   copilot: { command: "copilot", args: ["--acp"], npmPackage: "@github/copilot" },
-  // Without the flag it runs every tool unasked.
-  cline: { command: "cline", args: ["--acp", "--auto-approve", "false"], npmPackage: "cline" },
+  cline: { command: "cline", args: ["--acp", ...CLINE_ASKS], npmPackage: "cline" },
   kilo: { command: "kilo", args: ["acp"], npmPackage: "@kilocode/cli" },
   // The first package is an adapter, which runs the second.
   pi: { command: "pi-acp", npmPackage: "pi-acp @earendil-works/pi-coding-agent" },
@@ -104,13 +106,19 @@ export function loadEngines(sources: EngineSources = {}): Engines {
   return new Map([...engines, ...configuredEngines(sources)]);
 }
 
+/** Installing Cline over the built-in engine must not switch its approvals off by saying nothing of them. */
+function argsOfInstalled(id: string, { args = [] }: Engine): string[] {
+  const isUndecided = id === "cline" && !args.some((arg) => arg.split("=")[0] === CLINE_ASKS[0]);
+  return isUndecided ? [...args, ...CLINE_ASKS] : args;
+}
+
 /** Adds the agents that are installed now. One replaces a built-in engine of its name, but never a configured one. */
 export function withInstalled(engines: Engines, installs: Installs): Engines {
   const all = new Map(engines);
   for (const [id, manifest] of installs.read().manifests) {
     if (all.has(id) && !all.get(id)?.isBuiltIn) continue;
     const command = join(installs.files, manifest.folder, manifest.engine.command);
-    all.set(id, { ...manifest.engine, command, manifest });
+    all.set(id, { ...manifest.engine, command, args: argsOfInstalled(id, manifest.engine), manifest });
   }
   return all;
 }

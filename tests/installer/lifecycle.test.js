@@ -4,7 +4,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createDaemonSandbox } from "../support/daemon.js";
-import { BIN, failureOf, IS_LINUX, steps, waitFor } from "../support/index.js";
+import { BIN, createSandbox, failureOf, IS_LINUX, steps, waitFor } from "../support/index.js";
 import { agentScript, Registry } from "./registry.js";
 
 async function withAcme(box) {
@@ -59,6 +59,31 @@ test("it outranks a built-in engine, and a configured one outranks it", async ()
   expect((await registry.add({ id: "v1" })).stderr).toContain("your configured engine v1 outranks");
   expect(await registry.variable("BUILD", { id: "gemini" })).toBe("installed");
   expect(await registry.variable("BUILD", { id: "v1" })).toBe("configured");
+});
+
+test("run takes an installed agent before the demo", async () => {
+  const { box } = await withAcme();
+  const env = { ACP_RUNTIME_ENGINES: "{}", PATH: box.home };
+  const { stdout, stderr } = await box.cli(["run", steps({ sayEnv: "BUILD" })[0].text], { env });
+  expect(stderr).toContain("using the engine acme");
+  expect(stdout.trim()).toBe("one");
+});
+
+test("an installed Cline asks for approval, unless the registry says otherwise", async () => {
+  const registry = await Registry.open();
+  for (const [args, expected] of [
+    [["--acp"], "--acp --auto-approve false\n"],
+    [["--acp", "--auto-approve=true"], "--acp --auto-approve=true\n"],
+  ]) {
+    registry.publishBinary('#!/bin/sh\necho "$@"\n', { id: "cline", args });
+    await registry.add({ id: "cline" });
+    expect((await registry.box.cli(["acp", "cline", "--", "--acp-runtime-sign-in"])).stdout).toBe(expected);
+  }
+});
+
+test("a misspelt subcommand is named, with the right ones", async () => {
+  const { code, stderr } = await createSandbox().cli(["engines", "install", "acme"]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/'install'.*list, add or remove/)]);
 });
 
 test("a running runtime sees an add and a removal, and its agent keeps the old files until it stops", async () => {

@@ -8,7 +8,7 @@ import { label, positiveNumber } from "./values.js";
 function declareRun(program: Command): void {
   addRemoteCommand(program, "run", "run one turn, in the terminal or in the background")
     .argument("[prompt...]", "what to ask; read from stdin if it is - or absent")
-    .option("--engine <name>", "claude, codex, gemini, opencode, demo or your own (default: the first installed)")
+    .option("--engine <name>", "one that `engines` lists, such as claude or demo (default: the first found)")
     .option("--session <id>", "go on in this session, or the one whose id starts so")
     .addOption(
       new Option(

@@ -15,7 +15,12 @@ export function declareEngines(program: Command): void {
   addCommand(engines, "list", "list the built-in, installed and configured engines", { isDefault: true })
     .option(...ENGINES_FLAG)
     .option(...JSON_FLAG)
-    .action(async (options: ListOptions) => (await load()).list(options));
+    .allowExcessArguments()
+    .action(async (options: ListOptions, { args: [word] }: Command) => {
+      // As the default command it is also given what is a misspelt one.
+      if (word !== undefined) engines.error(`error: unexpected '${word}'; begin with engines list, add or remove`);
+      await (await load()).list(options);
+    });
   addCommand(engines, "add", "install an agent in the data directory, or upgrade it")
     .argument("<agent>", "its id in the registry, which becomes the engine's name")
     .option("--registry <url or file>", "the registry's index (default: that of the ACP registry)")

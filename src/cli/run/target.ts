@@ -4,11 +4,11 @@ import { resolve, win32 } from "node:path";
 import type { Origin } from "../../runstate/origin.js";
 import { Entries } from "../../store/entries.js";
 import { locateEngine } from "../../supervisor/command.js";
-import { loadEngines } from "../../supervisor/engines.js";
 import { withSource } from "../control/source.js";
+import { knownEngines } from "../known-engines.js";
 import { resolveSession, withReader } from "../open.js";
 import { tell } from "../output/print.js";
-import { environmentForAgents, setting } from "../settings.js";
+import { environmentForAgents } from "../settings.js";
 import { UsageError } from "../usage-error.js";
 import type { RunOptions } from "./options.js";
 
@@ -20,10 +20,8 @@ export interface Target {
 }
 
 /** Also finds a faulty engine table, before anything is started. */
-function firstInstalledEngine(file: string | undefined): string {
-  const json = setting("engines");
-  const engines = loadEngines({ file, json: json?.value, jsonSource: json?.variable });
-  const found = [...engines].find(
+function firstInstalledEngine(options: RunOptions): string {
+  const found = [...knownEngines(options)].find(
     ([name, engine]) => name !== "demo" && locateEngine(name, engine, environmentForAgents()).path,
   );
   return found?.[0] ?? "demo";
@@ -60,7 +58,7 @@ function storedTarget(prefix: string, options: RunOptions): Promise<Target> {
 
 export async function chooseTarget(options: RunOptions): Promise<Target> {
   const { engine, session } = options;
-  const installed = firstInstalledEngine(options.engines);
+  const installed = firstInstalledEngine(options);
   if (session === undefined) return newTarget(options, installed);
   const target = await storedTarget(session, options);
   if (engine === undefined || engine === target.engine) return target;
