@@ -16,7 +16,9 @@ const MAX_LISTED_IDS = 200;
 
 async function readFile(path: string): Promise<Buffer> {
   // `end` is the last byte that is read, so one more than the limit can come.
-  const bytes = await buffer(createReadStream(path, { end: MAX_INDEX_BYTES })).catch((error: unknown) => {
+  const read = async (): Promise<Buffer> =>
+    buffer(createReadStream(/^file:/i.test(path) ? new URL(path) : path, { end: MAX_INDEX_BYTES }));
+  const bytes = await read().catch((error: unknown) => {
     throw new Error(`cannot read the registry ${path}: ${messageOf(error)}`);
   });
   if (bytes.length > MAX_INDEX_BYTES)
@@ -47,7 +49,10 @@ export async function findAgent(id: string, place: string, job: Job): Promise<Js
   const [found, another] = agents.filter((agent) => agent.id === id);
   if (another) throw new Error(`the registry has more than one agent ${quoted(id)}`);
   if (found) return found;
-  const ids = agents.map((agent) => asString(agent.id) ?? "").filter((one) => AGENT_ID.test(one));
+  // A malformed id is listed too: it may be the one that was meant.
+  const ids = agents
+    .flatMap((agent) => asString(agent.id) ?? [])
+    .map((one) => (AGENT_ID.test(one) ? one : quoted(one)));
   const more = ids.length > MAX_LISTED_IDS ? `, and ${ids.length - MAX_LISTED_IDS} more` : "";
   const choices = ids.sort().slice(0, MAX_LISTED_IDS).join(", ") || "none";
   throw new Error(`the registry has no agent ${quoted(id)}; it has ${choices}${more}`);

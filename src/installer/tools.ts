@@ -15,6 +15,9 @@ const MAX_MINUTES = 30;
 const ignore = (): void => {};
 const SILENT: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
+/** npm buries a network failure under the error's stack and fields. */
+const NPM_ERROR_DUMP = /^npm (?:error|ERR!)(?: {5}at .*| {3}\w+: .*| \}|)\r?\n/gm;
+
 export interface ToolRun {
   tool: "npm" | "uv";
   args: string[];
@@ -68,7 +71,7 @@ export class Tools {
       const ending = isLate
         ? `took more than ${MAX_MINUTES} minutes`
         : `failed (${status.signal ?? `exit code ${status.code}`})`;
-      throw new Error(`${tool} ${ending}:\n${output.trim().replace(/^/gm, "  ")}`);
+      throw new Error(`${tool} ${ending}:\n${output.replace(NPM_ERROR_DUMP, "").trim().replace(/^/gm, "  ")}`);
     } finally {
       cancelDeadline();
       signal.removeEventListener("abort", stop);

@@ -23,6 +23,8 @@ export async function installFromUv(
   const env = {
     UV_TOOL_DIR: join(folder, "tools"),
     UV_TOOL_BIN_DIR: join(folder, "bin"),
+    // By default it waits some seconds between its attempts, also when there is no network.
+    UV_HTTP_RETRIES: job.env.UV_HTTP_RETRIES ?? "1",
     UV_HTTP_TIMEOUT: String(Math.ceil(job.timeoutMs / 1000)),
   };
   await tools.run({ tool: "uv", args: ["tool", "install", "--quiet", specifier], cwd: folder, env });

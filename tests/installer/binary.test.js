@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { HAS_BZIP2, tar, tarBz2, tarGz, zip } from "./archives.js";
-import { agentScript, Registry, sha256 } from "./registry.js";
+import { agentScript, closedUrl, Registry, sha256 } from "./registry.js";
 
 const AGENT = { path: "agent", content: agentScript() };
 const FORMATS = [["zip", zip], ["tar.gz", tarGz], ...(HAS_BZIP2 ? [["tar.bz2", tarBz2]] : [])];
@@ -132,12 +133,31 @@ test("a download that stalls is given up, before its first byte or after", async
 describe("the index", () => {
   test("gives the choices for an unknown id, and its text stays text", async () => {
     const registry = await Registry.open();
-    for (const id of ["zeta", "alpha", "evil\x1b[2J"]) registry.publishBinary("", { id });
+    for (const id of ["zeta", "alpha", "Beta ", "evil\x1b[2J"]) registry.publishBinary("", { id });
     expect(await registry.refusal({ id: "beta" })).toBe(
-      'acp-runtime: the registry has no agent "beta"; it has alpha, zeta\n',
+      'acp-runtime: the registry has no agent "beta"; it has "Beta ", "evil\\u001b[2J", alpha, zeta\n',
     );
     registry.publishBinary("", { version: "1\x1b]0;title\x07\nInstalled acme\x9b2J" });
     expect(await registry.refusal()).toMatch(/^acp-runtime: [ -~]+"version"[ -~]+\n$/);
+  });
+
+  test("may be named by a file: URL", async () => {
+    const registry = await Registry.open();
+    registry.publishBinary(agentScript());
+    const file = join(registry.box.dir, "our agents.json");
+    const flags = [`--registry=${pathToFileURL(file)}`];
+    expect(await registry.refusal({ flags })).toContain("cannot read the registry file:");
+    writeFileSync(file, JSON.stringify(registry.index()));
+    await registry.add({ flags });
+  });
+
+  test("or a download that no network reaches is named", async () => {
+    const registry = await Registry.open();
+    const url = `${await closedUrl()}/file`;
+    registry.publishBinary("", { archive: url });
+    for (const flags of [[], [`--registry=${url}`]]) {
+      expect(await registry.refusal({ flags })).toContain(`cannot reach ${url}: connect ECONNREFUSED`);
+    }
   });
 
   test("says what keeps an agent from this machine", async () => {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { waitFor, waitUntilGone } from "../support/index.js";
 import { tarGz, zip } from "./archives.js";
-import { agentScript, Registry } from "./registry.js";
+import { agentScript, closedUrl, Registry } from "./registry.js";
 
 describe("npx", () => {
   async function open() {
@@ -43,6 +43,13 @@ describe("npx", () => {
       registry.publish({ npx: { package: specifier } });
       expect(await registry.refusal({ env })).toContain("must be a package's name and version");
     }
+  });
+
+  test("says that there is no network, without npm's stack", async () => {
+    const { registry } = await open();
+    const message = await registry.refusal({ env: { npm_config_registry: await closedUrl() } });
+    expect(message).toMatch(/request to \S+ failed, reason: connect ECONNREFUSED/);
+    expect(message).not.toMatch(/ at \S+ \(|[{}]/);
   });
 
   test("installs nothing if npm could not fetch the build for this platform", async () => {
@@ -95,6 +102,8 @@ test.runIf(hasUv)("uvx installs a wheel in an environment of its own", async () 
   }
   registry.publish({ uvx: { package: "acme-agent==2.0.0" } });
   expect(await registry.refusal({ env })).toMatch(/uv failed.*acme-agent==2\.0\.0/s);
+  const offline = { ...env, UV_DEFAULT_INDEX: await closedUrl() };
+  expect(await registry.refusal({ env: offline })).toMatch(/after 1 retry.*refused/s);
   registry.routes.clear();
   expect(await registry.variable()).toContain(join(registry.box.data, "engines", "files"));
 });

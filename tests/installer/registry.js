@@ -11,6 +11,15 @@ const PLATFORMS = ["darwin", "linux"].flatMap((system) => [`${system}-aarch64`, 
 
 export const sha256 = (body) => createHash("sha256").update(body).digest("hex");
 
+/** An address on loopback where nothing listens. */
+export async function closedUrl() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return `http://127.0.0.1:${port}`;
+}
+
 /** A shell script that becomes the scripted agent, with `$BUILD` set. */
 export const agentScript = (build = "one") => `#!/bin/sh\nBUILD=${build} exec "${process.execPath}" "$@"\n`;
 
