@@ -2,12 +2,13 @@
 import { expect, test } from "vitest";
 import { createSandbox } from "../support/index.js";
 import { Conversation } from "./harness/conversation.js";
-import { selectedVariants } from "./harness/index.js";
+import { selectedAgents, variantsOf } from "./harness/index.js";
 import { ScriptedModel } from "./harness/model.js";
 
-const variantsOf = (name) => selectedVariants().filter(({ engine }) => engine === name);
+/** Skipped rather than left out, since a file with no test fails. */
+const testOf = (name) => test.runIf(selectedAgents().includes(name)).each(variantsOf(name));
 
-test.each(variantsOf("claude"))("Claude on ACP $protocolVersion stays on its gateway", async (variant) => {
+testOf("claude")("Claude on ACP $protocolVersion stays on its gateway", async (variant) => {
   const chat = await Conversation.open(createSandbox(), variant);
   const [personal, gateway] = [chat.model, await new ScriptedModel().listen()];
   chat.box.defer(() => gateway.close());
@@ -37,7 +38,7 @@ test.each(variantsOf("claude"))("Claude on ACP $protocolVersion stays on its gat
   expect(prompts.filter((text) => personal.contextOf(text))).toEqual([]);
 });
 
-test.each(variantsOf("gemini"))("Gemini keeps its model over a stop", async (variant) => {
+testOf("gemini")("Gemini keeps its model over a stop", async (variant) => {
   const chat = await Conversation.open(createSandbox(), variant);
   await chat.prompt("By default.", { say: "One." });
   const params = { sessionId: chat.sessionId, modelId: "gemini-2.5-pro" };
@@ -52,19 +53,16 @@ test.each(variantsOf("gemini"))("Gemini keeps its model over a stop", async (var
   expect([chosen, woken, byDefault === chosen]).toEqual([params.modelId, params.modelId, false]);
 });
 
-test.each(variantsOf("codex"))(
-  "Codex on ACP $protocolVersion needs attention beside a running command",
-  async (variant) => {
-    const chat = await Conversation.open(createSandbox(), variant);
-    const turn = chat.prompt("Do both.", { beside: "sleep 600", run: "touch made", say: "Done." });
-    await chat.permissionRequest();
-    const { items } = await chat.call("transcript");
-    expect(items[1].toolCall).toMatchObject({ title: expect.stringContaining("sleep 600"), status: "in_progress" });
-    const state = variant.protocolVersion === 2 ? "running" : "requires_action";
-    expect(await chat.host.runState(chat.sessionId)).toMatchObject({ state, attention: "request" });
-    await chat.decide("allow_once");
-    await chat.hear("Done.");
-    await chat.call("stop");
-    await Promise.allSettled([turn]);
-  },
-);
+testOf("codex")("Codex on ACP $protocolVersion needs attention beside a running command", async (variant) => {
+  const chat = await Conversation.open(createSandbox(), variant);
+  const turn = chat.prompt("Do both.", { beside: "sleep 600", run: "touch made", say: "Done." });
+  await chat.permissionRequest();
+  const { items } = await chat.call("transcript");
+  expect(items[1].toolCall).toMatchObject({ title: expect.stringContaining("sleep 600"), status: "in_progress" });
+  const state = variant.protocolVersion === 2 ? "running" : "requires_action";
+  expect(await chat.host.runState(chat.sessionId)).toMatchObject({ state, attention: "request" });
+  await chat.decide("allow_once");
+  await chat.hear("Done.");
+  await chat.call("stop");
+  await Promise.allSettled([turn]);
+});

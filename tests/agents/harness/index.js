@@ -6,11 +6,11 @@ import { ScriptedModel } from "./model.js";
 
 export { selectedAgents };
 
-/** `{engine, protocolVersion}` for each selected agent on each ACP version that it speaks. */
-export const selectedVariants = () =>
-  selectedAgents().flatMap((engine) =>
-    CATALOG[engine].protocolVersions.map((protocolVersion) => ({ engine, protocolVersion })),
-  );
+/** `{engine, protocolVersion}` for each ACP version that the agent speaks. */
+export const variantsOf = (engine) =>
+  CATALOG[engine].protocolVersions.map((protocolVersion) => ({ engine, protocolVersion }));
+
+export const selectedVariants = () => selectedAgents().flatMap(variantsOf);
 
 /**
  * Sets these agents up in a sandbox's home, against a new scripted model. A runtime that is started with `env` finds
