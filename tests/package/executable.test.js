@@ -10,6 +10,8 @@ import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { spawnClient } from "../client/setup.js";
+import { tarGz, zip } from "../installer/archives.js";
+import { agentScript, Registry } from "../installer/registry.js";
 import { childrenOf, createSandbox, IS_LINUX, steps, waitFor, waitUntilGone } from "../support/index.js";
 
 const BUILD = fileURLToPath(new URL("../../scripts/build-sidecar.js", import.meta.url));
@@ -97,6 +99,16 @@ test("it has its commands, the verifier and the page inside", async () => {
   const [link] = await once(createInterface(inspector.stdout), "line");
   expect(await (await fetch(link)).text()).toContain("inspector.js");
   expect((await fetch(new URL("inspector.js", link))).status).toBe(200);
+});
+
+test.runIf(IS_LINUX)("it installs an agent from an archive, and runs it", async () => {
+  const { box, run } = shipped();
+  const registry = await Registry.open(box);
+  for (const pack of [zip, tarGz]) {
+    registry.publishBinary(pack([{ path: "agent", content: agentScript(pack.name) }]));
+    expect(await run(registry.addArgs())).toMatchObject({ exitCode: 0, stderr: "" });
+    expect((await run(["run", "--engine=acme", steps({ sayEnv: "BUILD" })[0].text])).stdout).toBe(pack.name);
+  }
 });
 
 test.runIf(IS_LINUX)("it unpacks LMDB's addon again if the copy is damaged", async () => {
