@@ -305,9 +305,10 @@ test("a pinned session wakes without its env only where the account's variables 
     rig.host = await rig.box.runtime({ env: variables });
     return rig.host.call("deliver", { sessionId, prompt: textPrompt("again") });
   };
-  const error = await refused(wakeWith({ ACME_API_KEY: "personal-key", CODEX_HOME: "/x" }), "launch_required");
+  const homes = { CLINE_DIR: "/x", CODEX_HOME: "/x", KILO_CONFIG: "/x", PI_CODING_AGENT_DIR: "/x" };
+  const error = await refused(wakeWith({ ACME_API_KEY: "personal-key", ...homes }), "launch_required");
   expect([error.data.variables, error.message]).toEqual([
-    ["ACME_API_KEY", "CODEX_HOME", "PROFILE"],
+    ["ACME_API_KEY", ...Object.keys(homes), "PROFILE"],
     expect.stringContaining(`acp-runtime run --session ${sessionId}`),
   ]);
   expect(await wakeWith({ ...account, WINDOW: "2", STARSHIP_SESSION_KEY: "2" })).toMatchObject({
