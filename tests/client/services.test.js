@@ -185,6 +185,19 @@ describe("terminals", () => {
     await waitUntilGone(...pids);
   });
 
+  test("bash's variables are the command's, and do not act on what ends it", async () => {
+    const { box, ask, create, run } = await served();
+    writeFileSync(join(box.dir, "rc"), "set -euo pipefail; echo from-rc");
+    const variables = { BASH_ENV: join(box.dir, "rc"), SHELLOPTS: "errexit:noglob", TMOUT: "1" };
+    const env = Object.entries(variables).map(([name, value]) => ({ name, value }));
+    const outlasting = await run({ command: "sleep", args: ["1.5"], env });
+    expect(outlasting).toMatchObject({ output: "", exitStatus: { exitCode: 0 } });
+    const terminal = await create({ command: STUBBORN, env });
+    const pids = await pidsIn(box);
+    await ask("terminal/release", terminal);
+    await waitUntilGone(...pids);
+  });
+
   test("no process outlives a host that is killed", async () => {
     const box = createSandbox();
     const prompt = steps(

@@ -18,7 +18,8 @@ export interface GuardedCommand {
 }
 
 /** Models write for bash, and dash drops the variables whose names it could not use itself. */
-const shell = (): string => (existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh");
+const BASH = "/bin/bash";
+const shell = (): string => (existsSync(BASH) ? BASH : "/bin/sh");
 
 /**
  * Leaves a guard in the command's process group, and then becomes the command. The guard waits for descriptor 3 to
@@ -31,6 +32,7 @@ const GUARD = `
 ( (
   trap '' HUP INT QUIT TERM PIPE
   PATH=/usr/bin:/bin:$PATH
+  unset TMOUT
   read -r _ <&3
   for signal in TERM KILL; do
     inSession=$(grep -lE "[)] . [0-9]+ [0-9]+ $$ " /proc/[0-9]*/stat)
@@ -55,7 +57,8 @@ exec "$@" 2>&1 3<&-
 `;
 
 function spawnOnPosix(commandLine: string[], options: SpawnOptions): GuardedCommand {
-  const child = spawn(shell(), ["-c", GUARD, "sh", randomUUID(), ...commandLine], {
+  // With -p, bash takes no options or start-up file from the variables, which are meant for the command.
+  const child = spawn(shell(), [shell() === BASH ? "-pc" : "-c", GUARD, "sh", randomUUID(), ...commandLine], {
     ...options,
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
