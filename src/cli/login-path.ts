@@ -25,7 +25,8 @@ export function readLoginPath(shell: string, env: NodeJS.ProcessEnv): Promise<st
   const fence = randomUUID();
   const script = `echo ${fence}; /usr/bin/printenv PATH; echo ${fence}`;
   // Interactive, since nvm installs itself in .zshrc; in a session of its own, so that it takes over no terminal.
-  const child = spawn(shell, ["-i", "-l", "-c", script], {
+  // csh and tcsh take -l only on its own.
+  const child = spawn(shell, ["-i", ...(shell.endsWith("csh") ? [] : ["-l"]), "-c", script], {
     env: { ...env, [ASKING]: "1" },
     stdio: ["ignore", "pipe", "ignore"],
     detached: true,

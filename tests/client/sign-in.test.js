@@ -85,6 +85,16 @@ test("a key that the runtime forgot at its restart is asked for again", async ()
   expect((await session.prompt("today")).output).toBe("heard: today");
 });
 
+test("a shared session signs in an agent that nobody owns, and a live agent refuses `signIn`", async () => {
+  const { box, client } = await setUp(1, "session/prompt");
+  const { sessionId } = await client.createSession({ engine: "locked", cwd: box.cwd });
+  const session = await client.openSession(sessionId, { shared: true });
+  expect(needsSignIn(await failureOf(session.prompt("too early")))).toBe(true);
+  expect(await failureOf(session.recover({ signIn: { methodId: "key" } }))).toMatchObject({ code: -32602 });
+  await session.signIn(() => RIGHT_KEY);
+  expect((await session.prompt("again")).output).toBe("heard: again");
+});
+
 test("a sign-in in a terminal may take longer than the agent may be idle", async () => {
   const { box, client } = await setUp(1);
   async function onAuthenticate(request) {

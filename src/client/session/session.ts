@@ -127,11 +127,17 @@ export class Session implements AsyncDisposable {
       return methodsOf(call, { sessionId, owner }, engines.find((one) => one.engine === engine)?.capabilities);
     };
     const goOn = async (): Promise<void> => {};
+    const whileAsleep = { methods: storedMethods, apply: wake, goOn };
+    if (actor.shared && (await this.get()).owner === "") {
+      // Only an owner may sign in a live agent, and anyone the next one.
+      await this.stop();
+      return signIn(whileAsleep, handler);
+    }
     await wake().then(
       (agentId) => signIn({ ...onAgent(call, { agentId, owner }, () => this.stop()), goOn }, handler),
       (error: RuntimeError) => {
         if (!needsSignIn(error)) throw error;
-        return signIn({ methods: storedMethods, apply: wake, goOn }, handler, error);
+        return signIn(whileAsleep, handler, error);
       },
     );
   }

@@ -1179,7 +1179,7 @@ export interface Methods {
     result: JsonObject;
   };
   /**
-   * What a person must run in a terminal, for a sign-in of type `terminal` in the agent's handshake. Name the agent, or a session for the agent that would recover it. `env` is the whole environment.
+   * What a person must run in a terminal, for a sign-in of type `terminal` in the agent's handshake. Name the agent, or a session for the agent that would recover it. `env` is the whole environment, secrets included.
    */
   signInCommand: {
     params: {

@@ -1,5 +1,7 @@
 // Prompts, deliveries, cancels and recovery.
+
 import { Acp, acpNotification } from "../../protocol/acp.js";
+import { invalidParams } from "../../protocol/errors.js";
 import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";
 import { isDelivery, queueRefusal } from "../../runstate/queue.js";
 import type { Queries } from "../../store/queries.js";
@@ -45,6 +47,7 @@ export function turnMethods(dependencies: Dependencies) {
       return { ...recovered, mode: "handoff", note: `session ${sessionId} goes on as ${recovered.sessionId}` };
     }
     if (session.agent && !needsRecovery(session)) {
+      if (signIn) throw invalidParams(`signIn is for a new agent, and session ${sessionId} is on one; stop that first`);
       if (shared) return asLive(session);
       checkCustody(caller, session.agent);
       ownership.takeIfOwnerless(session.agent, caller);
