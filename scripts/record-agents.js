@@ -6,10 +6,9 @@ import { dirname } from "node:path";
 import { Conversation } from "../tests/agents/harness/conversation.js";
 import { selectedAgents } from "../tests/agents/harness/index.js";
 import { CACHE } from "../tests/agents/harness/install.js";
-import { AFTER_RESUME, BEFORE_RESUME, recordingOf } from "../tests/fixtures/recordings.js";
+import { AFTER_RESUME, BEFORE_RESUME, RECORDED, recordingOf } from "../tests/fixtures/recordings.js";
 import { Sandbox } from "../tests/support/sandbox.js";
 
-const RECORDED = ["claude", "codex", "gemini", "opencode"];
 // An export has checksums and cannot be cleaned afterwards, so its paths are neutral from the start.
 const HOME = "/tmp/example";
 const PROJECT = `${HOME}/project`;

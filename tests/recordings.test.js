@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CATALOG } from "./agents/harness/catalog.js";
-import { AFTER_RESUME, BEFORE_RESUME, recordingOf } from "./fixtures/recordings.js";
+import { AFTER_RESUME, BEFORE_RESUME, RECORDED, recordingOf } from "./fixtures/recordings.js";
 import { createSandbox, parseLines, selected, textPrompt } from "./support/index.js";
 import { connectSdkClient } from "./support/sdk-client.js";
 
@@ -19,7 +19,7 @@ const TURN_END = { kind: "turnEnd", stopReason: "end_turn" };
 /** Version 2 agents show a command's output in a terminal, and version 1 agents as content. */
 const outputOf = ({ terminalOutput, toolCall }) => (terminalOutput ?? toolCall.content[0].content.text).trim();
 
-describe.each(Object.keys(CATALOG))("the recording of %s", (engine) => {
+describe.each(RECORDED)("the recording of %s", (engine) => {
   test("gives each message and the tool call once, though the resume told them again", async () => {
     const toldAgain = parseLines(readFileSync(recordingOf(engine), "utf8")).filter(({ replay }) => replay);
     expect(toldAgain.some(({ line }) => line.includes(BEFORE_RESUME.say))).toBe(true);
