@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import envPaths from "env-paths";
 import { NAME } from "../protocol/identity.js";
+import { variableKey } from "../supervisor/variable-key.js";
 import { UsageError } from "./usage-error.js";
 
 /** The variables of each setting; the first that is set counts. */
@@ -35,8 +36,9 @@ export function dataDirectory(flag: string | undefined): string {
 
 export function environmentWithout(...settings: (keyof typeof VARIABLES)[]): Record<string, string> {
   const omitted = new Set<string>(settings.flatMap((name) => VARIABLES[name]));
-  const isOmitted = (name: string): boolean => omitted.has(process.platform === "win32" ? name.toUpperCase() : name);
-  const inherited = Object.entries(process.env).filter(([name, value]) => value !== undefined && !isOmitted(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name, value]) => value !== undefined && !omitted.has(variableKey(name)),
+  );
   return Object.fromEntries(inherited) as Record<string, string>;
 }
 

@@ -2,13 +2,9 @@
 import { hasReason } from "../client/link/transport.js";
 import { AcpErrorCode, agentError, refusal } from "../protocol/errors.js";
 import { asArray, asObject } from "../protocol/json.js";
-import { LOGIN_SLOT } from "../protocol/sign-ins.js";
+import { LOGIN_SLOT, lackingSignIns } from "../protocol/sign-ins.js";
 
 const WAY_OUT = "or start `acp-runtime acp` with --switch-account";
-
-/** The slots of the sign-ins that the session would lack. */
-export const lackingSignIns = (error: unknown): unknown[] =>
-  hasReason(error, "launch_required") ? asArray(asObject(asObject(error).data).signIns) : [];
 
 export function forEditor(error: unknown): unknown {
   if (!hasReason(error, "launch_required")) return error;

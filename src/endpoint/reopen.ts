@@ -7,7 +7,8 @@ import { AcpErrorCode, ErrorCode, invalidParams, refusal } from "../protocol/err
 import type { ErrorReason, JsonObject, RunState, SessionDetail } from "../protocol/generated/types.js";
 import { asArray, asObject, asString } from "../protocol/json.js";
 import { isInTurn } from "../protocol/run-states.js";
-import { forEditor, lackingSignIns } from "./account-refusals.js";
+import { lackingSignIns } from "../protocol/sign-ins.js";
+import { forEditor } from "./account-refusals.js";
 import { type Agents, wasNotSent } from "./agents.js";
 import type { Calls, EditorRequest } from "./calls.js";
 import { realDirectory } from "./directories.js";

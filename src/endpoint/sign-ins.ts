@@ -1,8 +1,7 @@
 // An editor signs in once and takes that to hold for "the agent", which here is any number of processes.
-import { Acp } from "../protocol/acp.js";
 import { isAgentRefusal } from "../protocol/agent-failures.js";
 import { asObject } from "../protocol/json.js";
-import { hasCredentials, isLogout, slotOf } from "../protocol/sign-ins.js";
+import { hasCredentials, isLogin, isLogout, slotOf } from "../protocol/sign-ins.js";
 
 interface Setting {
   method: string;
@@ -66,7 +65,7 @@ export class SignIns {
       account?.delete(slot);
       if (!isLogout(method)) account?.set(slot, setting);
     }
-    if (method === Acp.authenticate || method === Acp.login) this.askedBy = undefined;
+    if (isLogin(method)) this.askedBy = undefined;
     const logOut = async (other: string): Promise<void> => {
       await this.request(other, method, params);
       this.#given.get(other)?.delete(slot);

@@ -1,8 +1,8 @@
 // What an agent's error says about the cause. ACP has a code for a missing sign-in; the rest is each agent's own.
 import { Acp, type AgentAbilities } from "./acp.js";
 import { AcpErrorCode, describeAgentError, type RuntimeError } from "./errors.js";
-import { asArray, asNumber, asObject } from "./json.js";
-import { LOGIN_SLOT } from "./sign-ins.js";
+import { asNumber, asObject } from "./json.js";
+import { LOGIN_SLOT, lackingSignIns } from "./sign-ins.js";
 
 /** Claude names the cause in `data.errorKind`, and Codex in `data.codexErrorInfo`. Gemini's code is the HTTP status. */
 const USAGE_LIMIT_MARKS = new Set<unknown>([
@@ -46,8 +46,7 @@ export const isAgentRefusal = (error: unknown): error is RuntimeError => asObjec
 /** Whether a call or a turn failed for want of a sign-in. */
 export function needsSignIn(error: unknown): boolean {
   if (isAgentRefusal(error)) return accountProblemOf(error) === "sign_in";
-  const { reason, data } = asObject(error);
-  return reason === "auth_required" || asArray(asObject(data).signIns).includes(LOGIN_SLOT);
+  return asObject(error).reason === "auth_required" || lackingSignIns(error).includes(LOGIN_SLOT);
 }
 
 /** Some agents offer both ways to reopen a session, and resume only what they still have in memory. */

@@ -42,3 +42,9 @@ export const terminalSignIn = (handshake: unknown, methodId: unknown): JsonObjec
 
 export const isTerminalSignIn = (handshake: unknown, { methodId }: JsonObject): boolean =>
   terminalSignIn(handshake, methodId) !== undefined;
+
+/** The slots of the sign-ins for whose lack the runtime refused to wake a session. */
+export function lackingSignIns(error: unknown): unknown[] {
+  const { reason, data } = asObject(error);
+  return reason === "launch_required" ? asArray(asObject(data).signIns) : [];
+}

@@ -6,7 +6,6 @@ import type { FoldedFrame } from "../transcript/edits.js";
 import { shorten } from "../transcript/handoff-context.js";
 import { TranscriptFold } from "../transcript/index.js";
 import { REACH_FRAMES } from "../transcript/limits.js";
-import type { CallSlot } from "../transcript/tool-calls.js";
 import { tooLarge } from "./read-limit.js";
 
 /** How often the items are measured while frames of the limit's size come in. */
@@ -30,10 +29,6 @@ export class WindowFold extends TranscriptFold {
   ) {
     super();
     this.isMidway = isMidway;
-  }
-
-  get unannouncedCalls(): readonly CallSlot[] {
-    return this.toolCalls.unannounced;
   }
 
   get hasGuessed(): boolean {

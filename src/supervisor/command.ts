@@ -5,6 +5,7 @@ import which from "which";
 import { refusal } from "../protocol/errors.js";
 import type { Launch } from "../protocol/generated/types.js";
 import type { Engines, KnownEngine } from "./engines.js";
+import { variableKey } from "./variable-key.js";
 
 export type Environment = Readonly<Record<string, string>>;
 
@@ -20,9 +21,6 @@ export type Location = { path: string; problem?: undefined } | { path?: undefine
 
 /** What exec searches when there is no PATH. */
 const DEFAULT_PATH = "/usr/bin:/bin";
-
-/** On Windows, `Path` and `PATH` are one variable. */
-const variableKey = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
 
 /** Without it cmd.exe looks in the working directory first, and npm's shim of an engine runs a project's own `node`. */
 const SYSTEM_DEFAULTS = process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};

@@ -8,7 +8,7 @@ import { Remarks } from "./remarks.js";
 import { Replay } from "./replay.js";
 import { type Floors, isInReach, ownId, type Place, type Slot, Slots } from "./slots.js";
 import { Terminals } from "./terminals.js";
-import { ToolCalls } from "./tool-calls.js";
+import { type CallSlot, ToolCalls } from "./tool-calls.js";
 
 const HISTORY = new Set<Edit["type"]>(["message", "tool", "terminal", "plan", "remark", "running"]);
 
@@ -45,8 +45,8 @@ export class TranscriptFold {
   }
 
   /** The tool calls whose first frame here read like a later one. */
-  get callsWithoutStart(): TranscriptItem[] {
-    return this.toolCalls.unannounced.map(({ item }) => item);
+  get unannouncedCalls(): readonly CallSlot[] {
+    return this.toolCalls.unannounced;
   }
 
   push(frame: FoldedFrame): void {

@@ -1,5 +1,4 @@
-import { needsSignIn } from "../../protocol/agent-failures.js";
-import { ErrorCode, handedOff, RuntimeError } from "../../protocol/errors.js";
+import { ErrorCode, RuntimeError } from "../../protocol/errors.js";
 import type { MethodName, OptionValue, ParamsOf, Prompt, ResultOf } from "../../protocol/generated/types.js";
 import type { AcpUpdate } from "../acp-types.js";
 import { ignore } from "../link/transport.js";
@@ -8,13 +7,12 @@ import type {
   PromptOptions,
   SessionServices,
   SignInHandler,
-  SignInMethod,
   TranscriptWatch,
   TranscriptWatchOptions,
   Turn,
 } from "../types.js";
 import type { Ownership, Parting } from "./ownership.js";
-import { methodsOf, onAgent, signIn } from "./sign-in.js";
+import { signInSession } from "./sign-in.js";
 import type { Tracker } from "./tracker.js";
 import { type TranscriptListener, watchTranscript } from "./transcript-watch.js";
 import { startTurn } from "./turn.js";
@@ -113,33 +111,8 @@ export class Session implements AsyncDisposable {
   }
 
   /** After a failure that `needsSignIn`: signs the agent in as `onAuthenticate` does. Then send that prompt again. */
-  async signIn(handler: SignInHandler): Promise<void> {
-    const { sessionId, connection, actor } = this.#tracker;
-    const { call } = connection;
-    const { owner } = actor;
-    const wake = async (choice?: ParamsOf<"recover">["signIn"]): Promise<string> => {
-      const recovered = await this.recover({ signIn: choice });
-      if (recovered.sessionId !== sessionId) throw handedOff(sessionId, recovered.sessionId);
-      return recovered.agentId;
-    };
-    const storedMethods = async (): Promise<SignInMethod[]> => {
-      const [{ engine }, engines] = await Promise.all([this.get(), call("engines", {})]);
-      return methodsOf(call, { sessionId, owner }, engines.find((one) => one.engine === engine)?.capabilities);
-    };
-    const goOn = async (): Promise<void> => {};
-    const whileAsleep = { methods: storedMethods, apply: wake, goOn };
-    if (actor.shared && (await this.get()).owner === "") {
-      // Only an owner may sign in a live agent, and anyone the next one.
-      await this.stop();
-      return signIn(whileAsleep, handler);
-    }
-    await wake().then(
-      (agentId) => signIn({ ...onAgent(call, { agentId, owner }, () => this.stop()), goOn }, handler),
-      (error: RuntimeError) => {
-        if (!needsSignIn(error)) throw error;
-        return signIn(whileAsleep, handler, error);
-      },
-    );
+  signIn(handler: SignInHandler): Promise<void> {
+    return signInSession(this.#tracker, this, handler);
   }
 
   /** The run state, usage and settings. */

@@ -2,19 +2,20 @@
 import { abilitiesOf } from "../../protocol/acp.js";
 import { isAgentRefusal, needsSignIn } from "../../protocol/agent-failures.js";
 import type { RuntimeError } from "../../protocol/errors.js";
-import { refusal } from "../../protocol/errors.js";
-import type { JsonObject, ParamsOf } from "../../protocol/generated/types.js";
+import { handedOff, refusal } from "../../protocol/errors.js";
+import type { JsonObject, ParamsOf, ResultOf } from "../../protocol/generated/types.js";
 import { asString } from "../../protocol/json.js";
 import { loginMethod, signInMethodsOf } from "../../protocol/sign-ins.js";
 import type { Call } from "../link/link.js";
 import type { SignInHandler, SignInMethod } from "../types.js";
+import type { Tracker } from "./tracker.js";
 
 /** A handler that asks no person would give the same answer for ever. */
 const MAX_ATTEMPTS = 5;
 
 type Choice = NonNullable<ParamsOf<"recover">["signIn"]>;
 
-export interface SignInTarget<Result> {
+interface SignInTarget<Result> {
   methods(): Promise<SignInMethod[]>;
   /** With `isDone`, a person has run it in a terminal. */
   apply(choice: Choice, isDone: boolean): Promise<unknown>;
@@ -22,7 +23,7 @@ export interface SignInTarget<Result> {
   goOn(): Promise<Result>;
 }
 
-export function methodsOf(
+function methodsOf(
   call: Call,
   address: Omit<ParamsOf<"signInCommand">, "methodId">,
   handshake: JsonObject | null | undefined,
@@ -80,4 +81,40 @@ export async function signIn<Result>(
     }
   }
   throw error ?? refusal("auth_required", "the sign-in was given up");
+}
+
+interface SessionCalls {
+  get(): Promise<ResultOf<"getSession">>;
+  recover(options: { signIn: Choice | undefined }): Promise<ResultOf<"recover">>;
+  stop(): Promise<void>;
+}
+
+/** On the session's agent if it can be had, and otherwise as part of the recovery that gives it one. */
+export async function signInSession(tracker: Tracker, session: SessionCalls, handler: SignInHandler): Promise<void> {
+  const { sessionId, connection, actor } = tracker;
+  const { call } = connection;
+  const { owner } = actor;
+  const wake = async (choice?: Choice): Promise<string> => {
+    const recovered = await session.recover({ signIn: choice });
+    if (recovered.sessionId !== sessionId) throw handedOff(sessionId, recovered.sessionId);
+    return recovered.agentId;
+  };
+  const storedMethods = async (): Promise<SignInMethod[]> => {
+    const [{ engine }, engines] = await Promise.all([session.get(), call("engines", {})]);
+    return methodsOf(call, { sessionId, owner }, engines.find((one) => one.engine === engine)?.capabilities);
+  };
+  const goOn = async (): Promise<void> => {};
+  const whileAsleep = { methods: storedMethods, apply: wake, goOn };
+  if (actor.shared && (await session.get()).owner === "") {
+    // Only an owner may sign in a live agent, and anyone the next one.
+    await session.stop();
+    return signIn(whileAsleep, handler);
+  }
+  await wake().then(
+    (agentId) => signIn({ ...onAgent(call, { agentId, owner }, () => session.stop()), goOn }, handler),
+    (error: RuntimeError) => {
+      if (!needsSignIn(error)) throw error;
+      return signIn(whileAsleep, handler, error);
+    },
+  );
 }

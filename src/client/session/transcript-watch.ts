@@ -122,7 +122,7 @@ class Watch implements TranscriptWatch {
     const joinedAt = this.#joinedAt;
     for (const frame of frames) this.#fold.push(frame);
     this.lastSequence = frames.at(-1)?.sequence ?? this.lastSequence;
-    const unannounced = this.hasEarlier ? this.#fold.callsWithoutStart : [];
+    const unannounced = this.hasEarlier ? this.#fold.unannouncedCalls.map(({ item }) => item) : [];
     if (frames.some(({ replay }) => replay)) {
       do await new Promise((resolve) => setTimeout(resolve, REPLAY_POLL_MS));
       while (!this.#closer.signal.aborted && (await persist("getSession", { sessionId })).opening);

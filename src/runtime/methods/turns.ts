@@ -1,5 +1,4 @@
 // Prompts, deliveries, cancels and recovery.
-
 import { Acp, acpNotification } from "../../protocol/acp.js";
 import { invalidParams } from "../../protocol/errors.js";
 import type { ParamsOf, ResultOf } from "../../protocol/generated/types.js";

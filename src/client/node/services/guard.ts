@@ -17,9 +17,7 @@ export interface GuardedCommand {
   gone: Promise<unknown>;
 }
 
-/** Models write for bash, and dash drops the variables whose names it could not use itself. */
 const BASH = "/bin/bash";
-const shell = (): string => (existsSync(BASH) ? BASH : "/bin/sh");
 
 /**
  * Leaves a guard in the command's process group, and then becomes the command. The guard waits for descriptor 3 to
@@ -56,9 +54,9 @@ shift
 exec "$@" 2>&1 3<&-
 `;
 
-function spawnOnPosix(commandLine: string[], options: SpawnOptions): GuardedCommand {
+function spawnOnPosix(shell: string, commandLine: string[], options: SpawnOptions): GuardedCommand {
   // With -p, bash takes no options or start-up file from the variables, which are meant for the command.
-  const child = spawn(shell(), [shell() === BASH ? "-pc" : "-c", GUARD, "sh", randomUUID(), ...commandLine], {
+  const child = spawn(shell, [shell === BASH ? "-pc" : "-c", GUARD, "sh", randomUUID(), ...commandLine], {
     ...options,
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
@@ -97,5 +95,7 @@ function spawnOnWindows(command: string, args: string[], options: SpawnOptions):
 export function spawnGuarded(command: string, args: string[], options: SpawnOptions): GuardedCommand {
   const isShellLine = args.length === 0 && !(isAbsolute(command) && existsSync(command));
   if (process.platform === "win32") return spawnOnWindows(command, args, { ...options, shell: isShellLine });
-  return spawnOnPosix(isShellLine ? [shell(), "-c", command] : [command, ...args], options);
+  // Models write for bash, and dash drops the variables whose names it could not use itself.
+  const shell = existsSync(BASH) ? BASH : "/bin/sh";
+  return spawnOnPosix(shell, isShellLine ? [shell, "-c", command] : [command, ...args], options);
 }
